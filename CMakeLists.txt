@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(dnnrepro VERSION 0.1.0 DESCRIPTION "A minimal-reproducer test suite for cuDNN" LANGUAGES CXX)
+
+option(DNNREPRO_WERROR "Treat warnings as errors" OFF)
+option(DNNREPRO_TESTS "Build the tests, the stand-in and the benchmarks" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(Targets)
+
+# A folder may include only those before it.
+foreach(folder base case plan ops check gpu report emit run search doctor import cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+enable_testing()
+if(DNNREPRO_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+  add_subdirectory(tests)
+endif()

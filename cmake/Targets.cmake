@@ -1,0 +1,26 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON) # the stand-in links the references
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # see dnnrepro_hot_sources
+
+# No fused multiply-add: a case's input bytes must be the same on every machine.
+add_compile_options(-Wall -Wextra -Wshadow -Wpedantic -ffp-contract=off $<$<BOOL:${DNNREPRO_WERROR}>:-Werror>)
+
+# Makes the sources below this folder into the library dnnrepro_<name>.
+function(dnnrepro_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(dnnrepro_${name} STATIC ${sources})
+  target_include_directories(dnnrepro_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(dnnrepro_${name} PUBLIC ${ARGN})
+endfunction()
+
+# Only the loops over tensors repay full optimisation; the rest builds much faster without it.
+function(dnnrepro_hot_sources)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+
+#include "base/version.hpp"
+#include "case/data.hpp"
+#include "case/param.hpp"
+
+namespace dnnrepro {
+
+class Schema;
+
+inline constexpr int kCaseFormat = 1;
+
+// The signature of a defect that a case is known to show. Empty fields match anything.
+struct Known {
+  std::string verdict;  // wrong, error, crash or hang
+  Words tensors{};      // no other tensor may be wrong
+  std::string call{};
+  std::string status{};
+  Words seen{};  // cuDNN versions; for readers only
+  std::optional<Version> fixed_in{};
+
+  bool operator==(const Known&) const = default;
+};
+
+// One workload, and what is known about it.
+struct Case {
+  const Schema* schema = nullptr;
+  std::map<std::string, Value> params{};  // after normalise(), only those that differ from their defaults
+  std::map<std::string, Data> data{};
+  std::map<std::string, int64_t> offsets{};
+
+  std::string id{};
+  std::string title{};
+  std::string source{};
+  std::string note{};
+  std::string shows{};  // defect, limit, mistake, or empty for a healthy workload
+  Words tags{};
+  std::string expect{};  // a status name
+  std::optional<Known> known{};
+
+  const std::string& op() const;
+  bool has_tag(std::string_view tag) const { return contains(tags, tag); }
+
+  // These give the default where the case sets nothing.
+  Value value(const std::string& name) const;
+  bool flag(const std::string& name) const { return std::get<bool>(value(name)); }
+  int64_t integer(const std::string& name) const { return std::get<int64_t>(value(name)); }
+  double real(const std::string& name) const { return std::get<double>(value(name)); }
+  std::string word(const std::string& name) const { return std::get<std::string>(value(name)); }
+  bool is(const std::string& name, std::string_view word) const;
+  // Empty where a word stands for the list. A single number is repeated `count` times.
+  Ints integers(const std::string& name, int64_t count = 1) const;
+  Reals reals(const std::string& name) const;
+  Words words(const std::string& name) const { return std::get<Words>(value(name)); }
+  DType dtype() const { return dtype_named(word("dtype")); }
+  int64_t seed() const { return integer("seed"); }
+
+  // The same workload with no name, texts or expectations.
+  Case workload() const { return {schema, params, data, offsets}; }
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "base/text.hpp"
+
+namespace dnnrepro {
+
+// These throw InputError past 2^56, so that sums of byte counts cannot overflow either.
+int64_t checked_product(int64_t a, int64_t b);
+int64_t element_count(const Ints& shape);
+
+Ints dense_strides(const Ints& shape);
+Ints channels_last_strides(const Ints& shape);
+Ints padded_with_ones(Ints shape, size_t rank);
+Ints coordinates_of(int64_t index, const Ints& shape);
+
+// Where each element of a tensor lies in memory. An index counts elements in logical (row-major) order.
+class Layout {
+ public:
+  static constexpr int64_t kAbsent = -1;
+
+  // Elements from some index on that lie `stride` apart, or that are all absent.
+  struct Run {
+    int64_t offset;
+    int64_t stride;
+    int64_t length;
+  };
+
+  Layout() = default;
+  explicit Layout(const Ints& shape) : Layout(shape, dense_strides(shape)) {}
+  Layout(Ints shape, Ints strides);
+  // [time, batch, width] without the steps past each of the descending lengths.
+  static Layout packed(const Ints& shape, const Ints& lengths);
+
+  const Ints& shape() const { return shape_; }
+  const Ints& strides() const { return strides_; }
+  int64_t count() const { return count_; }
+  int64_t extent() const { return extent_; }  // elements of memory, gaps included
+  bool is_packed() const { return !step_starts_.empty(); }
+  const Ints& step_starts() const {
+    return step_starts_;
+  }  // packed: each time step's first row, then the total
+  bool is_dense() const;
+  bool may_overlap() const;
+
+  Run run_at(int64_t index) const;
+  int64_t offset_of(int64_t index) const { return run_at(index).offset; }
+  // The element at or just before a place in memory.
+  int64_t index_near(int64_t offset) const;
+
+ private:
+  struct Axis {
+    int64_t size;
+    int64_t stride;
+  };
+
+  Ints shape_;
+  Ints strides_;
+  std::vector<Axis> merged_;  // innermost first, with neighbours joined wherever memory allows
+  Ints step_starts_;
+  int64_t count_ = 0;
+  int64_t extent_ = 0;
+};
+
+}  // namespace dnnrepro

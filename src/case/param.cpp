@@ -1,0 +1,104 @@
+#include "case/param.hpp"
+
+#include <fmt/core.h>
+
+#include "base/json.hpp"
+
+namespace dnnrepro {
+
+Param Param::integer(std::string name, std::string help, int64_t low, int64_t high) {
+  return {std::move(name), Type::integer, std::move(help), static_cast<double>(low),
+          static_cast<double>(high)};
+}
+
+Param Param::integers(std::string name, std::string help, int64_t low, int64_t high) {
+  Param param = integer(std::move(name), std::move(help), low, high);
+  param.type = Type::integers;
+  return param;
+}
+
+Param Param::size(std::string name, std::string help, int64_t low) {
+  Param param = integer(std::move(name), std::move(help), low);
+  param.is_size = true;
+  return param;
+}
+
+Param Param::sizes(std::string name, std::string help, size_t shortest, size_t longest) {
+  Param param = integers(std::move(name), std::move(help), 1).of_length(shortest, longest);
+  param.is_size = true;
+  return param;
+}
+
+Param Param::real(std::string name, std::string help, double fallback, double low, double high) {
+  return Param{std::move(name), Type::real, std::move(help), low, high}.defaults_to(fallback);
+}
+
+Param Param::flag(std::string name, std::string help, bool fallback) {
+  return Param{std::move(name), Type::boolean, std::move(help)}.defaults_to(fallback);
+}
+
+Param Param::choice(std::string name, std::string help, Words choices) {
+  return Param{std::move(name), Type::word, std::move(help)}.or_words(std::move(choices));
+}
+
+Param&& Param::defaults_to(Value value) && {
+  fallback = [value = std::move(value)](const Case&) { return value; };
+  return std::move(*this);
+}
+
+Param&& Param::derived_by(std::function<Value(const Case&)> derive) && {
+  fallback = std::move(derive);
+  fallback_is_fixed = false;
+  return std::move(*this);
+}
+
+Param&& Param::or_words(Words words) && {
+  choices = std::move(words);
+  const std::string first = choices.front();
+  return std::move(*this).defaults_to(first);
+}
+
+Param&& Param::without_default() && {
+  fallback = nullptr;
+  return std::move(*this);
+}
+
+Param&& Param::of_length(size_t least, size_t most) && {
+  shortest = least;
+  longest = most;
+  return std::move(*this);
+}
+
+Param&& Param::broadcasting() && {
+  broadcasts = true;
+  return std::move(*this);
+}
+
+Param&& Param::one_per(std::string count) && {
+  count_from = std::move(count);
+  return std::move(*this).broadcasting();
+}
+
+Param&& Param::at_most(std::string cap) && {
+  cap_from = std::move(cap);
+  return std::move(*this);
+}
+
+std::string value_text(const Value& value) {
+  struct Speller {
+    std::string operator()(bool flag) const { return flag ? "true" : "false"; }
+    std::string operator()(int64_t number) const { return std::to_string(number); }
+    std::string operator()(double number) const { return real_text(number); }
+    std::string operator()(const std::string& word) const { return word; }
+    std::string operator()(const Ints& numbers) const { return fmt::format("[{}]", join(numbers)); }
+    std::string operator()(const Words& words) const { return fmt::format("[{}]", join(words)); }
+    std::string operator()(const Reals& numbers) const {
+      Words words;
+      for (const double number : numbers) words.push_back(real_text(number));
+      return (*this)(words);
+    }
+  };
+  return std::visit(Speller(), value);
+}
+
+}  // namespace dnnrepro

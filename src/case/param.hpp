@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cfloat>
+#include <functional>
+#include <variant>
+
+#include "base/text.hpp"
+
+namespace dnnrepro {
+
+struct Case;
+
+// A word (std::string) can stand in for a value of any type, as in `clip: none`.
+using Value = std::variant<bool, int64_t, double, std::string, Ints, Reals, Words>;
+
+// One parameter of an op. Parsing, printing, help, the JSON Schema, shrinking and hunting all read this.
+struct Param {
+  enum class Type { boolean, integer, real, word, integers, reals, words };
+
+  std::string name;
+  Type type;
+  std::string help;
+  double low = -DBL_MAX;  // the range of a number, or of each in a list
+  double high = DBL_MAX;
+  Words choices{};      // the words that it takes
+  size_t shortest = 0;  // a list's length
+  size_t longest = SIZE_MAX;
+  std::function<Value(const Case&)> fallback{};  // the default; none if required
+  bool fallback_is_fixed = true;                 // false if it depends on other parameters
+  bool broadcasts = false;                       // one number may stand for a list of equal ones
+  std::string count_from{};                      // a list has as many entries as this parameter says
+  std::string cap_from{};                        // no value exceeds this parameter
+  bool is_size = false;                          // the work grows with it
+
+  bool required() const { return !fallback; }
+  bool is_list() const { return type == Type::integers || type == Type::reals || type == Type::words; }
+
+  static Param size(std::string name, std::string help, int64_t low = 1);
+  static Param sizes(std::string name, std::string help, size_t shortest, size_t longest);
+  static Param integer(std::string name, std::string help, int64_t low, int64_t high = INT32_MAX);
+  static Param integers(std::string name, std::string help, int64_t low, int64_t high = INT32_MAX);
+  static Param real(std::string name, std::string help, double fallback, double low = -DBL_MAX,
+                    double high = DBL_MAX);
+  static Param flag(std::string name, std::string help, bool fallback);
+  static Param choice(std::string name, std::string help, Words choices);  // the first is the default
+
+  Param&& defaults_to(Value value) &&;
+  Param&& derived_by(std::function<Value(const Case&)> derive) &&;
+  Param&& or_words(Words words) &&;  // the first is the default
+  Param&& without_default() &&;
+  Param&& of_length(size_t least, size_t most) &&;
+  Param&& broadcasting() &&;
+  Param&& one_per(std::string count) &&;
+  Param&& at_most(std::string cap) &&;
+};
+
+// As YAML spells it.
+std::string value_text(const Value& value);
+
+}  // namespace dnnrepro

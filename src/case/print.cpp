@@ -1,0 +1,144 @@
+#include "case/print.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/hash.hpp"
+#include "case/npy.hpp"
+#include "case/schema.hpp"
+
+namespace dnnrepro {
+namespace {
+
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+// Plain where no YAML reader could take it for anything but this text; otherwise quoted.
+std::string yaml_text(const std::string& text) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || contains(std::string_view(" _-./()'="), c);
+  };
+  const bool starts_plainly = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
+  const bool reserved = contains(Words{"null", "true", "false", "yes", "no", "on", "off"}, lower(text));
+  if (starts_plainly && !reserved && text.back() != ' ' && std::all_of(text.begin(), text.end(), plain))
+    return text;
+  return json_text(text, -1);
+}
+
+std::string flow_map(const Fields& fields) {
+  Words pairs;
+  for (const auto& [key, value] : fields) pairs.push_back(fmt::format("{}: {}", key, value));
+  return fmt::format("{{{}}}", join(pairs));
+}
+
+std::string flow_list(Words texts) {
+  for (std::string& text : texts) text = yaml_text(text);
+  return value_text(texts);
+}
+
+const std::string& kind_name(const Data& data) {
+  return data_kind_names().at(static_cast<size_t>(data.kind));
+}
+
+std::string data_text(const Data& data) {
+  if (data.kind == Data::Kind::file) return flow_map({{"file", yaml_text(data.path)}});
+  return flow_map({{kind_name(data), data.kind == Data::Kind::constant ? real_text(data.numbers[0])
+                                                                       : value_text(data.numbers)}});
+}
+
+Fields workload_fields(const Case& c, Defaults defaults) {
+  Fields fields{{"op", c.op()}};
+  for (const Param& param : c.schema->params()) {
+    if (defaults == Defaults::fill || c.params.contains(param.name))
+      fields.emplace_back(param.name, value_text(c.value(param.name)));
+  }
+  Fields data;
+  for (const TensorSpec& spec : tensors_of(c)) {
+    const bool nameable = spec.is_input() && spec.type != DType::i32 && spec.data.kind <= Data::Kind::file;
+    if (c.data.contains(spec.name) || (defaults == Defaults::fill && nameable))
+      data.emplace_back(spec.name, data_text(spec.data));
+  }
+  if (!data.empty()) fields.emplace_back("data", flow_map(data));
+  Fields offsets;
+  for (const auto& [name, elements] : c.offsets) offsets.emplace_back(name, std::to_string(elements));
+  if (!offsets.empty()) fields.emplace_back("offset", flow_map(offsets));
+  return fields;
+}
+
+std::string known_text(const Known& known) {
+  Fields fields{{"verdict", known.verdict}};
+  if (!known.tensors.empty()) fields.emplace_back("tensors", value_text(known.tensors));
+  if (!known.call.empty()) fields.emplace_back("call", yaml_text(known.call));
+  if (!known.status.empty()) fields.emplace_back("status", known.status);
+  if (!known.seen.empty()) fields.emplace_back("seen", value_text(known.seen));
+  if (known.fixed_in) fields.emplace_back("fixed_in", known.fixed_in->text());
+  return flow_map(fields);
+}
+
+Json data_json(const Data& data) {
+  Json numbers = Json::array();
+  for (const double number : data.numbers) numbers.push_back(json_real(number));
+  if (data.kind == Data::Kind::file) return {{"file", data.path}};
+  return {{kind_name(data), data.kind == Data::Kind::constant ? numbers[0] : numbers}};
+}
+
+// Numbers enter a fingerprint by their bits, so that no library's way of printing them matters.
+std::string hashed_text(const Value& value) {
+  const auto* single = std::get_if<double>(&value);
+  const auto* list = std::get_if<Reals>(&value);
+  if (single == nullptr && list == nullptr) return value_text(value);
+  Ints bits;
+  for (const double number : single != nullptr ? Reals{*single} : *list)
+    bits.push_back(std::bit_cast<int64_t>(number));
+  return value_text(bits);
+}
+
+}  // namespace
+
+std::string case_yaml(const Case& c, Defaults defaults) {
+  Fields fields;
+  if (defaults == Defaults::fill) fields.emplace_back("format", std::to_string(kCaseFormat));
+  for (const auto& [key, text] :
+       Fields{{"id", c.id}, {"title", c.title}, {"source", c.source}, {"note", c.note}, {"shows", c.shows}}) {
+    if (!text.empty()) fields.emplace_back(key, yaml_text(text));
+  }
+  if (!c.tags.empty()) fields.emplace_back("tags", flow_list(c.tags));
+  for (auto& field : workload_fields(c, defaults)) fields.push_back(std::move(field));
+  if (!c.expect.empty()) fields.emplace_back("expect", c.expect);
+  if (c.known) fields.emplace_back("known", known_text(*c.known));
+  std::string yaml;
+  for (const auto& [key, value] : fields) yaml += fmt::format("{}: {}\n", key, value);
+  return yaml;
+}
+
+std::string inline_form(const Case& c) {
+  Case seeded = c.workload();
+  seeded.params["seed"] = c.seed();
+  return flow_map(workload_fields(seeded, Defaults::omit));
+}
+
+Json case_json(const Case& c) {
+  Json object{{"op", c.op()}};
+  for (const Param& param : c.schema->params()) {
+    if (param.name != "seed" && !c.params.contains(param.name)) continue;
+    std::visit([&](const auto& held) { object[param.name] = held; }, c.value(param.name));
+  }
+  for (const auto& [name, data] : c.data) object["data"][name] = data_json(data);
+  for (const auto& [name, elements] : c.offsets) object["offset"][name] = elements;
+  return object;
+}
+
+std::string fingerprint(const Case& c) {
+  std::string text = c.op();
+  for (const auto& [name, value] : c.params) text += fmt::format(";{}={}", name, hashed_text(value));
+  for (const auto& [name, data] : c.data) {
+    const std::string content = data.kind == Data::Kind::file
+                                    ? std::to_string(hash_bytes(read_npy_bytes(data.path)))
+                                    : hashed_text(data.numbers);
+    text += fmt::format(";data.{}={}{}", name, kind_name(data), content);
+  }
+  for (const auto& [name, elements] : c.offsets) text += fmt::format(";offset.{}={}", name, elements);
+  return fmt::format("{:016x}", hash_bytes(text));
+}
+
+std::string generated_id(const Case& c) { return fmt::format("{}/{}", c.op(), fingerprint(c).substr(0, 8)); }
+
+}  // namespace dnnrepro

@@ -1,0 +1,186 @@
+#include "case/read_case.hpp"
+
+#include <cmath>
+
+#include "case/scalars.hpp"
+#include "case/status.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// Runs `read`, and blames the entry for any bad input that has no line yet.
+template <class Reader>
+void blaming(const Node::Entry& entry, Reader read) {
+  try {
+    read();
+  } catch (const LineError& error) {
+    throw LineError(error.line(), fmt::format("{}: {}", entry.key, error.what()));
+  } catch (const InputError& error) {
+    throw LineError(entry.line, fmt::format("{}: {}", entry.key, error.what()));
+  }
+}
+
+template <class Reader>
+void for_each_entry(const Node& map, Reader read) {
+  if (map.kind == Node::Kind::scalar || map.kind == Node::Kind::list)
+    reject("needs a map, as in {{key: value}}");
+  for (const Node::Entry& entry : map.entries) blaming(entry, [&] { read(entry.key, *entry.value); });
+}
+
+[[noreturn]] void reject_unknown_key(const std::string& key, const Words& valid) {
+  if (has_text(key, ":")) reject("unknown key; YAML needs a space after the colon");
+  if (key.find_first_not_of("0123456789") == std::string::npos)
+    reject("unknown key; write thousands as 65_536, since a comma ends a value");
+  reject("unknown key; {}", suggest(key, valid));
+}
+
+Data read_data(const Node& node, const fs::path& folder) {
+  if (node.entries.size() != 1)
+    reject("needs exactly one of {}, as in {{normal: [0, 1]}}", join(data_kind_names()));
+  Data data;
+  for_each_entry(node, [&](const std::string& key, const Node& value) {
+    const Words& names = data_kind_names();
+    if (!contains(names, key)) reject_unknown_key(key, names);
+    data = {static_cast<Data::Kind>(std::find(names.begin(), names.end(), key) - names.begin()), {}};
+    if (data.kind == Data::Kind::file) {
+      data.path = fs::absolute(folder / read_text(value)).lexically_normal();
+      return;
+    }
+    const Reals& numbers = data.numbers = read_list(value, read_real);
+    if (numbers.empty()) reject("has no value");
+    if (data.kind == Data::Kind::constant && numbers.size() != 1) reject("needs one number");
+    if (data.kind != Data::Kind::normal && data.kind != Data::Kind::uniform) return;
+    if (numbers.size() != 2 || !std::isfinite(numbers[1] - numbers[0])) reject("needs two finite numbers");
+    if (data.kind == Data::Kind::normal && numbers[1] < 0) reject("the deviation is negative");
+    if (data.kind == Data::Kind::uniform && numbers[1] < numbers[0])
+      reject("the low end is above the high end");
+  });
+  return data;
+}
+
+Version read_version(const Node& node) {
+  if (const auto version = Version::parse(read_text(node))) return *version;
+  reject("'{}' is not a version such as 9.19.0", printable(node.text));
+}
+
+Known read_known(const Node& node) {
+  Known known;
+  for_each_entry(node, [&](const std::string& key, const Node& value) {
+    if (key == "verdict") {
+      known.verdict = read_choice(value, {"wrong", "error", "crash", "hang"});
+    } else if (key == "tensors") {
+      known.tensors = read_list(value, [](const Node& item) { return canonical_key(read_text(item)); });
+    } else if (key == "call") {
+      known.call = read_text(value);
+    } else if (key == "status") {
+      known.status = canonical_status(read_text(value));
+    } else if (key == "seen") {
+      known.seen = read_list(value, [](const Node& item) { return read_version(item).text(); });
+    } else if (key == "fixed_in") {
+      known.fixed_in = read_version(value);
+    } else {
+      reject_unknown_key(key, {"verdict", "tensors", "call", "status", "seen", "fixed_in"});
+    }
+  });
+  if (known.verdict.empty()) reject("needs a verdict");
+  if (known.verdict == "wrong" && known.tensors.empty())
+    reject("needs the tensors that are wrong, so that no other failure hides behind it");
+  if (known.verdict == "error" && known.status.empty())
+    reject("needs the status, so that no other failure hides behind it");
+  return known;
+}
+
+std::string read_id(const Node& node) {
+  std::string id = read_text(node);
+  if (id.empty() || id.size() > 200 || id != printable(id) ||
+      id.find_first_of(" *?[]{};\\") != std::string::npos || id[0] == '-') {
+    reject(
+        "must have 1 to 200 characters, no leading '-', and no space, control character or any of * ? [ ] {{ "
+        "}} ; \\");
+  }
+  return id;
+}
+
+void read_entry(Case& c, const std::string& key, const Node& value, const fs::path& folder) {
+  static const std::map<std::string, std::string Case::*> texts{
+      {"title", &Case::title}, {"source", &Case::source}, {"note", &Case::note}};
+  if (const Param* param = c.schema->find_param(key)) {
+    c.params[key] = read_value(value, *param);
+  } else if (texts.contains(key)) {
+    c.*texts.at(key) = value.kind == Node::Kind::null ? "" : read_text(value);
+  } else if (key == "id") {
+    c.id = read_id(value);
+  } else if (key == "tags") {
+    c.tags = read_list(value, [](const Node& item) { return lower(read_id(item)); });
+  } else if (key == "shows") {
+    c.shows = read_choice(value, {"defect", "limit", "mistake"});
+  } else if (key == "expect") {
+    c.expect = canonical_status(read_text(value));
+  } else if (key == "known") {
+    c.known = read_known(value);
+  } else if (key == "data") {
+    for_each_entry(
+        value, [&](const std::string& name, const Node& item) { c.data[name] = read_data(item, folder); });
+  } else if (key == "offset") {
+    for_each_entry(value, [&](const std::string& name, const Node& item) {
+      const int64_t elements = c.offsets[name] = read_integer(item);
+      if (elements < 0 || elements > 1 << 20) reject("must be from 0 to {} elements", with_commas(1 << 20));
+    });
+  } else if (key != "op" && key != "format") {
+    Words valid = common_keys();
+    for (const Param& other : c.schema->params()) valid.push_back(other.name);
+    reject_unknown_key(key, valid);
+  }
+}
+
+const Schema* read_op(const Node& map, const Schemas& schemas) {
+  Words names;
+  for (const Schema* schema : schemas) names.push_back(schema->name());
+  const Node::Entry* entry = map.find("op");
+  if (entry == nullptr) {
+    const auto run_together = [](const Node::Entry& e) { return e.key.starts_with("op:"); };
+    const bool cramped = std::any_of(map.entries.begin(), map.entries.end(), run_together);
+    throw LineError(map.line, cramped ? "op: YAML needs a space after the colon"
+                                      : "op: missing; it is one of " + join(names));
+  }
+  std::string name;
+  blaming(*entry, [&] { name = read_choice(*entry->value, names); });
+  return schemas[std::find(names.begin(), names.end(), name) - names.begin()];
+}
+
+}  // namespace
+
+const Words& common_keys() {
+  static const Words keys{"format", "id",   "title",  "source", "note",   "shows", "tags",
+                          "op",     "data", "offset", "matrix", "expect", "known"};
+  return keys;
+}
+
+Case read_case(const Node& map, const Schemas& schemas, const fs::path& folder) {
+  if (map.kind != Node::Kind::map)
+    throw LineError(map.line, "a case is a map of keys, as in {op: reduce, shape: [8, 4], axes: [1]}");
+  if (const Node::Entry* format = map.find("format")) {
+    blaming(*format, [&] {
+      if (read_integer(*format->value) != kCaseFormat)
+        reject("this dnnrepro reads format {}; the file needs a newer one", kCaseFormat);
+    });
+  }
+  Case c{read_op(map, schemas)};
+  for_each_entry(map, [&](const std::string& key, const Node& value) { read_entry(c, key, value, folder); });
+  try {
+    normalise(c);
+  } catch (const KeyError& error) {
+    const Node::Entry* entry = map.find(error.key());
+    throw LineError(entry != nullptr ? entry->line : map.line,
+                    fmt::format("{}: {}", error.key(), error.what()));
+  } catch (const InputError& error) {
+    throw LineError(map.line, error.what());
+  }
+  return c;
+}
+
+Case case_from_json(const Json& value, const Schemas& schemas) {
+  return read_case(*node_from_json(value), schemas, ".");
+}
+
+}  // namespace dnnrepro

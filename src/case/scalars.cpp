@@ -1,0 +1,141 @@
+#include "case/scalars.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+
+namespace dnnrepro {
+namespace {
+
+// The usual other names, and the word that each stands for wherever that word is a choice.
+const std::multimap<std::string, std::string> kOtherNames{{"fp32", "f32"},
+                                                          {"float", "f32"},
+                                                          {"float32", "f32"},
+                                                          {"single", "f32"},
+                                                          {"fp16", "f16"},
+                                                          {"half", "f16"},
+                                                          {"float16", "f16"},
+                                                          {"bfloat16", "bf16"},
+                                                          {"fp64", "f64"},
+                                                          {"double", "f64"},
+                                                          {"float64", "f64"},
+                                                          {"channels_last", "nhwc"},
+                                                          {"channels_last_3d", "nhwc"},
+                                                          {"ndhwc", "nhwc"},
+                                                          {"nwc", "nhwc"},
+                                                          {"channels_first", "nchw"},
+                                                          {"contiguous", "nchw"},
+                                                          {"ncdhw", "nchw"},
+                                                          {"ncw", "nchw"},
+                                                          {"batch_first", "batch_major"},
+                                                          {"seq_major", "time_major"},
+                                                          {"rnn_tanh", "tanh"},
+                                                          {"rnn_relu", "relu"},
+                                                          {"non_deterministic", "nondeterministic"},
+                                                          {"spatial_persistent", "persistent"},
+                                                          {"add", "sum"},
+                                                          {"avg", "mean"},
+                                                          {"average", "mean"},
+                                                          {"mul", "prod"},
+                                                          {"product", "prod"},
+                                                          {"l1", "norm1"},
+                                                          {"l2", "norm2"},
+                                                          {"eval", "inference"},
+                                                          {"fwd", "forward"},
+                                                          {"bwd", "backward"},
+                                                          {"ctc_loss", "ctc"},
+                                                          {"ctcloss", "ctc"},
+                                                          {"batch_norm", "batchnorm"},
+                                                          {"bn", "batchnorm"},
+                                                          {"reduction", "reduce"},
+                                                          {"convolution", "conv"},
+                                                          {"gpu", "device"},
+                                                          {"cpu", "host"},
+                                                          {"yes", "true"},
+                                                          {"on", "true"},
+                                                          {"no", "false"},
+                                                          {"off", "false"},
+                                                          {"false", "none"},
+                                                          {"true", "double"}};
+
+std::optional<std::string> match_choice(const std::string& text, const Words& choices) {
+  std::string word = canonical_key(text);
+  if (word.starts_with("torch.")) word.erase(0, 6);
+  if (contains(choices, word)) return word;
+  for (auto [it, end] = kOtherNames.equal_range(word); it != end; ++it) {
+    if (contains(choices, it->second)) return it->second;
+  }
+  return std::nullopt;
+}
+
+std::string excerpt(const std::string& text) {
+  return printable(text.size() > 60 ? text.substr(0, 57) + "..." : text);
+}
+
+}  // namespace
+
+std::string read_text(const Node& node) {
+  if (node.kind == Node::Kind::null) reject("has no value");
+  if (node.kind != Node::Kind::scalar)
+    reject("needs one value, not a {}", node.kind == Node::Kind::list ? "list" : "map");
+  return node.text;
+}
+
+double read_real(const Node& node) {
+  std::string text = replace_all(lower(trim(read_text(node))), "_", "");
+  if (text.starts_with('+')) text.erase(0, 1);
+  text = replace_all(replace_all(text, ".inf", "inf"), ".nan", "nan");
+  double number = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && stop == text.data() + text.size()) return std::isnan(number) ? NAN : number;
+  if (has_text(text, ",")) {
+    reject("'{}' is ambiguous: write a list as [1, 2], thousands as 65_536 and a fraction as 0.5",
+           excerpt(node.text));
+  }
+  reject("'{}' is not a number", excerpt(node.text));
+}
+
+int64_t read_integer(const Node& node) {
+  const double number = read_real(node);
+  if (number != std::floor(number)) reject("'{}' is not a whole number", excerpt(node.text));
+  if (std::abs(number) >= 0x1p53) reject("'{}' is too large", excerpt(node.text));
+  const std::string_view digits = trim(node.text);
+  // In brackets, "[1,024, 3]" arrives as 1, 024 and 3; and YAML 1.1 reads 024 as octal.
+  if (digits.size() > 1 && digits[0] == '0' && std::isdigit(static_cast<unsigned char>(digits[1])) != 0) {
+    reject("'{}' is ambiguous: drop the leading zero, and write thousands as 1_024", excerpt(node.text));
+  }
+  if (digits.size() > 4 && digits.ends_with(".000"))
+    reject("'{}' is ambiguous: write thousands as 1_000", excerpt(node.text));
+  return static_cast<int64_t>(number);
+}
+
+std::string read_choice(const Node& node, const Words& choices) {
+  if (const auto word = match_choice(read_text(node), choices)) return *word;
+  reject("'{}' is not a choice; {}", excerpt(node.text), suggest(node.text, choices));
+}
+
+Value read_value(const Node& node, const Param& param) {
+  if (node.kind == Node::Kind::null && contains(param.choices, "none")) return "none";
+  if (param.type == Param::Type::words)
+    return read_list(node, [&](const Node& item) { return read_choice(item, param.choices); });
+  const std::string text = node.kind == Node::Kind::list && param.is_list() ? "" : read_text(node);
+  const bool spelled = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
+  if (param.type == Param::Type::word || (spelled && !param.choices.empty()))
+    return read_choice(node, param.choices);
+  switch (param.type) {
+    case Param::Type::boolean:
+      return text == "1" || (text != "0" && read_choice(node, {"true", "false"}) == "true");
+    case Param::Type::integer:
+      return read_integer(node);
+    case Param::Type::real:
+      return read_real(node);
+    case Param::Type::reals:
+      return read_list(node, read_real);
+    default:
+      if (param.broadcasts && node.kind == Node::Kind::scalar) return read_integer(node);
+      return read_list(node, read_integer);
+  }
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,78 @@
+#include "case/tensor.hpp"
+
+#include "base/parallel.hpp"
+
+namespace dnnrepro {
+namespace {
+
+template <class From, class To>
+DNNREPRO_VECTORISED void convert(const From* from, int64_t from_stride, To* to, int64_t to_stride,
+                                 int64_t count) {
+  if (from_stride == 1 && to_stride == 1) {
+    for (int64_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[i]);
+  } else {
+    for (int64_t i = 0; i < count; ++i) to[i * to_stride] = static_cast<To>(from[i * from_stride]);
+  }
+}
+
+}  // namespace
+
+Tensor::Tensor(DType type, Layout layout)
+    : type_(type),
+      layout_(std::move(layout)),
+      owned_(std::make_shared<std::vector<std::byte>>(layout_.extent() * size_of(type))),
+      memory_(owned_->data()) {}
+
+Tensor::Tensor(DType type, Layout layout, void* memory)
+    : type_(type), layout_(std::move(layout)), memory_(static_cast<std::byte*>(memory)) {}
+
+void Tensor::read(int64_t first, std::span<double> values) const {
+  with_storage_type(type_, [&]<class T>(T) {
+    for (int64_t done = 0; done < std::ssize(values);) {
+      const Layout::Run run = layout_.run_at(first + done);
+      const int64_t length = std::min(run.length, std::ssize(values) - done);
+      if (run.offset == Layout::kAbsent) {
+        std::fill_n(&values[done], length, 0.0);
+      } else {
+        convert(reinterpret_cast<const T*>(memory_) + run.offset, run.stride, &values[done], 1, length);
+      }
+      done += length;
+    }
+  });
+}
+
+void Tensor::write(int64_t first, std::span<const double> values) const {
+  with_storage_type(type_, [&]<class T>(T) {
+    for (int64_t done = 0; done < std::ssize(values);) {
+      const Layout::Run run = layout_.run_at(first + done);
+      const int64_t length = std::min(run.length, std::ssize(values) - done);
+      if (run.offset != Layout::kAbsent) {
+        convert(&values[done], 1, reinterpret_cast<T*>(memory_) + run.offset, run.stride, length);
+      }
+      done += length;
+    }
+  });
+}
+
+double Tensor::at(int64_t index) const {
+  double value = 0;
+  read(index, {&value, 1});
+  return value;
+}
+
+Reals Tensor::values() const {
+  Reals all(count());
+  parallel_for(count(), grain_for(0), [&](int64_t first, int64_t last) {
+    read(first, std::span(all).subspan(first, last - first));
+  });
+  return all;
+}
+
+bool Tensor::holds_poison(int64_t index) const {
+  const int64_t offset = layout_.offset_of(index);
+  if (offset == Layout::kAbsent) return false;
+  const std::byte* element = memory_ + offset * size_of(type_);
+  return std::all_of(element, element + size_of(type_), [](std::byte b) { return b == std::byte{kPoison}; });
+}
+
+}  // namespace dnnrepro

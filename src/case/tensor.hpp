@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+
+#include "case/dtype.hpp"
+#include "case/layout.hpp"
+
+namespace dnnrepro {
+
+// Memory that cuDNN should write starts out as this byte: a NaN that no arithmetic makes, or the integer -1.
+inline constexpr unsigned char kPoison = 0xff;
+
+// Elements in their storage type and layout, read and written as doubles in logical order. Copies share
+// memory.
+class Tensor {
+ public:
+  Tensor(DType type, Layout layout);                // owns zeroed memory
+  Tensor(DType type, Layout layout, void* memory);  // borrows it
+
+  DType type() const { return type_; }
+  const Layout& layout() const { return layout_; }
+  const Ints& shape() const { return layout_.shape(); }
+  int64_t count() const { return layout_.count(); }
+  std::byte* memory() const { return memory_; }
+
+  // Absent elements read as 0, and writes to them are dropped.
+  void read(int64_t first, std::span<double> values) const;
+  void write(int64_t first, std::span<const double> values) const;
+  double at(int64_t index) const;
+  void set(int64_t index, double value) const { write(index, {&value, 1}); }
+  Reals values() const;
+  bool holds_poison(int64_t index) const;
+
+ private:
+  DType type_;
+  Layout layout_;
+  std::shared_ptr<std::vector<std::byte>> owned_;
+  std::byte* memory_;
+};
+
+using Tensors = std::map<std::string, Tensor>;
+
+}  // namespace dnnrepro

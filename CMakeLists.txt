@@ -13,7 +13,7 @@ include(Dependencies)
 include(Targets)
 
 # A folder may include only those before it.
-foreach(folder base case plan ops check gpu report emit run search doctor import cli)
+foreach(folder base case plan ops check gpu report emit run search doctor import explain cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <optional>
+
+#include "base/text.hpp"
+
+namespace dnnrepro {
+
+enum class Verdict { pass, wrong, error, crash, hang, known, fixed, skipped };
+
+const Words& verdict_names();  // in the order of Verdict
+inline const std::string& name_of(Verdict verdict) {
+  return verdict_names().at(static_cast<size_t>(verdict));
+}
+inline bool is_failure(Verdict verdict) { return verdict >= Verdict::wrong && verdict <= Verdict::hang; }
+
+// The call that failed, or that was under way at a crash or a hang.
+struct Failure {
+  std::string call{};
+  std::string status{};   // by name
+  std::string message{};  // cuDNN's or the driver's own
+};
+
+struct Element {
+  int64_t index = 0;  // in logical order; for a guard band, bytes from the buffer's start
+  Ints at{};
+  double value = 0;
+  double expected = 0;
+  double limit = 0;
+};
+
+// One buffer's check. `error` and `limit` are shares of the largest expected magnitude, taken where the error
+// comes nearest to its limit.
+struct TensorCheck {
+  std::string name{};
+  double error = 0;
+  double limit = 0;
+  // Empty if it is right. Else: value, spread, non-finite, unwritten, written, invariant, overrun, changed,
+  // unstable.
+  std::string problem{};
+  int64_t elements = 0;
+  int64_t checked = 0;  // compared with the reference
+  int64_t wrong = 0;
+  bool sampled = false;
+  bool vacuous = false;          // zeros would have passed too
+  std::vector<Element> worst{};  // a few failing elements, the worst first
+
+  bool ok() const { return problem.empty(); }
+  double ratio() const { return error > 0 ? error / limit : 0; }
+};
+
+struct Timing {
+  double median_us = 0;
+  double spread = 0;  // the interquartile range over the median
+  double forward_us = 0;
+  double backward_us = 0;
+  double first_call_us = 0;
+  double gb_per_s = 0;
+  double tflop_per_s = 0;  // 0 for an op that only moves memory
+  int64_t workspace_bytes = 0;
+  // From `bench` only:
+  bool careful = false;
+  bool cold_l2 = false;
+  double copy_gb_per_s = 0;  // a device-to-device copy in the same run
+  Reals samples_us{};
+  Words disturbances{};  // throttling, other users of the GPU
+};
+
+// What happened to one case on one GPU.
+struct Result {
+  std::string id{};
+  std::string title{};
+  std::string op{};
+  std::string dtype{};
+  std::string fingerprint{};
+  std::string case_json{};
+  std::string inline_case{};
+  std::string rerun{};  // a shell command
+  int gpu = 0;
+
+  Verdict verdict = Verdict::skipped;
+  Verdict observed = Verdict::skipped;  // before `known` and `expect`
+  std::string reason{};
+  std::string cause{};  // "environment" if the machine is at fault, whatever the case
+  std::optional<Failure> failure{};
+  std::vector<TensorCheck> tensors{};
+  std::optional<Timing> timing{};
+  std::string engine{};
+  Words notes{};
+  int runs = 0;
+  int failed_runs = 0;
+  std::vector<Result> variants{};  // one for each engine under `engine: all`
+
+  bool fails_run(bool strict) const { return is_failure(verdict) || (strict && verdict == Verdict::known); }
+  bool blames_environment() const { return cause == "environment"; }
+  bool refused() const;
+  // The check that came nearest to its limit, or went furthest past it; null if there is none.
+  const TensorCheck* worst_tensor() const;
+  Words wrong_tensors() const;
+  // Equal for two results that fail the same way, as in "error cudnnCTCLoss EXECUTION_FAILED"; empty if none
+  // did.
+  std::string signature() const;
+};
+
+}  // namespace dnnrepro

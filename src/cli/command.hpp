@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace dnnrepro {
+
+// One flag or positional argument. The parser, --help and the shell completion are made from these.
+struct Flag {
+  // A bool is a switch; Words may be given many times.
+  using Target = std::variant<bool*, int*, double*, std::string*, Words*, std::optional<int64_t>*>;
+
+  std::string name;   // "--json", or "CASE" for a positional argument
+  std::string value;  // its value in the help: "FILE", "DIR", "N"
+  std::string help;
+  Target target;
+  bool required = false;
+};
+
+using Flags = std::vector<Flag>;
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  virtual void declare(Flags& flags) = 0;
+  // Returns the exit status. Throws InputError for bad usage or input.
+  virtual int run() = 0;
+
+  // The words after "--", for a command that starts a program. For the others they are positional arguments.
+  virtual Words* program() { return nullptr; }
+};
+
+struct CommandEntry {
+  int rank;  // its place in the help
+  std::string name;
+  std::string summary;
+  Words examples;
+  std::unique_ptr<Command> (*make)();
+};
+
+std::vector<CommandEntry>& command_table();
+
+// Each command's file ends with: const bool kRunRegistered = register_command<RunCommand>(...);
+template <class T>
+bool register_command(int rank, std::string name, std::string summary, Words examples) {
+  command_table().push_back({rank, std::move(name), std::move(summary), std::move(examples),
+                             [] { return std::unique_ptr<Command>(new T); }});
+  return true;
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdio>
+
+#include "base/json.hpp"
+#include "case/case.hpp"
+#include "cli/command.hpp"
+#include "run/runner.hpp"
+
+namespace dnnrepro {
+
+// CASE..., --tag and --seed.
+struct CaseFlags {
+  Words names;
+  Words tags;
+  std::optional<int64_t> seed;
+
+  void declare(Flags& flags, bool required);
+  // With no name and no tag: the built-in cases that are not tagged `large`.
+  std::vector<Case> select() const;
+  Case select_one() const;
+};
+
+// --cudnn, --gpu, --timeout and --jobs.
+struct MachineFlags {
+  std::string cudnn;
+  std::string gpu = "0";
+  double timeout = RunOptions().timeout_seconds;
+  int jobs = 0;
+
+  void declare(Flags& flags);
+  bool all_gpus() const { return lower(gpu) == "all"; }
+  // Rejects `--gpu all` unless it is allowed; then the options are those for the first GPU.
+  RunOptions options(bool allow_all_gpus = false) const;
+};
+
+// --json.
+struct JsonFlag {
+  std::string path;
+
+  void declare(Flags& flags);
+  void require_writable() const;
+  void write(const Json& value) const;  // does nothing without the flag
+  // Where text for people goes: standard error when the JSON takes standard output.
+  std::FILE* text_stream() const { return path == "-" ? stderr : stdout; }
+};
+
+// The cases compiled into the program, `large` ones too.
+const std::vector<Case>& builtin_cases();
+
+}  // namespace dnnrepro

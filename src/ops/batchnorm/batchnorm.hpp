@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+
+// Batch norm sees its input as [batch, features, positions], and keeps statistics for each feature.
+struct BatchNormShape {
+  explicit BatchNormShape(const Case& c);
+
+  Ints shape;
+  Ints parameter_shape;
+  int64_t batch;
+  int64_t features;
+  int64_t positions;
+  bool channels_last;
+
+  Ints strides_for(const Ints& dims) const {
+    return channels_last ? channels_last_strides(dims) : dense_strides(dims);
+  }
+};
+
+class BatchNormOp : public Op {
+ public:
+  BatchNormOp();
+
+  void validate(const Case& c) const override;
+  std::vector<TensorSpec> tensors(const Case& c) const override;
+  void plan(const Case& c, Plan& plan) const override;
+  Reference reference(const Case& c, const Tensors& inputs, const Facts* facts) const override;
+  Work work(const Case& c) const override;
+  TorchBody torch(const Case& c) const override;
+  void repair(Case& c) const override;
+  std::vector<Requirement> requirements(const Case& c) const override;
+  std::string misuse(const Case& c) const override;
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+
+// A convolution with every list at one entry for each spatial axis.
+struct ConvShape {
+  explicit ConvShape(const Case& c);
+
+  Ints x;
+  Ints weight;
+  Ints y;
+  Ints stride;
+  Ints padding;
+  Ints dilation;
+  int64_t groups;
+  bool channels_last;
+  Words outputs;  // those of y, dx and dweight that the case computes
+
+  Ints strides_for(const Ints& dims) const {
+    return channels_last ? channels_last_strides(dims) : dense_strides(dims);
+  }
+  // Multiply-adds for one of the outputs.
+  double products() const;
+};
+
+class ConvOp : public Op {
+ public:
+  ConvOp();
+
+  void validate(const Case& c) const override;
+  std::vector<TensorSpec> tensors(const Case& c) const override;
+  void plan(const Case& c, Plan& plan) const override;
+  Reference reference(const Case& c, const Tensors& inputs, const Facts* facts) const override;
+  Work work(const Case& c) const override;
+  TorchBody torch(const Case& c) const override;
+  void repair(Case& c) const override;
+  std::vector<Requirement> requirements(const Case& c) const override;
+  bool deterministic(const Case& c, const Facts& facts) const override;
+  std::vector<Case> variants(const Case& c, const Facts& facts) const override;
+  std::string describe(const Facts& facts) const override;
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+
+// A CTC case with its defaults and single numbers spelled out.
+struct CtcShape {
+  explicit CtcShape(const Case& c);
+
+  int64_t time;
+  int64_t batch;
+  int64_t classes;
+  Ints label_lengths;  // one number if all are equal
+  Ints input_lengths;
+  int64_t longest_label;
+  int64_t label_count;
+};
+
+class CtcOp : public Op {
+ public:
+  CtcOp();
+
+  void validate(const Case& c) const override;
+  std::vector<TensorSpec> tensors(const Case& c) const override;
+  void plan(const Case& c, Plan& plan) const override;
+  Reference reference(const Case& c, const Tensors& inputs, const Facts* facts) const override;
+  Work work(const Case& c) const override;
+  TorchBody torch(const Case& c) const override;
+  void repair(Case& c) const override;
+  std::vector<Requirement> requirements(const Case& c) const override;
+  bool deterministic(const Case& c, const Facts& facts) const override;
+  std::string misuse(const Case& c) const override;
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "case/schema.hpp"
+#include "ops/expected.hpp"
+
+namespace dnnrepro {
+
+class Plan;
+
+// Numbers that cuDNN returned while a plan ran, such as the engine that it chose.
+using Facts = std::map<std::string, Ints>;
+
+struct Work {
+  double flops = 0;            // 0 for an op that only moves memory
+  double reference_steps = 0;  // roughly the multiply-adds that checking it costs
+  double reference_bytes = 0;  // host memory that the reference holds
+};
+
+// The least that can run a case.
+struct Requirement {
+  std::string feature;
+  int compute_capability = 0;  // 80 for 8.0
+  Version cudnn{};
+};
+
+// The op's part of a PyTorch script: the body of `def run(device, dtype)`. It finds each input as a local
+// variable of that name, in logical order, and returns a dictionary of outputs by name.
+struct TorchBody {
+  Words lines{};
+  Words settings{};        // statements that run first
+  std::string obstacle{};  // if set, why PyTorch would not send this case to cuDNN
+};
+
+// An op describes a workload; it never judges a result. A new one is a folder here and a line in
+// registry.cpp.
+class Op : public Schema {
+ public:
+  using Schema::Schema;
+
+  virtual void plan(const Case& c, Plan& plan) const = 0;
+  // One entry for each output. `facts` is null where only the values are wanted, and the noise may be
+  // skipped.
+  virtual Reference reference(const Case& c, const Tensors& inputs, const Facts* facts) const = 0;
+  virtual Work work(const Case& c) const = 0;
+  virtual TorchBody torch(const Case& c) const = 0;
+
+  virtual std::vector<Requirement> requirements(const Case& c) const;
+  // Whether cuDNN promises the same bits on every run.
+  virtual bool deterministic(const Case& /*c*/, const Facts& /*facts*/) const { return true; }
+  // How the case breaks cuDNN's contract, if it does.
+  virtual std::string misuse(const Case& /*c*/) const { return {}; }
+  // After shrink or hunt changed a parameter, brings those that depend on it back in line.
+  virtual void repair(Case& /*c*/) const {}
+  // Further cases that this one stands for, given what its own run showed. Refused ones do not count.
+  virtual std::vector<Case> variants(const Case& /*c*/, const Facts& /*facts*/) const { return {}; }
+  // The facts in words.
+  virtual std::string describe(const Facts& /*facts*/) const { return {}; }
+};
+
+const Schemas& all_ops();
+const Op& op_named(std::string_view name);  // throws InputError
+inline const Op& op_of(const Case& c) { return static_cast<const Op&>(*c.schema); }
+
+// Every input read once and every output written once.
+double tensor_bytes(const Case& c);
+
+}  // namespace dnnrepro

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+
+struct ReduceShape {
+  explicit ReduceShape(const Case& c);
+
+  Ints input;
+  Ints strides;
+  Ints output;    // the same rank, with 1 on each reduced axis
+  Ints axes;      // sorted, none negative
+  int64_t terms;  // elements that make one output
+};
+
+class ReduceOp : public Op {
+ public:
+  ReduceOp();
+
+  void validate(const Case& c) const override;
+  std::vector<TensorSpec> tensors(const Case& c) const override;
+  void plan(const Case& c, Plan& plan) const override;
+  Reference reference(const Case& c, const Tensors& inputs, const Facts* facts) const override;
+  Work work(const Case& c) const override;
+  TorchBody torch(const Case& c) const override;
+  void repair(Case& c) const override;
+  std::string misuse(const Case& c) const override;
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,24 @@
+#include "ops/batchnorm/batchnorm.hpp"
+#include "ops/conv/conv.hpp"
+#include "ops/ctc/ctc.hpp"
+#include "ops/reduce/reduce.hpp"
+#include "ops/rnn/rnn.hpp"
+
+namespace dnnrepro {
+
+const Schemas& all_ops() {
+  // Never destroyed: cases on other threads may point here until the process ends.
+  static const Schemas& ops = *new Schemas{new CtcOp, new RnnOp, new BatchNormOp, new ReduceOp, new ConvOp};
+  return ops;
+}
+
+const Op& op_named(std::string_view name) {
+  Words names;
+  for (const Schema* op : all_ops()) {
+    if (op->name() == name) return static_cast<const Op&>(*op);
+    names.push_back(op->name());
+  }
+  reject("'{}' is not an op; {}", printable(name), suggest(name, names));
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+
+enum class Cell { gru, lstm, tanh, relu };
+
+// An RNN case with its defaults spelled out. A "run" is one direction of one layer: cuDNN's pseudo-layer.
+struct RnnShape {
+  explicit RnnShape(const Case& c);
+
+  Cell cell;
+  int64_t time;
+  int64_t batch;
+  int64_t input_size;
+  int64_t hidden;
+  int64_t output;  // the projection, or the hidden size
+  int64_t layers;
+  int64_t directions;
+  int64_t gates;
+  bool input_bias;
+  bool recurrent_bias;
+  bool backward;
+
+  int64_t runs() const { return layers * directions; }
+  bool projects() const { return output != hidden; }
+  int64_t input_width(int64_t run) const { return run < directions ? input_size : directions * output; }
+  // "_l1_reverse", as PyTorch names weights.
+  std::string suffix(int64_t run) const;
+};
+
+class RnnOp : public Op {
+ public:
+  RnnOp();
+
+  void validate(const Case& c) const override;
+  std::vector<TensorSpec> tensors(const Case& c) const override;
+  void plan(const Case& c, Plan& plan) const override;
+  Reference reference(const Case& c, const Tensors& inputs, const Facts* facts) const override;
+  Work work(const Case& c) const override;
+  TorchBody torch(const Case& c) const override;
+  void repair(Case& c) const override;
+  std::vector<Requirement> requirements(const Case& c) const override;
+  std::string misuse(const Case& c) const override;
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,1 @@
+dnnrepro_library(plan dnnrepro_case nvidia_headers)

@@ -1,0 +1,146 @@
+#include "plan/plan.hpp"
+
+namespace dnnrepro {
+
+Plan::Plan(const Case& c) : tensors_(tensors_of(c)), offsets_(c.offsets) {
+  variable<cudnnHandle_t>("handle");
+}
+
+Operand Plan::declare(Variable variable) {
+  Operand operand{
+      .text = variable.name, .variable = static_cast<int>(variables_.size()), .address = variable.length > 0};
+  variables_.push_back(std::move(variable));
+  return operand;
+}
+
+Operand Plan::unnamed_list(const char* type, const Ints& values, std::string bytes) {
+  Operand operand = declare({"", type, bytes.size(), 1, bytes});
+  const bool is_int = type == std::string_view("int");
+  if (values.size() > 8 && std::count(values.begin(), values.end(), values[0]) == std::ssize(values)) {
+    operand.text = fmt::format("std::vector<{}>({}, {}).data()", type, values.size(), values[0]);
+  } else {
+    operand.text =
+        fmt::format("std::vector{}{{{}}}.data()", is_int ? "" : fmt::format("<{}>", type), join(values));
+  }
+  return operand;
+}
+
+Arg<void*> Plan::scalar(const std::string& name, DType type, double value) {
+  if (!named_.contains(name)) {
+    const Tensor stored(type, Layout({1}));
+    stored.set(0, value);
+    const auto size = static_cast<size_t>(size_of(type));
+    const std::string bytes(reinterpret_cast<const char*>(stored.memory()), size);
+    named_[name] = Var<double>(declare({name, type == DType::f64 ? "double" : "float", size, 0, bytes,
+                                        real_text(value)}))
+                       .address();
+  }
+  return Arg<void*>(named_[name]);
+}
+
+void Plan::compute(Phase phase, Call call) {
+  call.phase = phase;
+  add({std::move(call)});
+}
+
+Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name) {
+  return descriptor(name, CUDNN(cudnnCreateTensorDescriptor), CUDNN(cudnnDestroyTensorDescriptor));
+}
+
+Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name, DType type, const Ints& shape,
+                                                     const Ints& strides) {
+  // A stride that an int cannot hold belongs to a tensor past cuDNN's size limit; clamped, cuDNN still sees
+  // that.
+  Ints narrow = strides;
+  for (int64_t& stride : narrow) stride = std::min<int64_t>(stride, INT32_MAX);
+  auto handle = tensor_descriptor(name);
+  setup(CUDNN(cudnnSetTensorNdDescriptor)(handle, data_type(type), shape.size(), list<int>(shape),
+                                          list<int>(narrow)));
+  return handle;
+}
+
+const TensorSpec& Plan::home_of(const TensorSpec& spec) const {
+  return spec.overwrites.empty() ? spec : *find_tensor(tensors_, spec.overwrites);
+}
+
+bool Plan::is_overwritten(const TensorSpec& spec) const {
+  return std::any_of(tensors_.begin(), tensors_.end(),
+                     [&](const TensorSpec& other) { return other.overwrites == spec.name; });
+}
+
+int64_t Plan::offset_of(const TensorSpec& home) const {
+  for (const auto& [name, elements] : offsets_) {
+    if (home_of(*find_tensor(tensors_, name)).name == home.name) return elements;
+  }
+  return 0;
+}
+
+Operand Plan::tensor_buffer(const std::string& name, bool on_host) {
+  const TensorSpec* spec = find_tensor(tensors_, name);
+  if (spec == nullptr) return Arg<void*>(nullptr);
+  const std::string& home = home_of(*spec).name;
+  if (!named_.contains(home)) {
+    named_[home] = declare(
+        {.name = home, .type = "", .element_size = sizeof(void*), .length = 0, .declared_by_step = true});
+    add({Allocate{named_[home].variable, Allocate::Content::tensor, {}, on_host}});
+  }
+  return named_[home];
+}
+
+Arg<void*> Plan::tensor(const std::string& name) { return Arg<void*>(tensor_buffer(name, false)); }
+
+Arg<const int*> Plan::integer_tensor(const std::string& name, bool on_host) {
+  return Arg<const int*>(tensor_buffer(name, on_host));
+}
+
+Arg<void*> Plan::buffer(const std::string& name, Allocate::Content content, const Arg<size_t>& bytes) {
+  const Operand pointer = declare(
+      {.name = name, .type = "", .element_size = sizeof(void*), .length = 0, .declared_by_step = true});
+  add({Allocate{pointer.variable, content, bytes}});
+  return Arg<void*>(pointer);
+}
+
+Arg<void*> Plan::piece(const std::string& name, const Counter& counter, int64_t elements) {
+  Operand pointer = named_.at(name);
+  pointer.text += fmt::format(" + {} * {}", counter.text, elements);
+  pointer.counter = counter.variable;
+  pointer.step = elements * size_of(find_tensor(tensors_, name)->type);
+  return Arg<void*>(pointer);
+}
+
+void Plan::loop(const std::string& counter, const Operand& count, bool search,
+                const std::function<void(const Counter&)>& body) {
+  const Counter index(declare(
+      {.name = counter, .type = "", .element_size = sizeof(int64_t), .length = 0, .declared_by_step = true}));
+  std::vector<Step> outer = std::exchange(steps_, {});
+  body(index);
+  outer.push_back({Loop{index, count, search, std::move(steps_)}});
+  steps_ = std::move(outer);
+}
+
+void Plan::repeat(const std::string& counter, const Arg<int64_t>& count,
+                  const std::function<void(const Counter&)>& body) {
+  loop(counter, count, false, body);
+}
+
+void Plan::first_that_works(const std::string& counter, const Arg<int64_t>& count,
+                            const std::function<void(const Counter&)>& body) {
+  loop(counter, count, true, body);
+}
+
+Arg<cudnnDataType_t> data_type(DType type) {
+  switch (type) {
+    case DType::f16:
+      return NAMED(CUDNN_DATA_HALF);
+    case DType::bf16:
+      return NAMED(CUDNN_DATA_BFLOAT16);
+    case DType::f64:
+      return NAMED(CUDNN_DATA_DOUBLE);
+    case DType::i32:
+      return NAMED(CUDNN_DATA_INT32);
+    default:
+      return NAMED(CUDNN_DATA_FLOAT);
+  }
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <cudnn.h>
+
+#include <functional>
+#include <utility>
+
+#include "case/schema.hpp"
+#include "plan/step.hpp"
+
+namespace dnnrepro {
+
+// A cuDNN function's name and signature. Nothing links to it.
+template <class Signature>
+struct Function;
+
+template <class... Parameters>
+struct Function<cudnnStatus_t(Parameters...)> {
+  const char* name;
+
+  Call operator()(const Arg<Parameters>&... arguments) const { return {name, &invoke, {arguments...}}; }
+
+  static int invoke(void* function, const Word* words) {
+    return [&]<size_t... I>(std::index_sequence<I...>) {
+      return reinterpret_cast<int (*)(Parameters...)>(function)(from_word<Parameters>(words[I])...);
+    }
+    (std::index_sequence_for<Parameters...>());
+  }
+};
+
+#define CUDNN(function) \
+  ::dnnrepro::Function<decltype(function)> { #function }
+
+// The name of a type that a plan's variable may have.
+template <class T>
+inline constexpr const char* kTypeName = nullptr;
+#define DNNREPRO_TYPE_NAME(type) \
+  template <>                    \
+  inline constexpr const char* kTypeName<type> = #type
+DNNREPRO_TYPE_NAME(void*);
+DNNREPRO_TYPE_NAME(int);
+DNNREPRO_TYPE_NAME(int64_t);
+DNNREPRO_TYPE_NAME(size_t);
+DNNREPRO_TYPE_NAME(float);
+DNNREPRO_TYPE_NAME(double);
+DNNREPRO_TYPE_NAME(cudnnHandle_t);
+DNNREPRO_TYPE_NAME(cudnnTensorDescriptor_t);
+
+// Buffers, descriptors and cuDNN calls in order. The worker executes it, the timer repeats its compute calls,
+// and the emitter prints it. Ask for buffers after descriptors and sizes, so that a refusal costs no memory.
+class Plan {
+ public:
+  explicit Plan(const Case& c);
+
+  static constexpr int kHandleVariable = 0;
+  Var<cudnnHandle_t> handle() const {
+    return Var<cudnnHandle_t>({.text = "handle", .variable = kHandleVariable});
+  }
+
+  void setup(Call call) { add({std::move(call)}); }
+  void compute(Phase phase, Call call);
+  void cleanup(Call call) { cleanup_.push_back(std::move(call)); }
+  void comment(std::string text) { add({Comment{std::move(text)}}); }
+
+  template <class T>
+  Var<T> variable(const std::string& name) {
+    static_assert(kTypeName<T> != nullptr, "name the type with DNNREPRO_TYPE_NAME");
+    return Var<T>(declare({name, kTypeName<T>, sizeof(T), 0}));  // NOLINT(bugprone-sizeof-expression)
+  }
+  template <class T>
+  Array<T> array(const std::string& name, size_t length) {
+    static_assert(kTypeName<T> != nullptr, "name the type with DNNREPRO_TYPE_NAME");
+    return Array<T>(declare({name, kTypeName<T>, sizeof(T), length}));  // NOLINT(bugprone-sizeof-expression)
+  }
+  // A constant array in host memory.
+  template <class T>
+  Arg<const T*> list(const Ints& values) {
+    const std::vector<T> narrow(values.begin(), values.end());
+    return Arg<const T*>(unnamed_list(
+        kTypeName<T>, values, {reinterpret_cast<const char*>(narrow.data()), narrow.size() * sizeof(T)}));
+  }
+  // The address of a host number.
+  Arg<void*> scalar(const std::string& name, DType type, double value);
+
+  template <class T>
+  Var<T> descriptor(const std::string& name, Function<cudnnStatus_t(T*)> create,
+                    Function<cudnnStatus_t(T)> destroy) {
+    const Var<T> handle = variable<T>(name);
+    setup(create(handle.address()));
+    cleanup(destroy(handle));
+    return handle;
+  }
+  Var<cudnnTensorDescriptor_t> tensor_descriptor(const std::string& name);
+  Var<cudnnTensorDescriptor_t> tensor_descriptor(const std::string& name, DType type, const Ints& shape,
+                                                 const Ints& strides);
+
+  // The buffer of one of the case's tensors, or null if the case has none of that name.
+  Arg<void*> tensor(const std::string& name);
+  Arg<const int*> integer_tensor(const std::string& name, bool on_host);
+  Arg<void*> buffer(const std::string& name, Allocate::Content content, const Arg<size_t>& bytes);
+  // Piece number `counter` of a tensor's buffer.
+  Arg<void*> piece(const std::string& name, const Counter& counter, int64_t elements);
+  void copy(const Arg<void*>& to, const Arg<const void*>& from, int64_t bytes) {
+    add({Copy{to, from, bytes}});
+  }
+
+  void repeat(const std::string& counter, const Arg<int64_t>& count,
+              const std::function<void(const Counter&)>& body);
+  void first_that_works(const std::string& counter, const Arg<int64_t>& count,
+                        const std::function<void(const Counter&)>& body);
+  template <class T>
+  void pass_over_if_holds(const Array<T>& list, const Arg<int64_t>& length, const Arg<T>& value) {
+    add({PassOver{list.variable, length, value}});
+  }
+  void observe(const std::string& fact, const Operand& value) { add({Observe{fact, value}}); }
+
+  const std::vector<Variable>& variables() const { return variables_; }
+  const std::vector<Step>& steps() const { return steps_; }
+  const std::vector<Call>& cleanup_calls() const { return cleanup_; }
+  const std::vector<TensorSpec>& tensors() const { return tensors_; }
+  // The tensor whose buffer holds this one: itself, or the input that it overwrites.
+  const TensorSpec& home_of(const TensorSpec& spec) const;
+  bool is_overwritten(const TensorSpec& spec) const;
+  int64_t offset_of(const TensorSpec& home) const;  // in elements
+
+ private:
+  Operand declare(Variable variable);
+  Operand unnamed_list(const char* type, const Ints& values, std::string bytes);
+  Operand tensor_buffer(const std::string& name, bool on_host);
+  void loop(const std::string& counter, const Operand& count, bool search,
+            const std::function<void(const Counter&)>& body);
+  void add(Step step) { steps_.push_back(std::move(step)); }
+
+  std::vector<TensorSpec> tensors_;
+  std::map<std::string, int64_t> offsets_;
+  std::map<std::string, Operand> named_;
+  std::vector<Variable> variables_;
+  std::vector<Step> steps_;
+  std::vector<Call> cleanup_;
+};
+
+Arg<cudnnDataType_t> data_type(DType type);
+
+// The pointer for a cuDNN older than `version`, and null from then on.
+template <class T>
+Arg<T*> only_before(Version version, Arg<T*> pointer) {
+  const int number = version.major * (version.major < 9 ? 1000 : 10000) + version.minor * 100 + version.patch;
+  pointer.text = fmt::format("cudnnGetVersion() < {} ? {} : nullptr", number, pointer.text);
+  pointer.only_before = version;
+  return pointer;
+}
+
+// The argument that goes with the word that a case gives a parameter.
+template <class T>
+Arg<T> choose(const std::string& word, std::initializer_list<std::pair<const char*, Arg<T>>> choices) {
+  for (const auto& [name, argument] : choices) {
+    if (word == name) return argument;
+  }
+  throw std::logic_error("no cuDNN constant for " + word);
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "plan/operand.hpp"
+
+namespace dnnrepro {
+
+// The timer repeats the calls that are not set-up.
+enum class Phase { setup, forward, backward };
+
+struct Variable {
+  std::string name;  // empty for a constant that is spelled where it is used
+  std::string type;
+  size_t element_size;
+  size_t length;  // 0 unless it is an array
+  std::string initial_bytes{};
+  std::string initial_text{};
+  bool declared_by_step = false;  // a buffer or a counter
+};
+
+struct Step;
+
+struct Call {
+  const char* function;
+  int (*invoke)(void* function, const Word* arguments);
+  std::vector<Operand> arguments;
+  Phase phase = Phase::setup;
+};
+
+struct Allocate {
+  enum class Content {
+    tensor,     // one of the case's; an input is generated, and an output poisoned
+    scratch,    // poisoned
+    zeros,      // cuDNN adds to it
+    assembled,  // an input that Copy steps fill
+  };
+
+  int variable;
+  Content content;
+  Operand bytes{};  // unless it is a tensor
+  bool on_host = false;
+};
+
+// From device to device.
+struct Copy {
+  Operand to;
+  Operand from;
+  int64_t bytes;
+};
+
+struct Loop {
+  Counter counter;
+  Operand count;
+  bool first_that_works;  // a call that fails starts the next turn, and a turn that ends leaves the loop
+  std::vector<Step> body;
+};
+
+// Starts the next turn of a first_that_works loop if the list holds the value.
+struct PassOver {
+  int list;
+  Operand length;
+  Operand value;
+};
+
+// Keeps a number that cuDNN returned, for the result.
+struct Observe {
+  std::string fact;
+  Operand value;
+};
+
+struct Comment {
+  std::string text;
+};
+
+struct Step {
+  std::variant<Call, Allocate, Copy, Loop, PassOver, Observe, Comment> action;
+};
+
+}  // namespace dnnrepro

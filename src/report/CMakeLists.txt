@@ -1,0 +1,1 @@
+dnnrepro_library(report dnnrepro_check)

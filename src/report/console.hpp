@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdio>
+
+#include "report/record.hpp"
+
+namespace dnnrepro {
+
+// "cuDNN 9.19.0 from /usr/lib (system) on NVIDIA H100, driver 580.65" and what else a reader must know.
+Words environment_lines(const Environment& environment);
+std::string throughput_text(const Timing& timing);
+// "12 cases: 10 pass, 2 known in 1.5 s"
+std::string summary_line(const Record& record);
+
+// Prints a run as it goes: progress and colour on a terminal, plain lines in a pipe.
+class Console {
+ public:
+  Console(std::FILE* stream, size_t cases, size_t id_width);
+
+  void begin(const Environment& environment, bool strict);
+  void show(const Result& result);
+  void end(const Record& record);
+
+ private:
+  void print(const std::string& line);
+  std::string verdict_column(const Result& result) const;
+  void show_progress();
+
+  std::FILE* stream_;
+  bool terminal_;
+  size_t cases_;
+  size_t id_width_;
+  size_t shown_ = 0;
+  bool strict_ = false;
+  bool stand_in_ = false;
+  bool several_gpus_ = false;
+  std::map<std::string, int> shared_reasons_;  // of the environment's faults, each printed once
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "check/result.hpp"
+#include "gpu/environment.hpp"
+
+namespace dnnrepro {
+
+inline constexpr int kRecordFormat = 1;
+inline constexpr std::string_view kStandInWarning =
+    "STAND-IN: these results come from a CPU stand-in and are not a test of cuDNN";
+
+// One run. The console, JUnit, Markdown and HTML are views of it.
+struct Record {
+  std::string command{};  // "run" or "bench"
+  std::string version{};  // of dnnrepro
+  std::string started{};  // UTC, ISO 8601
+  double seconds = 0;
+  bool strict = false;
+  bool interrupted = false;
+  Environment environment{};
+  std::vector<Result> results{};
+
+  static Record starting_now(std::string command);
+  int count(Verdict verdict) const;
+  int exit_status() const;
+};
+
+Json record_json(const Record& record);
+Json result_json(const Result& result);
+Json environment_json(const Environment& environment);
+
+// Unknown fields are ignored and absent ones keep their defaults. Throws InputError for a damaged file.
+Record read_record(const fs::path& path);
+Environment environment_from_json(const Json& value);
+
+}  // namespace dnnrepro

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "case/case.hpp"
+#include "check/result.hpp"
+#include "gpu/environment.hpp"
+
+namespace dnnrepro {
+
+enum class TimingMode { none, quick, careful };
+
+struct RunOptions {
+  fs::path cudnn{};  // empty: DNNREPRO_CUDNN, or else the first of find_cudnn_copies()
+  int gpu = 0;
+  double timeout_seconds = 120;  // for one case's time on the GPU
+  int jobs = 0;                  // cases prepared and checked at once; 0: one for each core
+  int repeat = 1;
+  bool confirm = true;  // reruns an unexpected failure in a fresh worker
+  TimingMode timing = TimingMode::none;
+  bool cold_l2 = false;
+  Variables worker_variables{};
+  fs::path worker_program{};  // empty: this program
+};
+
+// Runs cases on one GPU and one cuDNN. This process never touches CUDA: a worker process does.
+class Runner {
+ public:
+  explicit Runner(RunOptions options);  // throws InputError if options.cudnn holds no cuDNN
+  ~Runner();
+
+  // Any thread may call these. run() throws Interrupted after Ctrl-C.
+  Result run(const Case& c);
+  Environment environment();
+
+  // Several at a time, reported in order. After Ctrl-C it returns those that had finished.
+  std::vector<Result> run_all(const std::vector<Case>& cases,
+                              const std::function<void(const Result&)>& report = {});
+
+  // The next case gets a new worker.
+  void replace_worker();
+  const RunOptions& options() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace dnnrepro

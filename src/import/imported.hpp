@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "case/case.hpp"
+
+namespace dnnrepro {
+
+// An error that the log records.
+struct LoggedFailure {
+  std::string call;     // the public name, such as cudnnCTCLoss
+  std::string status;   // without "CUDNN_STATUS_"
+  std::string message;  // cuDNN's own reason
+};
+
+struct ImportedCase {
+  Case c;                                  // normalised, with an ID, a title, a note and tags
+  int64_t calls = 0;                       // compute calls folded into it
+  std::optional<LoggedFailure> failure{};  // one of its calls failed
+  bool last_before_crash = false;          // it holds the last compute call of a program that ended badly
+
+  bool is_suspect() const { return failure || last_before_crash; }
+};
+
+// What an API log held.
+struct Imported {
+  std::vector<ImportedCase> cases;            // in order of first appearance
+  std::map<std::string, int64_t> uncovered;   // compute calls that gave no case, by name and reason
+  std::vector<LoggedFailure> other_failures;  // errors that belong to no case, such as cudnnCreate's
+  std::optional<Version> cudnn;
+  int64_t records = 0;
+  int64_t damaged_records = 0;  // cut off, or broken into by other output
+
+  // The case to look at first: the earliest lasting failure, or else the last call before a crash. May be
+  // null.
+  const ImportedCase* suspect() const;
+};
+
+}  // namespace dnnrepro

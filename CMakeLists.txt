@@ -3,6 +3,8 @@ project(dnnrepro VERSION 0.1.0 DESCRIPTION "A minimal-reproducer test suite for 
 
 option(DNNREPRO_WERROR "Treat warnings as errors" OFF)
 option(DNNREPRO_TESTS "Build the tests, the stand-in and the benchmarks" ON)
+option(DNNREPRO_SANITIZE "Build with ASan, UBSan and libFuzzer (Clang only)" OFF)
+option(DNNREPRO_PORTABLE "Link the C++ libraries into the program" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -11,9 +13,11 @@ endif()
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 include(Targets)
+include(Sanitizers)
 
 # A folder may include only those before it.
-foreach(folder base case plan ops check gpu report emit run search doctor import explain cli)
+set(DNNREPRO_FOLDERS base case plan ops check gpu report emit run search doctor import explain cli)
+foreach(folder IN LISTS DNNREPRO_FOLDERS)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()
@@ -22,4 +26,11 @@ endforeach()
 enable_testing()
 if(DNNREPRO_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
   add_subdirectory(tests)
+endif()
+if(DNNREPRO_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/benchmarks/CMakeLists.txt)
+  add_subdirectory(benchmarks)
+endif()
+
+if(TARGET dnnrepro)
+  include(Packaging)
 endif()

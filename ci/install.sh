@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Ways to get a missing package. None touches the machine's driver or cuDNN.
+
+can_be_root() {
+  [[ $EUID == 0 ]] && return
+  have sudo || return
+  sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }
+}
+
+# apt_install PACKAGE...
+apt_install() {
+  have apt-get || die "this machine has no apt. Install its equivalents of: $*"
+  can_be_root || die "installing needs root. Have this run: apt-get install $*"
+  say "Installing with apt: $*"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0)
+  [[ $EUID == 0 ]] || apt=(sudo "${apt[@]}")
+  # One stale third-party source fails the update, yet the packages needed here may still install.
+  "${apt[@]}" update || say "apt-get update failed; going on with the lists that it has"
+  "${apt[@]}" install -y --no-install-recommends --no-remove "$@" >/dev/null
+}
+
+# apt_unpack FOLDER PACKAGE...: the packages and what they lack, below FOLDER, for a user who is not root.
+apt_unpack() {
+  local folder=$1 package
+  shift
+  have apt-get || die "this machine has no apt. Install its equivalents of: $*"
+  say "Not root, so unpacking into $folder: $*"
+  mkdir -p "$folder"/apt/{lists,archives}/partial
+  local apt=(apt-get -qq -o Dir::State::lists="$folder/apt/lists" -o Dir::Cache="$folder/apt" -o Debug::NoLocking=1)
+  "${apt[@]}" update || say "apt-get update failed; going on with the lists that it has"
+  "${apt[@]}" install -y --no-install-recommends --download-only "$@"
+  for package in "$folder"/apt/archives/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+  rm -rf "$folder/apt"
+}
+
+# need_program PROGRAM [APT_PACKAGE]
+need_program() { have "$1" || apt_install "${2:-$1}"; }
+
+# pip_unpack FOLDER PIP_ARGUMENT...: leaves every Python environment as it is.
+pip_unpack() {
+  local folder=$1 pip=(python3 -m pip)
+  shift
+  if ! "${pip[@]}" --version &>/dev/null; then
+    pip=(/usr/bin/python3 -m pip)
+    "${pip[@]}" --version &>/dev/null || apt_install python3-pip ca-certificates
+  fi
+  say "Fetching with pip into $folder: $*"
+  rm -rf "$folder" "$folder.partial"
+  PIP_ROOT_USER_ACTION=ignore PIP_REQUIRE_VIRTUALENV=0 PIP_USER=0 "${pip[@]}" install --quiet --disable-pip-version-check \
+    --no-warn-conflicts --only-binary :all: --target "$folder.partial" "$@"
+  mv "$folder.partial" "$folder"
+}
+
+# conda_environment FOLDER PACKAGE...: from conda-forge, unless FOLDER already holds just these.
+conda_environment() {
+  local folder=$1 conda
+  shift
+  [[ -f $folder/requested.txt && $(<"$folder/requested.txt") == "$*" ]] && return
+  conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+    die "micromamba, mamba or conda is needed, to get these from conda-forge: $*"
+  say "Installing from conda-forge into $folder: $*"
+  rm -rf "$folder"
+  "$conda" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@"
+  echo "$*" >"$folder/requested.txt"
+}
+
+# fetch_nvidia_headers FOLDER: about 20 MB. The JIT edition of cuDNN has the same headers as the full one.
+# The libraries are dropped, so that no run can pick them up.
+fetch_nvidia_headers() {
+  local folder=$1
+  pip_unpack "$folder/wheels" --no-deps nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cudnn-jit-cu13==9.19.0.56
+  cp -r "$folder"/wheels/nvidia/{cu13,cudnn_jit}/include "$folder"
+  rm -rf "$folder/wheels"
+}

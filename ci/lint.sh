@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Checks the format and lints the sources. Arguments choose among: format shell python tidy.
+# shellcheck source=ci/common.sh
+source "$(dirname "$0")/common.sh"
+
+# for_files PATTERN... -- COMMAND...
+for_files() {
+  local patterns=()
+  while [[ $1 != -- ]]; do
+    patterns+=("$1")
+    shift
+  done
+  git ls-files -z --cached --others --exclude-standard "${patterns[@]}" | xargs -0 --no-run-if-empty "${@:2}"
+}
+
+lint_format() {
+  need_program clang-format-14
+  for_files '*.cpp' '*.hpp' -- clang-format-14 --dry-run --Werror
+}
+
+lint_shell() {
+  need_program shellcheck
+  for_files '*.sh' .ci/run -- shellcheck --external-sources
+}
+
+lint_python() {
+  local tools=$cache/ruff-0.17.8-mypy-2.5.0
+  [[ -d $tools ]] || pip_unpack "$tools" ruff==0.17.8 mypy==2.5.0
+  for_files '*.py' -- "$tools/bin/ruff" check
+  for_files '*.py' -- "$tools/bin/ruff" format --check
+  for_files '*.py' -- -n 1 env PYTHONPATH="$tools" "$tools/bin/mypy" --strict
+}
+
+# Each target is read as one file, and this version skips system headers: together, many times faster.
+lint_tidy() {
+  local tools=$cache/clang-tidy build=$root/build/tidy
+  conda_environment "$tools" clang-tools=22.1.0 clang-22=22.1.0
+  configure "$build" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+  sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" | sort -u |
+    xargs -d '\n' -n 1 -P "$(job_count)" "$tools/bin/clang-tidy" -p "$build" --quiet --config-file "$root/.clang-tidy"
+}
+
+need_program git
+(($# > 0)) || set -- format shell python tidy
+for check in "$@"; do
+  declare -F "lint_$check" >/dev/null || die "no check named '$check'; there are: format shell python tidy"
+  say "Linting: $check"
+  "lint_$check"
+done

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds into build/, and runs the tests. Arguments go to ctest.
+# shellcheck source=ci/common.sh
+source "$(dirname "$0")/common.sh"
+
+configure_main_build
+build "$root/build"
+run_tests "$root/build" "$@"

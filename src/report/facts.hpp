@@ -1,0 +1,19 @@
+#pragma once
+
+#include "report/record.hpp"
+
+namespace dnnrepro {
+
+// Named texts that JUnit, HTML and `compare` share. Empty values are left out.
+using Facts = std::vector<std::pair<std::string, std::string>>;
+
+Facts environment_facts(const Record& record);
+// What a result holds beyond its ID, verdict, reason and tensors.
+Facts result_facts(const Result& result);
+
+// The GPUs that the results ran on, in order.
+std::vector<int> gpus_used(const Record& record);
+// Empty if the record does not say.
+std::string gpu_name(const Record& record, int gpu);
+
+}  // namespace dnnrepro

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "report/facts.hpp"
+#include "report/plot.hpp"
+
+namespace dnnrepro {
+
+// One line of a page's list, which opens to show its details.
+struct PageRow {
+  std::string key;   // unique in the page
+  std::string kind;  // a verdict or a kind of change
+  Tone tone = Tone::good;
+  std::string name;
+  std::string text;
+  std::string figures;
+  std::string details_html;
+};
+
+// What the pages of `run`, `bench` and `compare` share. Only the *_html fields are markup.
+struct Page {
+  std::string title;
+  std::string summary;
+  bool failed = false;
+  Words warnings{};
+  std::vector<PageRow> rows{};
+  std::vector<Plot> plots{};
+  std::string environment_html{};
+};
+
+// A whole document that loads nothing. The worst rows come first.
+std::string page_html(Page page);
+
+std::string facts_html(const Facts& facts);
+std::string table_html(const Words& headings, const std::vector<Words>& rows);
+// The facts and the tensors' checks.
+std::string result_html(const Result& result);
+
+}  // namespace dnnrepro

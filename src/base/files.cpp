@@ -28,7 +28,7 @@ bool is_special_file(const fs::path& path) {
 }
 
 fs::path partial_path(const fs::path& path) {
-  return path.parent_path() / fmt::format(".dnnrepro-{}.partial", gettid());
+  return path.parent_path() / fmt::format(".dnnrepro-{}.partial", syscall(SYS_gettid));
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ std::string html_page(const Record& record) {
   Plot errors{"Error against limit",
               "Each case's worst tensor, as a share of its peak. Above the line is wrong; exact results lie "
               "on the lower edge.",
-              "limit", "error", true};
+              "limit", "error", PlotKind::diagonal};
   Plot bandwidth{"Memory throughput", "The shortest calls are bound by launches, not by the GPU.",
                  "median time (us)", "GB/s"};
   Plot arithmetic{"Arithmetic throughput", "Ops that only move memory are left out.", "median time (us)",

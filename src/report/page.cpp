@@ -43,7 +43,7 @@ dt, th { overflow-wrap: normal } table { border-collapse: collapse; margin: 8px 
 th, td { text-align: left; vertical-align: top; padding: 2px 20px 2px 0; border-bottom: 1px solid var(--line) }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(320px, 1fr)); gap: 16px }
 figure { margin: 0 } figcaption { font-size: 12px } svg text { fill: var(--quiet); font-size: 11px }
-.grid { stroke: var(--line) } .diagonal { stroke: var(--quiet); stroke-dasharray: 4 3 }
+.grid { stroke: var(--line) } .level { stroke: var(--quiet); stroke-dasharray: 4 3 }
 circle { fill: currentColor; fill-opacity: .7; cursor: pointer } circle:hover { stroke: var(--ink) }
 .hidden { display: none }
 </style>

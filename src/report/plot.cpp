@@ -18,37 +18,49 @@ constexpr double kPlotBottom = 258;
 
 bool has_logarithm(double value) { return value > 0 && std::isfinite(value); }
 
-// Whole powers of ten, mapped to pixels.
-class LogAxis {
- public:
-  LogAxis(Reals values, double start, double end) : start_(start), end_(end) {
-    std::erase_if(values, [](double value) { return !has_logarithm(value); });
-    if (values.empty()) return;
-    const auto [least, most] = std::minmax_element(values.begin(), values.end());
-    low_ = static_cast<int>(std::floor(std::log10(*least)));
-    high_ = std::max(low_ + 1, static_cast<int>(std::ceil(std::log10(*most))));
-  }
+// Maps values to the pixels from `start` to `end`.
+struct PlotAxis {
+  double start;
+  double end;
+  bool logarithmic;
+  double low = 0;  // a power of ten, if it is logarithmic
+  double high = 1;
+  std::vector<std::pair<double, std::string>> ticks{};
 
-  double at_power(double power) const { return start_ + (end_ - start_) * (power - low_) / (high_ - low_); }
   double at(double value) const {
-    if (has_logarithm(value)) return at_power(std::log10(value));
-    return value <= 0 ? start_ : end_;
+    const double place = logarithmic ? std::log10(std::max(value, 0.0)) : value;
+    return std::isnan(place) ? end
+                             : std::lerp(start, end, std::clamp((place - low) / (high - low), 0.0, 1.0));
   }
-  std::vector<int> ticks() const {
-    std::vector<int> powers;
-    for (int power = low_; power <= high_; power += 1 + (high_ - low_) / 7) powers.push_back(power);
-    return powers;
-  }
-
- private:
-  double start_;
-  double end_;
-  int low_ = 0;
-  int high_ = 1;
 };
 
-std::string power_label(int power) {
-  return power >= -2 && power <= 4 ? fmt::format("{:g}", std::pow(10.0, power)) : fmt::format("1e{}", power);
+PlotAxis logarithmic_axis(Reals values, double start, double end) {
+  std::erase_if(values, [](double value) { return !has_logarithm(value); });
+  if (values.empty()) values.push_back(1);
+  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  const int low = static_cast<int>(std::floor(std::log10(*least)));
+  const int high = std::max(low + 1, static_cast<int>(std::ceil(std::log10(*most))));
+  PlotAxis axis{start, end, true, static_cast<double>(low), static_cast<double>(high)};
+  for (int power = low; power <= high; power += 1 + (high - low) / 7) {
+    const double value = std::pow(10.0, power);
+    axis.ticks.emplace_back(
+        value, power >= -2 && power <= 4 ? fmt::format("{:g}", value) : fmt::format("1e{}", power));
+  }
+  return axis;
+}
+
+// Even about zero. Beyond 100%, points lie on the edge.
+PlotAxis percent_axis(const Reals& values, double start, double end) {
+  double reach = 10;
+  for (const double value : values) {
+    for (const double step : {20, 40, 100}) {
+      if (std::abs(value) > reach) reach = std::max(reach, step);
+    }
+  }
+  PlotAxis axis{start, end, false, -reach, reach};
+  for (const double share : {-1.0, -0.5, 0.0, 0.5, 1.0})
+    axis.ticks.emplace_back(share * reach, fmt::format("{:g}", share * reach));
+  return axis;
 }
 
 std::string svg_line(std::string_view style, double x1, double y1, double x2, double y2) {
@@ -61,17 +73,18 @@ std::string svg_text(double x, double y, std::string_view anchor, std::string_vi
                      escaped(text));
 }
 
-std::string svg_axes(const Plot& plot, const LogAxis& x, const LogAxis& y) {
+std::string svg_axes(const Plot& plot, const PlotAxis& x, const PlotAxis& y) {
   std::string svg;
-  for (const int power : x.ticks()) {
-    svg += svg_line("grid", x.at_power(power), kPlotTop, x.at_power(power), kPlotBottom);
-    svg += svg_text(x.at_power(power), kPlotBottom + 16, "middle", power_label(power));
+  for (const auto& [value, label] : x.ticks) {
+    svg += svg_line("grid", x.at(value), kPlotTop, x.at(value), kPlotBottom);
+    svg += svg_text(x.at(value), kPlotBottom + 16, "middle", label);
   }
-  for (const int power : y.ticks()) {
-    svg += svg_line("grid", kPlotLeft, y.at_power(power), kPlotRight, y.at_power(power));
-    svg += svg_text(kPlotLeft - 6, y.at_power(power) + 4, "end", power_label(power));
+  for (const auto& [value, label] : y.ticks) {
+    svg += svg_line("grid", kPlotLeft, y.at(value), kPlotRight, y.at(value));
+    svg += svg_text(kPlotLeft - 6, y.at(value) + 4, "end", label);
   }
-  if (plot.diagonal) svg += svg_line("diagonal", kPlotLeft, kPlotBottom, kPlotRight, kPlotTop);
+  if (plot.kind == PlotKind::diagonal) svg += svg_line("level", kPlotLeft, kPlotBottom, kPlotRight, kPlotTop);
+  if (plot.kind == PlotKind::change) svg += svg_line("level", kPlotLeft, y.at(0), kPlotRight, y.at(0));
   svg += svg_text((kPlotLeft + kPlotRight) / 2, kPlotBottom + 35, "middle", plot.x_name);
   return svg + fmt::format(R"svg(<g transform="rotate(-90)">{}</g>)svg",
                            svg_text(-(kPlotTop + kPlotBottom) / 2, 12, "middle", plot.y_name));
@@ -90,10 +103,12 @@ std::string plot_figure(const Plot& plot) {
   Reals ys;
   for (const PlotPoint& point : plot.points) {
     xs.push_back(point.x);
-    (plot.diagonal ? xs : ys).push_back(point.y);
+    (plot.kind == PlotKind::diagonal ? xs : ys).push_back(point.y);
   }
-  const LogAxis x(xs, kPlotLeft, kPlotRight);
-  const LogAxis y(plot.diagonal ? xs : ys, kPlotBottom, kPlotTop);
+  const PlotAxis x = logarithmic_axis(xs, kPlotLeft, kPlotRight);
+  const PlotAxis y = plot.kind == PlotKind::change
+                         ? percent_axis(ys, kPlotBottom, kPlotTop)
+                         : logarithmic_axis(plot.kind == PlotKind::diagonal ? xs : ys, kPlotBottom, kPlotTop);
   std::vector<PlotPoint> points = plot.points;
   // Failures are drawn last, so that nothing covers them.
   std::stable_sort(points.begin(), points.end(),

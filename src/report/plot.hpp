@@ -16,12 +16,18 @@ struct PlotPoint {
   std::string row;  // the key of the row that it stands for, so that it is filtered with it
 };
 
+enum class PlotKind {
+  plain,
+  diagonal,  // both axes get one range, and a line marks y = x
+  change     // y is linear, and a line marks y = 0
+};
+
 struct Plot {
   std::string title;
   std::string caption;
   std::string x_name;
   std::string y_name;
-  bool diagonal = false;  // both axes get one range, and a line marks y = x
+  PlotKind kind = PlotKind::plain;
   std::vector<PlotPoint> points{};
 };
 

@@ -1,0 +1,163 @@
+#include "report/change.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// A call's time drifts from one process to the next: by a percent or two if a kernel takes the time, and by
+// tens of percent if launching does. No spread within one process shows that, so these margins are fixed.
+struct Margins {
+  double kernel_bound;
+  double launch_bound;
+  double least_us;
+};
+constexpr Margins kCarefulMargins{0.06, 0.5, 5};
+constexpr Margins kQuickMargins{0.3, 1.0, 20};
+constexpr double kLaunchBoundUs = 100;
+constexpr double kLaunchBoundUsPerStep = 25;
+constexpr double kStandardErrors = 3;
+
+constexpr double kErrorGrowth = 10;
+constexpr double kLeastShareOfLimit = 0.01;
+// The largest error of a few numbers is mostly luck.
+constexpr int64_t kFewElements = 32;
+constexpr double kLeastShareOfLimitForFew = 0.5;
+
+Json parameters_of(const Result& result) {
+  Json parameters = Json::parse(result.case_json, nullptr, false);
+  return parameters.is_object() ? parameters : Json::object();
+}
+
+// The time up to which a case may be bound by launches. A recurrent net launches kernels at every step.
+double launch_bound_us(const Result& result) {
+  const Json parameters = parameters_of(result);
+  if (!parameters.contains("cell")) return kLaunchBoundUs;
+  const auto number = [&](const char* name) {
+    return parameters.contains(name) && parameters[name].is_number() ? parameters[name].get<double>() : 1.0;
+  };
+  const double directions = parameters.value("bidirectional", Json()) == true ? 2 : 1;
+  return std::max(kLaunchBoundUs, kLaunchBoundUsPerStep * number("time") * number("layers") * directions);
+}
+
+// The standard error of the median, as a share of it: for normal samples, 0.93 IQR / sqrt(n).
+double uncertainty_of(const Timing& timing) {
+  return 0.93 * timing.spread / std::sqrt(std::max<double>(1, static_cast<double>(timing.samples_us.size())));
+}
+
+bool is_trusted(const Timing& timing) { return timing.careful && timing.disturbances.empty(); }
+
+bool lost_accuracy(const TensorCheck& before, const TensorCheck& after, bool same_inputs) {
+  const bool few = after.checked > 0 && after.checked < kFewElements;
+  if (few && !same_inputs) return false;
+  return after.ratio() >= (few ? kLeastShareOfLimitForFew : kLeastShareOfLimit) &&
+         after.error > kErrorGrowth * before.error && after.ratio() > kErrorGrowth * before.ratio();
+}
+
+// Both failed. A failure of another kind is a new one, unless it is only the case's known defect.
+std::optional<ChangeKind> kind_between_failures(const Result& before, const Result& after) {
+  const bool outgrew_known =
+      before.verdict == Verdict::known && before.wrong_tensors() != after.wrong_tensors();
+  if (before.signature() == after.signature() && !outgrew_known) return std::nullopt;
+  if (is_failure(after.verdict)) return ChangeKind::broken;
+  return is_failure(before.verdict) ? std::optional(ChangeKind::fixed) : std::nullopt;
+}
+
+std::optional<ChangeKind> kind_between(const Result& before, const Result& after) {
+  if (is_failure(before.observed) && is_failure(after.observed)) return kind_between_failures(before, after);
+  if (before.observed == after.observed) return std::nullopt;
+  if (after.observed == Verdict::skipped) return ChangeKind::now_skipped;
+  if (before.observed == Verdict::skipped)
+    return is_failure(after.verdict) ? ChangeKind::broken : ChangeKind::added;
+  return is_failure(after.observed) ? ChangeKind::broken : ChangeKind::fixed;
+}
+
+}  // namespace
+
+const std::string& name_of(ChangeKind kind) {
+  static const Words names{"broken", "now-skipped", "less-accurate", "slower",
+                           "fixed",  "faster",      "added",         "removed"};
+  return names.at(static_cast<size_t>(kind));
+}
+
+bool same_workload(const Result& a, const Result& b) {
+  if (a.fingerprint == b.fingerprint || a.fingerprint.empty() || b.fingerprint.empty()) return true;
+  Json first = parameters_of(a);
+  Json second = parameters_of(b);
+  if (first == second) return false;  // so a data file differs
+  first.erase("seed");
+  second.erase("seed");
+  return first == second;
+}
+
+std::string outcome_of(const Result& result) {
+  return is_failure(result.observed) ? result.signature() : name_of(result.observed);
+}
+
+std::string outcome_text(const Result& result) {
+  if (result.observed == Verdict::pass || result.reason.empty()) return printable(outcome_of(result));
+  return fmt::format("{}: {}", name_of(result.observed), printable(result.reason));
+}
+
+std::optional<Difference> outcome_difference(const Result& before, const Result& after) {
+  const std::optional<ChangeKind> kind = kind_between(before, after);
+  if (!kind) return std::nullopt;
+  return Difference{*kind, fmt::format("{} -> {}", outcome_of(before), outcome_text(after))};
+}
+
+std::optional<Difference> accuracy_difference(const Result& before, const Result& after) {
+  if (before.observed != Verdict::pass || after.observed != Verdict::pass) return std::nullopt;
+  Words details;
+  for (const TensorCheck& now : after.tensors) {
+    const auto then = std::find_if(before.tensors.begin(), before.tensors.end(),
+                                   [&](const TensorCheck& tensor) { return tensor.name == now.name; });
+    if (then == before.tensors.end() || !lost_accuracy(*then, now, before.fingerprint == after.fingerprint))
+      continue;
+    details.push_back(fmt::format("{}: error {:.1e} -> {:.1e} (limit {:.1e})", now.name, then->error,
+                                  now.error, now.limit));
+  }
+  if (details.empty()) return std::nullopt;
+  const std::string more =
+      details.size() > 1 ? ", and " + counted(std::ssize(details) - 1, "other tensor") : "";
+  return Difference{ChangeKind::less_accurate, details.front() + more};
+}
+
+bool is_timed(const Result& result) {
+  return result.observed == Verdict::pass && result.timing && result.timing->median_us > 0 &&
+         std::isfinite(result.timing->median_us);
+}
+
+bool times_compare(const Result& a, const Result& b) {
+  return is_timed(a) && is_timed(b) && a.timing->cold_l2 == b.timing->cold_l2 &&
+         a.timing->careful == b.timing->careful;
+}
+
+double timing_margin(const Result& a, const Result& b) {
+  const Margins& margins = is_trusted(*a.timing) && is_trusted(*b.timing) ? kCarefulMargins : kQuickMargins;
+  const double shorter = std::min(a.timing->median_us, b.timing->median_us);
+  // From 0 at the launch bound to 1 at one and a half times it, so that the rule has no cliff.
+  const double kernel_share = std::clamp(2 * (shorter / launch_bound_us(a) - 1), 0.0, 1.0);
+  const double drift = std::lerp(margins.launch_bound, margins.kernel_bound, kernel_share);
+  return std::max(drift, margins.least_us / shorter) +
+         kStandardErrors * std::hypot(uncertainty_of(*a.timing), uncertainty_of(*b.timing));
+}
+
+std::optional<Difference> speed_difference(const Result& before, const Result& after) {
+  if (!times_compare(before, after)) return std::nullopt;
+  const double ratio = after.timing->median_us / before.timing->median_us;
+  const double margin = timing_margin(before, after);
+  if (std::max(ratio, 1 / ratio) <= 1 + margin) return std::nullopt;
+  Words parts{fmt::format("{} -> {} ({:+.0f}%, margin {:.0f}%)", human_microseconds(before.timing->median_us),
+                          human_microseconds(after.timing->median_us), 100 * (ratio - 1), 100 * margin)};
+  if (before.engine != after.engine)
+    parts.push_back(fmt::format("engine {} -> {}", before.engine, after.engine));
+  for (const std::string& disturbance : after.timing->disturbances) parts.push_back(disturbance);
+  return Difference{ratio > 1 ? ChangeKind::slower : ChangeKind::faster, join(parts, "; ")};
+}
+
+}  // namespace dnnrepro

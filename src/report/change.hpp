@@ -1,0 +1,37 @@
+#pragma once
+
+#include "check/result.hpp"
+
+namespace dnnrepro {
+
+// The rules that say whether two results of one case differ. docs/upgrades.md gives them in words.
+
+enum class ChangeKind { broken, now_skipped, less_accurate, slower, fixed, faster, added, removed };
+
+const std::string& name_of(ChangeKind kind);
+inline bool is_worse(ChangeKind kind) { return kind <= ChangeKind::slower; }
+
+struct Difference {
+  ChangeKind kind;
+  std::string detail;
+};
+
+// Whether both ran the same workload, whatever their seeds.
+bool same_workload(const Result& a, const Result& b);
+// "pass", "skipped" or the failure's signature: equal for results that behave alike.
+std::string outcome_of(const Result& result);
+// The observed verdict with its reason, on one line.
+std::string outcome_text(const Result& result);
+
+std::optional<Difference> outcome_difference(const Result& before, const Result& after);
+std::optional<Difference> accuracy_difference(const Result& before, const Result& after);
+std::optional<Difference> speed_difference(const Result& before, const Result& after);
+
+// Whether it passed and has a time.
+bool is_timed(const Result& result);
+// Whether both are timed, in the same way.
+bool times_compare(const Result& a, const Result& b);
+// The share by which the longer of two such times must exceed the shorter to be more than noise.
+double timing_margin(const Result& a, const Result& b);
+
+}  // namespace dnnrepro

@@ -1,0 +1,111 @@
+#include "report/compare_context.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "report/facts.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// Libraries are compared by their files' names, which carry their versions; cudnn_folder gives the place.
+Facts comparable_facts(const Record& record, bool fleet) {
+  Facts facts = environment_facts(record);
+  std::erase_if(facts, [&](const auto& fact) {
+    return fact.first == "libraries" || fact.first == "other_cudnns" || (fleet && fact.first == "host");
+  });
+  std::map<std::string, std::set<std::string>> libraries;
+  std::set<std::string> cudnn_folders;
+  for (const std::string& path : record.environment.libraries) {
+    const std::string name = fs::path(path).filename();
+    // cuDNN's parts and the driver's library only repeat versions that are listed already.
+    if (name.starts_with("libcudnn")) {
+      cudnn_folders.insert(fs::path(path).parent_path());
+    } else if (!name.starts_with("libcuda.")) {
+      libraries[name.substr(0, name.find(".so"))].insert(name);
+    }
+  }
+  for (const auto& [stem, names] : libraries) {
+    facts.emplace_back(stem, join(Words(names.begin(), names.end())));
+  }
+  if (cudnn_folders.size() > 1)
+    facts.emplace_back("cudnn_mixed_from", join(Words(cudnn_folders.begin(), cudnn_folders.end())));
+  return facts;
+}
+
+template <class Predicate>
+int64_t count_cases(const Comparison& comparison, Predicate predicate) {
+  std::set<std::string_view> ids;
+  for (const Pairing& pairing : comparison.pairings) {
+    if (pairing.before && pairing.after && predicate(pairing, *pairing.before, *pairing.after))
+      ids.insert(pairing.id);
+  }
+  return std::ssize(ids);
+}
+
+}  // namespace
+
+std::vector<EnvironmentDifference> environment_differences(const Comparison& comparison) {
+  Words fields;
+  std::vector<std::map<std::string, std::string>> tables;
+  for (const NamedRecord* source : comparison.records) {
+    const Facts facts = comparable_facts(source->record, comparison.fleet);
+    tables.emplace_back(facts.begin(), facts.end());
+    for (const auto& [field, value] : facts) {
+      if (!contains(fields, field)) fields.push_back(field);
+    }
+  }
+  std::vector<EnvironmentDifference> differences;
+  for (const std::string& field : fields) {
+    std::vector<std::pair<std::string, Words>> values;
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const std::string& value = tables[i][field];
+      const auto seen =
+          std::find_if(values.begin(), values.end(), [&](const auto& entry) { return entry.first == value; });
+      (seen == values.end() ? values.emplace_back(value, Words{}) : *seen)
+          .second.push_back(comparison.records[i]->name);
+    }
+    std::stable_sort(values.begin(), values.end(),
+                     [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
+    if (values.size() > 1) differences.push_back({field, std::move(values)});
+  }
+  return differences;
+}
+
+Words comparison_notes(const Comparison& comparison) {
+  Words notes;
+  std::set<std::string> models;
+  for (const Machine& machine : comparison.machines)
+    models.insert(gpu_name(machine.source->record, machine.gpu));
+  if (comparison.fleet && models.size() > 1)
+    notes.emplace_back("Speed and accuracy are compared only between GPUs of one model.");
+  for (const NamedRecord* source : comparison.records) {
+    if (source->record.interrupted) notes.push_back(source->name + " is from an interrupted run.");
+  }
+  const auto note = [&](std::string_view text, auto predicate) {
+    if (const int64_t count = count_cases(comparison, predicate))
+      notes.push_back(fmt::format("{}: {}", counted(count, "case"), text));
+  };
+  if (count_cases(comparison,
+                  [](auto&, auto& before, auto&) { return before.observed != Verdict::skipped; }) == 0) {
+    notes.emplace_back("No case ran on both sides, so this comparison says nothing about cuDNN.");
+  }
+  note("failing on both sides, which is not a change.", [](auto& pairing, auto& before, auto& after) {
+    return pairing.differences.empty() && is_failure(before.verdict) && is_failure(after.verdict);
+  });
+  note("timed in different ways (run and bench, or cold and warm L2), so speed was not compared.",
+       [](auto&, auto& before, auto& after) {
+         return is_timed(before) && is_timed(after) && !times_compare(before, after);
+       });
+  note("timed by `run`, which shows only large changes; `bench` shows small ones.",
+       [](auto& pairing, auto&, auto& after) { return pairing.timed_against && !after.timing->careful; });
+  note("timed on a throttled or shared GPU, so only large changes show.",
+       [](auto& pairing, auto&, auto& after) {
+         return pairing.timed_against &&
+                !(after.timing->disturbances.empty() && pairing.timed_against->timing->disturbances.empty());
+       });
+  return notes;
+}
+
+}  // namespace dnnrepro

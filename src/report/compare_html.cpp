@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include "report/compare_views.hpp"
+#include "report/markup.hpp"
+#include "report/page.hpp"
+
+namespace dnnrepro {
+namespace {
+
+std::string sides_html(const Comparison& comparison, const Pairing& pairing) {
+  std::string html;
+  if (pairing.after)
+    html += element("h3", comparison.fleet ? "This GPU" : "After") + result_html(*pairing.after);
+  if (pairing.before)
+    html += element("h3", comparison.fleet ? "Another GPU" : "Before") + result_html(*pairing.before);
+  return html;
+}
+
+std::string times_text(const Pairing& pairing) {
+  if (pairing.timed_against == nullptr) return {};
+  return fmt::format("{} -> {}", human_microseconds(pairing.timed_against->timing->median_us),
+                     human_microseconds(pairing.after->timing->median_us));
+}
+
+PageRow changed_row(const Comparison& comparison, const Pairing& pairing, std::string key) {
+  Tone tone = Tone::notable;
+  Words details;
+  for (const Difference& difference : pairing.differences) {
+    if (comparison.worse(pairing, difference)) tone = Tone::bad;
+    details.push_back(details.empty() ? difference.detail
+                                      : name_of(difference.kind) + ": " + difference.detail);
+  }
+  const std::string where =
+      comparison.machines.size() > 1 ? comparison.machines[pairing.machine].label + ": " : "";
+  return {std::move(key),
+          name_of(pairing.differences.front().kind),
+          tone,
+          pairing.id,
+          where + join(details, "; "),
+          times_text(pairing),
+          sides_html(comparison, pairing)};
+}
+
+void plot_pairing(const Pairing& pairing, const PageRow& row, Plot& speed, Plot& accuracy) {
+  if (!pairing.before || !pairing.after) return;
+  if (pairing.timed_against) {
+    speed.points.push_back({pairing.timed_against->timing->median_us, pairing.after->timing->median_us,
+                            fmt::format("{}: {}", row.name, times_text(pairing)), row.tone, row.key});
+  }
+  const TensorCheck* then = pairing.before->worst_tensor();
+  const TensorCheck* now = pairing.after->worst_tensor();
+  if (then && now && (then->error != 0 || now->error != 0)) {
+    const std::string label =
+        fmt::format("{}: {:.2g} -> {:.2g} of the limit", row.name, then->ratio(), now->ratio());
+    accuracy.points.push_back({then->ratio(), now->ratio(), label, row.tone, row.key});
+  }
+}
+
+// The same points as percentages, since a tenth is invisible on axes that span decades.
+Plot relative_plot(const Plot& speed) {
+  Plot plot{"Change in time",
+            "Changes inside a case's noise margin stay grey. Those over 100% lie on the edge.", speed.x_name,
+            "change (%)", PlotKind::change};
+  for (PlotPoint point : speed.points) {
+    point.y = 100 * (point.y / point.x - 1);
+    plot.points.push_back(std::move(point));
+  }
+  return plot;
+}
+
+std::string environments_html(const Comparison& comparison) {
+  Facts differing;
+  for (const EnvironmentDifference& difference : comparison.environment) {
+    differing.emplace_back(difference.field, values_text(comparison, difference));
+  }
+  const NamedRecord& last = *comparison.records.back();
+  return element("h3", differing.empty() ? "Nothing differs" : "What differs") + facts_html(differing) +
+         element("h3", last.name) + facts_html(environment_facts(last.record));
+}
+
+}  // namespace
+
+std::string html_page(const Comparison& comparison) {
+  const auto& records = comparison.records;
+  Page page{
+      "dnnrepro compare: " + (comparison.fleet ? counted(std::ssize(records), "record")
+                                               : fmt::format("{} -> {}", records[0]->name, records[1]->name)),
+      comparison_summary(comparison), comparison.any_worse(), odd_machine_lines(comparison)};
+  if (comparison.stand_in()) page.warnings.emplace(page.warnings.begin(), kStandInWarning);
+  page.warnings.insert(page.warnings.end(), comparison.notes.begin(), comparison.notes.end());
+  page.environment_html = environments_html(comparison);
+
+  const std::string before = comparison.fleet ? "typical GPU" : "before";
+  const std::string after = comparison.fleet ? "each GPU" : "after";
+  Plot speed{fmt::format("Time, {} against {}", before, after), "Above the line is slower.", before + " (us)",
+             after + " (us)", PlotKind::diagonal};
+  Plot accuracy{"Error as a share of its limit", "Above the line is less accurate; above 1 is wrong.", before,
+                after, PlotKind::diagonal};
+  // A case's unchanged results share one row, and a large fleet plots only that one, to keep the page small.
+  constexpr size_t kMostPoints = 5000;
+  std::map<std::string, size_t> unchanged_rows;
+  for (const Pairing& pairing : comparison.pairings) {
+    const std::string key = std::to_string(page.rows.size());
+    size_t row = page.rows.size();
+    if (!pairing.differences.empty()) {
+      page.rows.push_back(changed_row(comparison, pairing, key));
+    } else if (const auto [seen, fresh] = unchanged_rows.emplace(pairing.id, row); fresh) {
+      page.rows.push_back({key, "unchanged", Tone::quiet, pairing.id, outcome_text(*pairing.after),
+                           times_text(pairing), sides_html(comparison, pairing)});
+    } else if (comparison.pairings.size() > kMostPoints) {
+      continue;
+    } else {
+      row = seen->second;
+    }
+    plot_pairing(pairing, page.rows[row], speed, accuracy);
+  }
+  page.plots = {speed, relative_plot(speed), accuracy};
+  return page_html(std::move(page));
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "report/compare.hpp"
+
+namespace dnnrepro {
+
+std::string comparison_text(const Comparison& comparison);
+Json comparison_json(const Comparison& comparison);
+std::string html_page(const Comparison& comparison);
+
+// "12 cases compared: 1 broken, 2 faster"
+std::string comparison_summary(const Comparison& comparison);
+// "Odd one out: node3.json (node3), 2 cases", for each such machine.
+Words odd_machine_lines(const Comparison& comparison);
+// "9.14.0 -> 9.19.0", or for a fleet "9.19.0 on 7 records; 9.14.0 on node3.json".
+std::string values_text(const Comparison& comparison, const EnvironmentDifference& difference);
+
+}  // namespace dnnrepro

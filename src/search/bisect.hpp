@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "base/json.hpp"
+#include "check/result.hpp"
+#include "gpu/environment.hpp"
+
+namespace dnnrepro {
+
+// What one case did with one version.
+struct BisectStep {
+  std::string version{};
+  std::string place{};       // a cuDNN folder or a record
+  std::string untestable{};  // why it says nothing about the case; empty if it does
+  Result result{};
+  Environment environment{};
+};
+
+enum class BisectChange { untestable, none, broken, fixed, fails_differently, slower };
+
+struct Bisection {
+  std::string subject = "cuDNN";  // or "driver"
+  BisectChange change = BisectChange::untestable;
+  // The versions on each side of the change, or the two ends if there is none.
+  std::optional<BisectStep> before{};
+  std::optional<BisectStep> after{};
+  Words untested{};                 // versions between those two, any of which may hold the change
+  std::vector<BisectStep> steps{};  // in the order in which they were tried
+  std::string next{};               // the driver to try next
+  Words notes{};
+
+  bool found() const { return change > BisectChange::none; }
+  int exit_status() const;
+};
+
+struct BisectOptions {
+  std::optional<double> slower_percent{};  // looks for a slowdown instead of a change of verdict
+  bool steps_are_free = false;             // so it looks at each, and sees a change that was undone later
+  std::function<void(const BisectStep&)> report{};
+};
+
+// Searches versions 0 to count - 1, oldest first. `attempt` is called at most once for each.
+Bisection bisect(size_t count, const std::function<BisectStep(size_t)>& attempt,
+                 const BisectOptions& options);
+
+// "pass, 1.20 ms", "wrong: ..." or "cannot be tested: ..."
+std::string step_text(const BisectStep& step);
+// Ends with a block to paste into a bug report.
+std::string bisection_text(const Bisection& bisection);
+Json bisection_json(const Bisection& bisection);
+
+}  // namespace dnnrepro

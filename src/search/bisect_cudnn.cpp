@@ -1,0 +1,100 @@
+#include "search/bisect_cudnn.hpp"
+
+#include "base/error.hpp"
+#include "base/interrupt.hpp"
+#include "gpu/locate.hpp"
+#include "report/change.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr int kTimedProcesses = 3;
+
+struct CudnnFolder {
+  std::string path;
+  std::optional<Version> version;
+};
+
+// Times drift between processes, so one unlucky process must not steer the search.
+Result run_in_median_process(Runner& runner, const Case& c) {
+  std::vector<Result> results;
+  for (int i = 0; i < kTimedProcesses; ++i) {
+    if (i > 0) runner.replace_worker();
+    results.push_back(runner.run(c));
+    if (!is_timed(results.back())) return results.back();
+  }
+  std::sort(results.begin(), results.end(),
+            [](const Result& a, const Result& b) { return a.timing->median_us < b.timing->median_us; });
+  return results[results.size() / 2];
+}
+
+BisectStep try_folder(const Case& c, const CudnnFolder& folder, RunOptions run,
+                      const BisectOptions& options) {
+  run.cudnn = folder.path;
+  run.timing = options.slower_percent ? TimingMode::careful : TimingMode::none;
+  Runner runner(std::move(run));
+  BisectStep step{folder.version ? folder.version->text() : "unknown", folder.path};
+  step.result = options.slower_percent ? run_in_median_process(runner, c) : runner.run(c);
+  step.environment = runner.environment();
+  const std::optional<Version> loaded = Version::parse(step.environment.cudnn);
+  if (loaded && loaded != folder.version) {
+    step.untestable =
+        fmt::format("cuDNN {} answered instead, so its folder is incomplete or mixed", loaded->text());
+  }
+  return step;
+}
+
+// What the files say, or else what the library says when it is loaded.
+std::optional<Version> version_in(const CudnnCopy& copy, RunOptions run) {
+  if (copy.version) return copy.version;
+  stop_if_interrupted();
+  run.cudnn = copy.folder();
+  return Version::parse(Runner(std::move(run)).environment().cudnn);
+}
+
+}  // namespace
+
+Bisection bisect_folders(const Case& c, const Words& folders, const RunOptions& run,
+                         const BisectOptions& options) {
+  std::vector<CudnnCopy> copies;
+  for (const std::string& folder : folders) copies.push_back(chosen_cudnn(folder));
+  std::vector<CudnnFolder> ordered;
+  std::vector<BisectStep> unordered;
+  for (size_t i = 0; i < folders.size(); ++i) {
+    const CudnnFolder folder{folders[i], version_in(copies[i], run)};
+    if (folder.version) {
+      ordered.push_back(folder);
+      continue;
+    }
+    BisectStep& step = unordered.emplace_back(try_folder(c, folder, run, options));
+    step.untestable = outcome_text(step.result);
+    if (options.report) options.report(step);
+  }
+  std::stable_sort(ordered.begin(), ordered.end(),
+                   [](const auto& a, const auto& b) { return a.version < b.version; });
+  Bisection bisection = bisect(
+      ordered.size(), [&](size_t index) { return try_folder(c, ordered[index], run, options); }, options);
+  bisection.steps.insert(bisection.steps.begin(), unordered.begin(), unordered.end());
+  for (const BisectStep& step : unordered) {
+    bisection.notes.push_back(fmt::format("{} did not load, and its version is unknown.", step.place));
+  }
+  return bisection;
+}
+
+Bisection bisect_wheels(const Case& c, const Wheels& wheels, const RunOptions& run,
+                        const BisectOptions& options) {
+  const auto attempt = [&](size_t index) {
+    const std::string& release = wheels.releases[index];
+    const std::optional<Version> version = Version::parse(release);
+    try {
+      return try_folder(c, {fetch_wheel(wheels, release), version}, run, options);
+    } catch (const InputError& error) {
+      return BisectStep{version->text(), fmt::format("{}=={}", wheels.package, release), error.what()};
+    }
+  };
+  Bisection bisection = bisect(wheels.releases.size(), attempt, options);
+  bisection.notes.push_back(fmt::format("The versions are the wheels of {}.", wheels.package));
+  return bisection;
+}
+
+}  // namespace dnnrepro

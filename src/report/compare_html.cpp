@@ -37,23 +37,40 @@ PageRow changed_row(const Comparison& comparison, const Pairing& pairing, std::s
           tone,
           pairing.id,
           where + join(details, "; "),
-          times_text(pairing),
+          "",
           sides_html(comparison, pairing)};
 }
 
 void plot_pairing(const Pairing& pairing, const PageRow& row, Plot& speed, Plot& accuracy) {
+  constexpr double kLargestShare = 10;  // a wrong result must not squeeze the rest into a corner
   if (!pairing.before || !pairing.after) return;
+  Tone speed_tone = Tone::quiet;
+  Tone accuracy_tone = Tone::quiet;
+  for (const Difference& difference : pairing.differences) {
+    const bool about_speed = difference.kind == ChangeKind::slower || difference.kind == ChangeKind::faster;
+    (about_speed ? speed_tone : accuracy_tone) = is_worse(difference.kind) ? Tone::bad : Tone::good;
+  }
   if (pairing.timed_against) {
     speed.points.push_back({pairing.timed_against->timing->median_us, pairing.after->timing->median_us,
-                            fmt::format("{}: {}", row.name, times_text(pairing)), row.tone, row.key});
+                            fmt::format("{}: {}", row.name, times_text(pairing)), speed_tone, row.key});
   }
   const TensorCheck* then = pairing.before->worst_tensor();
   const TensorCheck* now = pairing.after->worst_tensor();
   if (then && now && (then->error != 0 || now->error != 0)) {
     const std::string label =
         fmt::format("{}: {:.2g} -> {:.2g} of the limit", row.name, then->ratio(), now->ratio());
-    accuracy.points.push_back({then->ratio(), now->ratio(), label, row.tone, row.key});
+    accuracy.points.push_back({std::min(then->ratio(), kLargestShare), std::min(now->ratio(), kLargestShare),
+                               label, accuracy_tone, row.key});
   }
+}
+
+std::vector<Pairing> worst_pairings_first(std::vector<Pairing> pairings) {
+  const auto rank = [](const Pairing& pairing) {
+    return pairing.differences.empty() ? ChangeKind::removed : pairing.differences.front().kind;
+  };
+  std::stable_sort(pairings.begin(), pairings.end(),
+                   [&](const Pairing& a, const Pairing& b) { return rank(a) < rank(b); });
+  return pairings;
 }
 
 // The same points as percentages, since a tenth is invisible on axes that span decades.
@@ -99,7 +116,7 @@ std::string html_page(const Comparison& comparison) {
   // A case's unchanged results share one row, and a large fleet plots only that one, to keep the page small.
   constexpr size_t kMostPoints = 5000;
   std::map<std::string, size_t> unchanged_rows;
-  for (const Pairing& pairing : comparison.pairings) {
+  for (const Pairing& pairing : worst_pairings_first(comparison.pairings)) {
     const std::string key = std::to_string(page.rows.size());
     size_t row = page.rows.size();
     if (!pairing.differences.empty()) {

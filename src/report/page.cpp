@@ -107,7 +107,8 @@ std::string html_section(std::string_view heading, const std::string& body) {
 
 std::string check_text(const TensorCheck& tensor) {
   if (tensor.ok()) return tensor.vacuous ? "right, but zeros would pass too" : "right";
-  std::string text = fmt::format("{}: {} wrong", tensor.problem, with_commas(tensor.wrong));
+  std::string text = tensor.problem;
+  if (tensor.wrong > 0) text += fmt::format(": {} wrong", with_commas(tensor.wrong));
   for (const Element& worst : tensor.worst) {
     text += fmt::format("\n[{}] is {:.6g}, expected {:.6g}",
                         worst.at.empty() ? std::to_string(worst.index) : join(worst.at), worst.value,

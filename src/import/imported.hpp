@@ -3,6 +3,8 @@
 #include <map>
 #include <optional>
 
+#include "base/files.hpp"
+#include "base/json.hpp"
 #include "case/case.hpp"
 
 namespace dnnrepro {
@@ -12,6 +14,8 @@ struct LoggedFailure {
   std::string call;     // the public name, such as cudnnCTCLoss
   std::string status;   // without "CUDNN_STATUS_"
   std::string message;  // cuDNN's own reason
+
+  bool operator==(const LoggedFailure&) const = default;
 };
 
 struct ImportedCase {
@@ -19,6 +23,7 @@ struct ImportedCase {
   int64_t calls = 0;                       // compute calls folded into it
   std::optional<LoggedFailure> failure{};  // one of its calls failed
   bool last_before_crash = false;          // it holds the last compute call of a program that ended badly
+  int64_t failure_place = 0;               // the failing call's position among the records
 
   bool is_suspect() const { return failure || last_before_crash; }
 };
@@ -36,5 +41,13 @@ struct Imported {
   // null.
   const ImportedCase* suspect() const;
 };
+
+// A few lines for people: the cases, what failed, and what gave no case.
+std::string import_summary(const Imported& log);
+Json import_json(const Imported& log);
+// Every case as one YAML stream.
+std::string cases_yaml(const Imported& log);
+// One file for each case, named by its ID. Throws InputError.
+void write_case_files(const Imported& log, const fs::path& folder);
 
 }  // namespace dnnrepro

@@ -1,0 +1,36 @@
+#include "cli/import_flags.hpp"
+#include "import/importer.hpp"
+
+namespace dnnrepro {
+namespace {
+
+class ImportCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.push_back({"LOG", "", "a cuDNN API log, or - for standard input", &log_, true});
+    output_.declare(flags);
+  }
+
+  int run() override {
+    output_.json.require_writable();
+    for (const std::string& path : {output_.json.path, output_.out}) {
+      if (!path.empty() && path != "-" && real_path(path) == real_path(log_))
+        reject("{} is the log itself; name another place for the output", printable(path));
+    }
+    const Imported log = import_file(log_);
+    output_.prepare();
+    output_.write(log, import_json(log));
+    return kExitFine;
+  }
+
+ private:
+  std::string log_;
+  ImportFlags output_;
+};
+
+const bool kImportRegistered = register_command<ImportCommand>(
+    100, "import", "Turn a cuDNN API log into cases",
+    {"dnnrepro import cudnn.log --out captured", "xz -dc cudnn.log.xz | dnnrepro import - > cases.yaml"});
+
+}  // namespace
+}  // namespace dnnrepro

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "import/call.hpp"
+#include "import/imported.hpp"
+
+namespace dnnrepro {
+
+// A program whose lengths change on every step would otherwise give cases without end.
+inline constexpr size_t kMaxImportedCases = 1000;
+
+// How a call ended, as far as the log shows.
+struct CallOutcome {
+  std::optional<LoggedFailure> failure{};
+  bool retried = false;  // the failure did not last: the program went on to another engine
+  bool last_before_crash = false;
+};
+
+// Joins forward and backward calls into cases, and folds repeats.
+class CaseFolder {
+ public:
+  // `place` is the call's position in the log. Throws UncoveredCall.
+  void add(const LoggedCall& call, int64_t place, const CallOutcome& outcome);
+  std::vector<ImportedCase> cases(const std::optional<Version>& cudnn) const;
+
+ private:
+  struct Entry {
+    LoggedCall joined{};
+    int64_t place = 0;
+    int64_t calls = 0;
+    Words names{};
+    Words parts{};
+    std::map<std::string, int64_t> engines{};  // the latest for each part
+    CallOutcome outcome{};
+    int64_t failure_place = 0;
+    std::string failed_part{};
+  };
+
+  static void require_valid(const LoggedCall& call);
+  static void join_call(Entry& entry, const LoggedCall& call, bool overrides);
+  static Case workload_of(const Entry& entry);
+  static void describe(Case& c, const Entry& entry, const std::optional<Version>& cudnn);
+
+  std::map<std::string, Entry> entries_;
+  size_t key_bytes_ = 0;
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,97 @@
+#include "import/imported.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "case/print.hpp"
+
+namespace dnnrepro {
+namespace {
+
+std::string failure_text(const LoggedFailure& failure) {
+  return fmt::format("{} failed with {}{}{}", failure.call, failure.status,
+                     failure.message.empty() ? "" : ": ", failure.message);
+}
+
+Json failure_json(const LoggedFailure& failure) {
+  return {{"call", failure.call}, {"status", failure.status}, {"message", failure.message}};
+}
+
+}  // namespace
+
+const ImportedCase* Imported::suspect() const {
+  const ImportedCase* first = nullptr;
+  for (const ImportedCase& found : cases) {
+    if (found.failure && (first == nullptr || found.failure_place < first->failure_place)) first = &found;
+  }
+  for (const ImportedCase& found : cases) {
+    if (first == nullptr && found.last_before_crash) first = &found;
+  }
+  return first;
+}
+
+std::string import_summary(const Imported& log) {
+  if (log.records == 0) return "The program logged no cuDNN call.\n";
+  int64_t calls = 0;
+  std::map<std::string, int64_t> by_op;
+  for (const ImportedCase& found : log.cases) {
+    calls += found.calls;
+    ++by_op[found.c.op()];
+  }
+  Words shares;
+  for (const auto& [op, count] : by_op) shares.push_back(fmt::format("{} {}", count, op));
+  std::string text =
+      fmt::format("{}{} from {} in {}{}.\n", counted(std::ssize(log.cases), "case"),
+                  shares.empty() ? "" : " (" + join(shares) + ")", counted(calls, "call"),
+                  counted(log.records, "record"), log.cudnn ? " of cuDNN " + log.cudnn->text() : "");
+  for (const ImportedCase& found : log.cases) {
+    if (found.failure) {
+      text += fmt::format("{}: {}\n", found.c.id, failure_text(*found.failure));
+    } else if (found.last_before_crash) {
+      text += fmt::format("{}: the last call before the program or its log ended badly\n", found.c.id);
+    }
+  }
+  for (const LoggedFailure& failure : log.other_failures)
+    text += fmt::format("Outside any case: {}\n", failure_text(failure));
+  for (const auto& [name, count] : log.uncovered)
+    text += fmt::format("Not covered: {} of {}\n", counted(count, "call"), name);
+  if (log.damaged_records > 0)
+    text += fmt::format("Cut off or broken into: {}\n", counted(log.damaged_records, "record"));
+  if (log.cases.empty() && log.uncovered.empty())
+    text += "The log holds no compute call. Calls are logged only with CUDNN_LOGLEVEL_DBG=3.\n";
+  return text;
+}
+
+Json import_json(const Imported& log) {
+  Json cases = Json::array();
+  for (const ImportedCase& found : log.cases) {
+    cases.push_back({{"id", found.c.id},
+                     {"case", case_json(found.c)},
+                     {"note", found.c.note},
+                     {"calls", found.calls},
+                     {"failure", found.failure ? failure_json(*found.failure) : Json()},
+                     {"last_before_crash", found.last_before_crash}});
+  }
+  Json others = Json::array();
+  for (const LoggedFailure& failure : log.other_failures) others.push_back(failure_json(failure));
+  return {{"cudnn", log.cudnn ? Json(log.cudnn->text()) : Json()},
+          {"records", log.records},
+          {"damaged_records", log.damaged_records},
+          {"cases", cases},
+          {"uncovered", log.uncovered},
+          {"other_failures", others}};
+}
+
+std::string cases_yaml(const Imported& log) {
+  Words documents;
+  for (const ImportedCase& found : log.cases) documents.push_back(case_yaml(found.c));
+  return join(documents, "---\n");
+}
+
+void write_case_files(const Imported& log, const fs::path& folder) {
+  for (const ImportedCase& found : log.cases)
+    write_file(folder / (replace_all(found.c.id, "/", "-") + ".yaml"), case_yaml(found.c));
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,229 @@
+#include "import/importer.hpp"
+
+#include "base/error.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr size_t kMaxThreads = 64;
+constexpr size_t kMaxUncoveredNames = 200;
+constexpr size_t kMaxOtherFailures = 20;
+constexpr size_t kMaxReasonBytes = 300;
+constexpr std::string_view kStatusPrefix = "CUDNN_STATUS_";
+
+// The name of the status that follows `at`, or nothing.
+std::string status_from(std::string_view text, size_t at) {
+  at = text.find(kStatusPrefix, at);
+  if (at == std::string_view::npos) return {};
+  const std::string_view name = text.substr(at + kStatusPrefix.size(), 80);
+  const size_t end = name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+  return end == std::string_view::npos || name[end] == '\n' ? "" : std::string(name.substr(0, end));
+}
+
+// A traceback starts at the cause and ends with what the call returned.
+LoggedFailure traceback_of(const LogRecord& record) {
+  const std::string_view body = record.body;
+  const std::string label = std::string(record.level == 'E' ? " Error: " : " Warning: ") += kStatusPrefix;
+  LoggedFailure failure{record.function, status_from(body, body.rfind(label)), {}};
+  if (const size_t at = body.find("Reason: ", body.find(label)); at != std::string_view::npos) {
+    const std::string_view reason = body.substr(at + 8, kMaxReasonBytes);
+    failure.message = printable(trim(reason.substr(0, reason.find('\n'))));
+    std::replace_if(
+        failure.message.begin(), failure.message.end(), [](unsigned char byte) { return byte > 126; }, '?');
+  }
+  return failure;
+}
+
+// cuDNN 9 logs some calls again as they return, with a status as the last line.
+bool is_status_record(const LogRecord& record) {
+  const std::string_view body = record.body;
+  if (body.size() < 2 || body.size() > 512) return false;
+  return body.substr(body.rfind('\n', body.size() - 2) + 1).starts_with("    status: ");
+}
+
+// What a program calls between a failure and its report, and what cuDNN calls from inside.
+bool shows_no_progress(std::string_view function, std::string_view held) {
+  return has_text(function, "Destroy") || function.ends_with("ErrorString") ||
+         function == "cudnnGetVersion" || (function.starts_with(held) && function != held);
+}
+
+}  // namespace
+
+void Importer::take(const LogRecord& record) {
+  ++result_.records;
+  if (!result_.cudnn && record.version > 0) result_.cudnn = Version::of_cudnn(record.version);
+  Thread& thread = thread_of(record);
+  thread.last_place = result_.records;
+  if (record.level != 'I') {
+    take_complaint(thread, record);
+  } else if (is_status_record(record)) {
+    take_status(thread, record);
+  } else {
+    take_call(thread, record);
+  }
+  const bool broken = record.ending == LogRecord::Ending::broken;
+  if (broken) ++result_.damaged_records;
+  ends_abruptly_ = broken || (thread.fresh == &thread.compute && record.level == 'I' &&
+                              record.function.starts_with(thread.compute.function));
+}
+
+Importer::Thread& Importer::thread_of(const LogRecord& record) {
+  const std::pair key{record.process, record.thread};
+  if (threads_.size() >= kMaxThreads && !threads_.contains(key)) {
+    const auto idlest = std::min_element(threads_.begin(), threads_.end(), [](const auto& a, const auto& b) {
+      return a.second.last_place < b.second.last_place;
+    });
+    release(idlest->second.compute, false);
+    release(idlest->second.preparation, true);
+    threads_.erase(idlest);
+  }
+  return threads_[key];
+}
+
+void Importer::take_call(Thread& thread, const LogRecord& record) {
+  const CallReader* reader = reader_for(record.function);
+  if (reader != nullptr &&
+      !has_text(std::string_view(record.body).substr(0, record.body.find('\n')), reader->only_with))
+    reader = nullptr;
+  const bool computes =
+      reader != nullptr ? reader->role == CallReader::Role::compute : is_compute_function(record.function);
+  if (computes) {
+    HeldCall next = read_call(thread, record, reader);
+    const std::optional<LoggedCall>& before = thread.compute.call;
+    thread.compute.outcome.retried = before && next.call && before->engine &&
+                                     next.call->engine != before->engine && before->part == next.call->part &&
+                                     before->params == next.call->params;
+    release(thread.compute, false);
+    release(thread.preparation, true);
+    thread.compute = std::move(next);
+    thread.fresh = &thread.compute;
+    return;
+  }
+  if (thread.fresh != nullptr && !shows_no_progress(record.function, thread.fresh->function))
+    thread.fresh = nullptr;
+  if (reader == nullptr) return;
+  if (reader->role == CallReader::Role::preparation) {
+    release(thread.preparation, true);
+    thread.preparation = read_call(thread, record, reader);
+    thread.fresh = &thread.preparation;
+  }
+  if (!reader->forgets.empty())
+    std::erase_if(thread.earlier, [&](const auto& kept) { return kept.first.starts_with(reader->forgets); });
+  thread.earlier[record.function] = record.body;
+}
+
+Importer::HeldCall Importer::read_call(const Thread& thread, const LogRecord& record,
+                                       const CallReader* reader) {
+  HeldCall held{.function = record.function, .reader = reader, .place = result_.records};
+  if (reader == nullptr) return held;
+  try {
+    if (record.ending == LogRecord::Ending::spliced) throw DamagedRecord{};
+    const LogField arguments = LogField::parse(record.body);
+    held.call = reader->read({record, arguments, thread.earlier});
+  } catch (const UncoveredCall& uncovered) {
+    held.uncovered = uncovered.reason;
+  } catch (const InputError&) {
+    held.uncovered = "sizes out of range";
+  } catch (const DamagedRecord&) {
+    held.uncovered = "its record is incomplete";
+    if (record.ending != LogRecord::Ending::broken) ++result_.damaged_records;
+  }
+  if (!held.call && record.ending == LogRecord::Ending::broken) held.uncovered = "its record is incomplete";
+  return held;
+}
+
+Importer::HeldCall* Importer::held_call_of(Thread& thread, std::string_view function) {
+  if (thread.compute.function == function) return &thread.compute;
+  HeldCall& preparation = thread.preparation;
+  if (preparation.function != function) return nullptr;
+  // Where a function's records are only partly read, this may be about a later one.
+  return preparation.reader->only_with.empty() || thread.fresh == &preparation ? &preparation : nullptr;
+}
+
+// A refusal is logged as a warning, like a fallback that worked, and some are not logged at all. What tells
+// them apart is a returned status, or the program asking for a status's text straight afterwards.
+void Importer::take_status(Thread& thread, const LogRecord& record) {
+  const std::string status = status_from(record.body, 0);
+  HeldCall* held =
+      record.function == "cudnnGetErrorString" ? thread.fresh : held_call_of(thread, record.function);
+  if (held == nullptr || status.empty()) return;
+  if (status == "SUCCESS") {
+    held->outcome.failure.reset();
+    thread.fresh = nullptr;
+  } else if (held->outcome.failure) {
+    held->outcome.failure->status = status;
+  } else {
+    held->outcome.failure = {held->function, status, held->warning ? held->warning->message : ""};
+  }
+}
+
+void Importer::take_complaint(Thread& thread, const LogRecord& record) {
+  LoggedFailure failure = traceback_of(record);
+  if (failure.status.empty() || failure.status == "SUCCESS") return;
+  HeldCall* held = held_call_of(thread, record.function);
+  if (held == nullptr) {
+    // Frameworks try engines until one accepts, so those refusals are routine.
+    const bool routine =
+        record.function.starts_with("cudnnBackend") && failure.status.starts_with("NOT_SUPPORTED");
+    if (record.level == 'E' && !routine) add_other_failure(failure);
+    return;
+  }
+  thread.fresh = held;
+  if (record.level == 'W' && (held->reader == nullptr || !held->reader->warning_is_refusal)) {
+    held->warning = std::move(failure);
+    return;
+  }
+  if (held->outcome.failure) failure.status = held->outcome.failure->status;
+  held->outcome.failure = std::move(failure);
+}
+
+void Importer::release(HeldCall& slot, bool is_preparation) {
+  HeldCall held = std::exchange(slot, {});
+  std::optional<LoggedFailure>& failure = held.outcome.failure;
+  if (held.function.empty() || (is_preparation && !failure && !held.outcome.last_before_crash)) return;
+  if (held.call) {
+    if (failure) failure->call = held.call->name;
+    try {
+      return folder_.add(*held.call, held.place, held.outcome);
+    } catch (const UncoveredCall& uncovered) {
+      held.uncovered = uncovered.reason;
+    }
+  }
+  if (failure) add_other_failure(*failure);
+  std::string name = held.call ? held.call->name : held.function;
+  if (!held.uncovered.empty()) name += fmt::format(" ({})", held.uncovered);
+  if (result_.uncovered.size() >= kMaxUncoveredNames && !result_.uncovered.contains(name))
+    name = "other calls";
+  ++result_.uncovered[name];
+}
+
+void Importer::add_other_failure(const LoggedFailure& failure) {
+  if (result_.other_failures.size() < kMaxOtherFailures && !contains(result_.other_failures, failure))
+    result_.other_failures.push_back(failure);
+}
+
+void Importer::mark_last_call() {
+  HeldCall* last = nullptr;
+  for (auto& [key, thread] : threads_) {
+    for (HeldCall* held : {&thread.compute, &thread.preparation}) {
+      if (held->function.empty()) continue;
+      if (held->outcome.failure) return;  // that explains the ending
+      // A graph that was built and never run counts: no engine may have accepted it.
+      const bool counts = held == &thread.compute || !held->reader->only_with.empty();
+      if (counts && (last == nullptr || held->place > last->place)) last = held;
+    }
+  }
+  if (last != nullptr) last->outcome.last_before_crash = true;
+}
+
+Imported Importer::finish(std::optional<bool> ended_badly) {
+  if (ended_badly.value_or(ends_abruptly_)) mark_last_call();
+  for (auto& [key, thread] : threads_) {
+    release(thread.compute, false);
+    release(thread.preparation, true);
+  }
+  result_.cases = folder_.cases(result_.cudnn);
+  return std::move(result_);
+}
+
+}  // namespace dnnrepro

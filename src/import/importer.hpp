@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "import/case_folder.hpp"
+
+namespace dnnrepro {
+
+// Turns records into cases, in bounded memory. It follows each thread to learn how its calls ended.
+class Importer {
+ public:
+  void take(const LogRecord& record);
+  // `ended_badly` is unknown for a log without its program; then the log's last record decides.
+  Imported finish(std::optional<bool> ended_badly = {});
+
+ private:
+  // A call is held until its thread's next one, since later records tell its outcome.
+  struct HeldCall {
+    std::string function{};  // empty if nothing is held
+    const CallReader* reader = nullptr;
+    std::optional<LoggedCall> call{};
+    std::string uncovered{};  // why there is no call
+    int64_t place = 0;
+    std::optional<LoggedFailure> warning{};
+    CallOutcome outcome{};
+  };
+
+  struct Thread {
+    HeldCall compute;
+    HeldCall preparation;
+    HeldCall* fresh = nullptr;  // nothing since it shows that the program went on
+    EarlierRecords earlier;
+    int64_t last_place = 0;
+  };
+
+  Thread& thread_of(const LogRecord& record);
+  void take_call(Thread& thread, const LogRecord& record);
+  void take_status(Thread& thread, const LogRecord& record);
+  void take_complaint(Thread& thread, const LogRecord& record);
+  HeldCall read_call(const Thread& thread, const LogRecord& record, const CallReader* reader);
+  static HeldCall* held_call_of(Thread& thread, std::string_view function);
+  void release(HeldCall& slot, bool is_preparation);
+  void add_other_failure(const LoggedFailure& failure);
+  void mark_last_call();
+
+  std::map<std::pair<int64_t, int64_t>, Thread> threads_;
+  CaseFolder folder_;
+  Imported result_;
+  bool ends_abruptly_ = false;
+};
+
+Imported import_text(std::string_view log);
+// "-" is standard input. Throws InputError if the file is unreadable or holds no record.
+Imported import_file(const fs::path& path);
+
+}  // namespace dnnrepro

@@ -15,3 +15,6 @@ foreach(folder IN LISTS folders)
   cmake_path(GET folder PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+configure_file(${PROJECT_SOURCE_DIR}/cmake/CaseTests.cmake.in case_tests.cmake @ONLY)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/case_tests.cmake)

@@ -16,6 +16,8 @@ int64_t size_of(DType type);
 double unit_roundoff(DType type);
 double smallest_step(DType type);
 double largest_finite(DType type);
+// GPUs may flush anything smaller to zero as they compute.
+inline double smallest_normal(DType type) { return smallest_step(type) / unit_roundoff(type) / 2; }
 // The type that cuDNN is asked to compute in.
 inline DType accumulator_of(DType type) { return type == DType::f64 ? type : DType::f32; }
 inline constexpr double kTf32Roundoff = 0x1p-11;

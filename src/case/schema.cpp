@@ -133,6 +133,13 @@ void normalise(Case& c) {
   check_tensor_keys(c);
 }
 
+void forget_absent_tensors(Case& c) {
+  const std::vector<TensorSpec> specs = c.schema->tensors(c);
+  const auto absent = [&](const auto& entry) { return find_tensor(specs, entry.first) == nullptr; };
+  std::erase_if(c.data, absent);
+  std::erase_if(c.offsets, absent);
+}
+
 std::vector<TensorSpec> tensors_of(const Case& c) {
   std::vector<TensorSpec> specs = c.schema->tensors(c);
   for (TensorSpec& spec : specs) {

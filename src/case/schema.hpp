@@ -70,6 +70,8 @@ using Schemas = std::vector<const Schema*>;
 
 // Checks a case and gives it its one canonical form. Every case passes through here. Throws InputError.
 void normalise(Case& c);
+// For a case whose parameters were changed: drops the data and offsets of tensors that it no longer has.
+void forget_absent_tensors(Case& c);
 
 // The op's tensors with the case's `data` applied.
 std::vector<TensorSpec> tensors_of(const Case& c);

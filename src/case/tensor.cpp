@@ -68,6 +68,18 @@ Reals Tensor::values() const {
   return all;
 }
 
+Tensor Tensor::permuted(const Ints& axes) const {
+  Ints sizes;
+  Ints strides;
+  for (const int64_t axis : axes) {
+    sizes.push_back(shape()[axis]);
+    strides.push_back(layout_.strides()[axis]);
+  }
+  Tensor view = *this;
+  view.layout_ = Layout(sizes, strides);
+  return view;
+}
+
 bool Tensor::holds_poison(int64_t index) const {
   const int64_t offset = layout_.offset_of(index);
   if (offset == Layout::kAbsent) return false;

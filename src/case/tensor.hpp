@@ -32,6 +32,8 @@ class Tensor {
   void set(int64_t index, double value) const { write(index, {&value, 1}); }
   Reals values() const;
   bool holds_poison(int64_t index) const;
+  // The same memory with its axes in another order.
+  Tensor permuted(const Ints& axes) const;
 
  private:
   DType type_;

@@ -14,6 +14,7 @@ struct CaseFlags {
   Words names;
   Words tags;
   std::optional<int64_t> seed;
+  bool with_large = false;
 
   void declare(Flags& flags, bool required);
   // With no name and no tag: the built-in cases that are not tagged `large`.

@@ -9,6 +9,9 @@ class Plan;
 
 // Numbers that cuDNN returned while a plan ran, such as the engine that it chose.
 using Facts = std::map<std::string, Ints>;
+inline Ints fact(const Facts& facts, const std::string& name) {
+  return facts.contains(name) ? facts.at(name) : Ints();
+}
 
 struct Work {
   double flops = 0;            // 0 for an op that only moves memory
@@ -23,8 +26,8 @@ struct Requirement {
   Version cudnn{};
 };
 
-// The op's part of a PyTorch script: the body of `def run(device, dtype)`. It finds each input as a local
-// variable of that name, in logical order, and returns a dictionary of outputs by name.
+// The op's part of a PyTorch script: the body of a function that finds the inputs in the dictionary `t`, in
+// logical order, on `device` and in `dtype` (integers on the CPU), and returns a dictionary of outputs.
 struct TorchBody {
   Words lines{};
   Words settings{};        // statements that run first
@@ -53,6 +56,8 @@ class Op : public Schema {
   virtual void repair(Case& /*c*/) const {}
   // Further cases that this one stands for, given what its own run showed. Refused ones do not count.
   virtual std::vector<Case> variants(const Case& /*c*/, const Facts& /*facts*/) const { return {}; }
+  // For limits that must hold before a run has shown its facts.
+  virtual Facts most_lenient_facts(const Case& /*c*/) const { return {}; }
   // The facts in words.
   virtual std::string describe(const Facts& /*facts*/) const { return {}; }
 };

@@ -44,7 +44,7 @@ struct Operand {
 // An operand with the C type T, so that calls are checked against cuDNN's header at compile time.
 template <class T>
 struct Arg : Operand {
-  explicit Arg(Operand operand) : Operand(std::move(operand)) {}
+  explicit Arg(const Operand& operand) : Operand(operand) {}
 
   template <class U>
   requires(std::is_convertible_v<U, T>&& std::is_enum_v<U> == std::is_enum_v<T>) Arg(const Arg<U>& other)
@@ -64,7 +64,7 @@ struct Arg : Operand {
 // A variable of the plan: a descriptor, a size that a call returns, a device pointer, a loop counter.
 template <class T>
 struct Var : Arg<T> {
-  explicit Var(Operand operand) : Arg<T>(std::move(operand)) {}
+  explicit Var(const Operand& operand) : Arg<T>(operand) {}
 
   Arg<T*> address() const {
     Operand operand = *this;
@@ -78,8 +78,14 @@ using Counter = Var<int64_t>;
 
 template <class T>
 struct Array : Arg<T*> {
-  explicit Array(Operand operand) : Arg<T*>(std::move(operand)) {}
+  explicit Array(const Operand& operand) : Arg<T*>(operand) {}
 
+  Arg<T*> from(size_t index) const {
+    Operand operand = *this;
+    operand.text += " + " + std::to_string(index);
+    operand.constant = index * sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+    return Arg<T*>(operand);
+  }
   Var<T> operator[](const Counter& index) const {
     return Var<T>(
         {.text = this->text + "[" + index.text + "]", .variable = this->variable, .element = index.variable});

@@ -7,6 +7,14 @@ Plan::Plan(const Case& c) : tensors_(tensors_of(c)), offsets_(c.offsets) {
 }
 
 Operand Plan::declare(Variable variable) {
+  // Asking for a name again gives the same variable; loop counters may differ.
+  const auto same = std::find_if(variables_.begin(), variables_.end(),
+                                 [&](const Variable& other) { return other.name == variable.name; });
+  if (same != variables_.end() && !variable.name.empty() && !variable.declared_by_step) {
+    return {.text = variable.name,
+            .variable = static_cast<int>(same - variables_.begin()),
+            .address = variable.length > 0};
+  }
   Operand operand{
       .text = variable.name, .variable = static_cast<int>(variables_.size()), .address = variable.length > 0};
   variables_.push_back(std::move(variable));
@@ -36,6 +44,21 @@ Arg<void*> Plan::scalar(const std::string& name, DType type, double value) {
                        .address();
   }
   return Arg<void*>(named_[name]);
+}
+
+Array<void*> Plan::gather(const std::string& name, const std::vector<Arg<void*>>& pointers) {
+  const Operand array = declare({.name = name,
+                                 .type = "",
+                                 .element_size = sizeof(void*),
+                                 .length = pointers.size(),
+                                 .declared_by_step = true});
+  add({Gather{array.variable, {pointers.begin(), pointers.end()}}});
+  return Array<void*>(array);
+}
+
+void Plan::create(Call call, Call undo) {
+  call.undo = std::make_shared<const Call>(std::move(undo));
+  add({std::move(call)});
 }
 
 void Plan::compute(Phase phase, Call call) {

@@ -2,6 +2,7 @@
 
 #include <cudnn.h>
 
+#include <array>
 #include <functional>
 #include <utility>
 
@@ -59,7 +60,7 @@ class Plan {
 
   void setup(Call call) { add({std::move(call)}); }
   void compute(Phase phase, Call call);
-  void cleanup(Call call) { cleanup_.push_back(std::move(call)); }
+  void create(Call call, Call undo);
   void comment(std::string text) { add({Comment{std::move(text)}}); }
 
   template <class T>
@@ -79,15 +80,23 @@ class Plan {
     return Arg<const T*>(unnamed_list(
         kTypeName<T>, values, {reinterpret_cast<const char*>(narrow.data()), narrow.size() * sizeof(T)}));
   }
+  // The address of a named constant.
+  template <class T>
+  Arg<const T*> list(const Arg<T>& named) {
+    const std::string bytes(reinterpret_cast<const char*>(&named.constant), sizeof(T));
+    Operand operand = declare({"", "", sizeof(T), 1, bytes});
+    operand.text = "std::vector{" + named.text + "}.data()";
+    return Arg<const T*>(operand);
+  }
+  Array<void*> gather(const std::string& name, const std::vector<Arg<void*>>& pointers);
   // The address of a host number.
   Arg<void*> scalar(const std::string& name, DType type, double value);
 
   template <class T>
-  Var<T> descriptor(const std::string& name, Function<cudnnStatus_t(T*)> create,
+  Var<T> descriptor(const std::string& name, Function<cudnnStatus_t(T*)> make,
                     Function<cudnnStatus_t(T)> destroy) {
     const Var<T> handle = variable<T>(name);
-    setup(create(handle.address()));
-    cleanup(destroy(handle));
+    create(make(handle.address()), destroy(handle));
     return handle;
   }
   Var<cudnnTensorDescriptor_t> tensor_descriptor(const std::string& name);
@@ -96,6 +105,10 @@ class Plan {
 
   // The buffer of one of the case's tensors, or null if the case has none of that name.
   Arg<void*> tensor(const std::string& name);
+  template <class... Names>
+  std::array<Arg<void*>, sizeof...(Names)> tensors_named(const Names&... names) {
+    return {tensor(names)...};
+  }
   Arg<const int*> integer_tensor(const std::string& name, bool on_host);
   Arg<void*> buffer(const std::string& name, Allocate::Content content, const Arg<size_t>& bytes);
   // Piece number `counter` of a tensor's buffer.
@@ -116,7 +129,6 @@ class Plan {
 
   const std::vector<Variable>& variables() const { return variables_; }
   const std::vector<Step>& steps() const { return steps_; }
-  const std::vector<Call>& cleanup_calls() const { return cleanup_; }
   const std::vector<TensorSpec>& tensors() const { return tensors_; }
   // The tensor whose buffer holds this one: itself, or the input that it overwrites.
   const TensorSpec& home_of(const TensorSpec& spec) const;
@@ -136,7 +148,6 @@ class Plan {
   std::map<std::string, Operand> named_;
   std::vector<Variable> variables_;
   std::vector<Step> steps_;
-  std::vector<Call> cleanup_;
 };
 
 Arg<cudnnDataType_t> data_type(DType type);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <variant>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Call {
   int (*invoke)(void* function, const Word* arguments);
   std::vector<Operand> arguments;
   Phase phase = Phase::setup;
+  std::shared_ptr<const Call> undo{};  // frees what this call made, once the plan has run
 };
 
 struct Allocate {
@@ -43,11 +45,17 @@ struct Allocate {
   bool on_host = false;
 };
 
-// From device to device.
+// To the device, from there or from a constant list.
 struct Copy {
   Operand to;
   Operand from;
   int64_t bytes;
+};
+
+// Fills an array of pointers.
+struct Gather {
+  int array;
+  std::vector<Operand> pointers;
 };
 
 struct Loop {
@@ -75,7 +83,7 @@ struct Comment {
 };
 
 struct Step {
-  std::variant<Call, Allocate, Copy, Loop, PassOver, Observe, Comment> action;
+  std::variant<Call, Allocate, Copy, Gather, Loop, PassOver, Observe, Comment> action;
 };
 
 }  // namespace dnnrepro

@@ -33,6 +33,7 @@ Json environment_json(const Environment& environment);
 
 // Unknown fields are ignored and absent ones keep their defaults. Throws InputError for a damaged file.
 Record read_record(const fs::path& path);
+Result result_from_json(const Json& value);
 Environment environment_from_json(const Json& value);
 
 }  // namespace dnnrepro

@@ -39,6 +39,7 @@ class ConvOp : public Op {
   std::vector<Requirement> requirements(const Case& c) const override;
   bool deterministic(const Case& c, const Facts& facts) const override;
   std::vector<Case> variants(const Case& c, const Facts& facts) const override;
+  Facts most_lenient_facts(const Case& c) const override;
   std::string describe(const Facts& facts) const override;
 };
 

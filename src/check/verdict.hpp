@@ -1,0 +1,23 @@
+#pragma once
+
+#include "case/case.hpp"
+#include "check/result.hpp"
+
+namespace dnnrepro {
+
+// A result that names its case and says nothing yet.
+Result result_for(const Case& c);
+
+// Sets `observed`, `reason` and `notes` from the failure or the tensors' checks.
+void observe(Result& result);
+
+// Sets `verdict` from `observed`, and from what the case expects or is known to do on this cuDNN.
+void judge(Result& result, const Case& c, Version cudnn);
+
+bool matches(const Known& known, const Result& result);
+
+// "cost[0] is -0, expected 434.9 (limit 0.001); 1 of 2 elements is wrong"
+std::string describe(const TensorCheck& check);
+std::string describe(const Failure& failure);
+
+}  // namespace dnnrepro

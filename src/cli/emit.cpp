@@ -1,0 +1,56 @@
+#include "emit/emit.hpp"
+#include "case/print.hpp"
+#include "cli/shared_flags.hpp"
+
+namespace dnnrepro {
+namespace {
+
+class EmitCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    cases_.declare(flags, true);
+    flags.push_back({"--lang", "cpp|torch", "the language (default cpp)", &language_});
+    flags.push_back({"--result", "FILE",
+                     "a record from `run --json`; the program then looks for what that run saw", &record_});
+  }
+
+  int run() override {
+    const std::string language = lower(language_);
+    if (language != "cpp" && language != "torch")
+      reject("--lang: '{}' is not cpp or torch", printable(language_));
+    Case c = cases_.select_one();
+    const std::optional<Observation> seen =
+        record_.empty() ? std::nullopt : std::optional(find_observation(c, read_record(record_)));
+    if (seen) c = as_observed(c, seen->result);
+    write_file("-", language == "cpp" ? cpp_program(c, seen) : torch_program(c, seen));
+    return kExitFine;
+  }
+
+ private:
+  // The same workload if the record has it; or the same ID under the seed that the run was given.
+  Observation find_observation(const Case& c, const Record& record) const {
+    const Result* best = nullptr;
+    const std::string wanted = fingerprint(c);
+    for (const Result& result : record.results) {
+      const bool reseeded =
+          result.id == c.id && !cases_.seed && fingerprint(with_seed_of(c, result)) == result.fingerprint;
+      if ((result.fingerprint == wanted || reseeded) &&
+          (best == nullptr || (is_failure(result.observed) && !is_failure(best->observed))))
+        best = &result;
+    }
+    if (best == nullptr) reject("--result: {} has no result for {}", record_, c.id);
+    return {*best, record.environment};
+  }
+
+  CaseFlags cases_;
+  std::string language_ = "cpp";
+  std::string record_;
+};
+
+const bool kEmitRegistered = register_command<EmitCommand>(
+    10, "emit", "prints a case as a standalone C++ or PyTorch program; needs no GPU",
+    {"dnnrepro emit ctc/empty-label > repro.cpp",
+     "dnnrepro emit ctc/empty-label --lang torch --result results.json > repro.py"});
+
+}  // namespace
+}  // namespace dnnrepro

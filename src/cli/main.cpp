@@ -1,0 +1,29 @@
+#include <cstdio>
+
+#include "base/interrupt.hpp"
+#include "cli/parser.hpp"
+#include "run/worker.hpp"
+
+int main(int argc, char** argv) {
+  using namespace dnnrepro;
+  const auto complain = [](const char* message, int status) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "dnnrepro: %s\n", message);
+    return status;
+  };
+  try {
+    serve_if_worker(argc, argv);
+    const int status = run_command_line({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      return complain("cannot write standard output", kExitBadInput);
+    return status;
+  } catch (const InputError& error) {
+    return complain(error.what(), kExitBadInput);
+  } catch (const Interrupted&) {
+    return complain("interrupted", kExitInterrupted);
+  } catch (const std::bad_alloc&) {
+    return complain("out of host memory", kExitFailed);
+  } catch (const std::exception& error) {
+    return complain(error.what(), kExitFailed);
+  }
+}

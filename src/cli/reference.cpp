@@ -1,0 +1,57 @@
+#include "case/npy.hpp"
+#include "cli/shared_flags.hpp"
+#include "gpu/host.hpp"
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+namespace {
+
+class ReferenceCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    cases_.declare(flags, true);
+    flags.push_back({"--out", "DIR", "the folder for the .npy files", &out_, true});
+  }
+
+  int run() override {
+    const Case c = cases_.select_one();
+    const std::vector<TensorSpec> specs = tensors_of(c);
+    require_memory(c, specs);
+    make_folder(out_);
+    const Tensors inputs = generate_inputs(c);
+    const Reference reference = op_of(c).reference(c, inputs, nullptr);
+    for (const TensorSpec& spec : specs) {
+      const fs::path path = fs::path(out_) / (spec.name + ".npy");
+      const NpyArray array{spec.layout.shape(),
+                           spec.is_input() ? inputs.at(spec.name).values()
+                                           : find_expected(reference, spec.name).values(spec.layout.count())};
+      write_file(path, npy_bytes(array, spec.type == DType::i32));
+      fmt::print("{}  [{}]  {}\n", path.string(), join(array.shape), spec.is_input() ? "input" : "expected");
+    }
+    if (c.schema->find_param("dropout") != nullptr && c.real("dropout") > 0)
+      fmt::print("Dropout has no CPU twin: these are the outputs without it.\n");
+    return kExitFine;
+  }
+
+ private:
+  static void require_memory(const Case& c, const std::vector<TensorSpec>& specs) {
+    double largest = 0;
+    for (const TensorSpec& spec : specs)
+      largest = std::max(largest, static_cast<double>(spec.layout.count()));
+    const double needed = tensor_bytes(c) + op_of(c).work(c).reference_bytes + 2 * sizeof(double) * largest;
+    const auto total = static_cast<double>(total_host_memory());
+    if (needed > total)
+      reject("{} needs {} of host memory, and there is {} in all", c.id, human_bytes(needed),
+             human_bytes(total));
+  }
+
+  CaseFlags cases_;
+  std::string out_;
+};
+
+const bool kReferenceRegistered = register_command<ReferenceCommand>(
+    3, "reference", "writes a case's inputs and expected outputs as .npy files; needs no GPU",
+    {"dnnrepro reference ctc/corrnet --out tensors"});
+
+}  // namespace
+}  // namespace dnnrepro

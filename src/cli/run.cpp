@@ -1,0 +1,58 @@
+#include "cli/suite.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// `git bisect run` reads 0 as good, 1 as bad and 125 as untestable. What is known of a case plays no part.
+int git_bisect_status(const Record& record) {
+  const auto any = [&](auto holds) {
+    return std::any_of(record.results.begin(), record.results.end(), holds);
+  };
+  if (record.interrupted) return kExitInterrupted;
+  if (any([](const Result& r) { return r.fails_run(true) && !r.blames_environment(); })) return 1;
+  return any([](const Result& r) { return r.blames_environment(); }) ||
+                 record.exit_status() == kExitAllSkipped
+             ? 125
+             : 0;
+}
+
+class RunCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    suite_.declare(flags);
+    flags.push_back(
+        {"--repeat", "N", "runs each case this often, counts failures, and compares the bits", &repeat_});
+    flags.push_back({"--no-timing", "", "makes each call once, and only checks", &no_timing_});
+    flags.push_back({"--git-bisect", "",
+                     "exits 0, 1 or 125, as `git bisect run` wants; known defects count as bad",
+                     &git_bisect_});
+  }
+
+  int run() override {
+    if (repeat_ < 1) reject("--repeat: must be at least 1");
+    RunOptions options = suite_.machine.options(true);
+    options.repeat = repeat_;
+    options.timing = no_timing_ ? TimingMode::none : TimingMode::quick;
+    if (!git_bisect_) return suite_.run("run", options).exit_status();
+    try {
+      return git_bisect_status(suite_.run("run", options));
+    } catch (const InputError& error) {  // git would read 2 as "bad"
+      std::fprintf(stderr, "dnnrepro: %s\n", error.what());
+      return 125;
+    }
+  }
+
+ private:
+  Suite suite_;
+  int repeat_ = 1;
+  bool no_timing_ = false;
+  bool git_bisect_ = false;
+};
+
+const bool kRunRegistered = register_command<RunCommand>(
+    0, "run", "runs cases on cuDNN, checks them against the CPU reference, and times them",
+    {"dnnrepro run", "dnnrepro run ctc --cudnn ~/venv --json results.json",
+     "dnnrepro run '{op: reduce, shape: [64, 512, 768], axes: [1]}'"});
+
+}  // namespace
+}  // namespace dnnrepro

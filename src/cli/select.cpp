@@ -1,0 +1,75 @@
+#include "cli/select.hpp"
+
+#include <fnmatch.h>
+
+#include "case/load.hpp"
+#include "cli/case_files.hpp"
+#include "cli/shared_flags.hpp"
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+namespace {
+
+bool is_inline(const std::string& name) {
+  return trim(name).starts_with('{') || (has_text(name, ": ") && !is_present(name));
+}
+
+std::vector<Case> builtin_where(const std::function<bool(const std::string&)>& wanted) {
+  std::vector<Case> cases;
+  std::copy_if(builtin_cases().begin(), builtin_cases().end(), std::back_inserter(cases),
+               [&](const Case& c) { return wanted(c.id); });
+  return cases;
+}
+
+std::vector<Case> builtin_named(const std::string& name, bool with_large) {
+  std::vector<Case> cases = builtin_where([&](const std::string& id) { return id == name; });
+  if (!cases.empty() || name.empty()) return cases;
+  // Whole parts of an ID win over a path; any other prefix gives way to one.
+  cases = builtin_where([&](const std::string& id) {
+    return id.starts_with(name + "/") || id.starts_with(name + ":") ||
+           fnmatch(name.c_str(), id.c_str(), 0) == 0;
+  });
+  if (cases.empty() && !is_present(name))
+    cases = builtin_where([&](const std::string& id) { return id.starts_with(name); });
+  const auto large = [](const Case& c) { return c.has_tag("large"); };
+  if (!with_large && !std::all_of(cases.begin(), cases.end(), large)) std::erase_if(cases, large);
+  return cases;
+}
+
+}  // namespace
+
+const std::vector<Case>& builtin_cases() {
+  static const std::vector<Case> cases = [] {
+    CaseLoader loader(all_ops());
+    for (const CaseFile& file : builtin_case_files()) {
+      loader.add_text(std::string(file.text), fmt::format("cases/{}", file.name),
+                      fs::path(file.name).replace_extension());
+    }
+    return loader.finish();
+  }();
+  return cases;
+}
+
+std::vector<Case> select_cases(const Words& names, bool with_large) {
+  CaseLoader loader(all_ops());
+  for (const std::string& name : names) {
+    if (is_inline(name)) {
+      loader.add_text(name, "inline case");
+      continue;
+    }
+    std::vector<Case> cases = builtin_named(name, with_large);
+    for (Case& c : cases) loader.add_case(std::move(c), "the built-in cases");
+    if (!cases.empty()) continue;
+    if (name == "-" || is_present(name)) {
+      loader.add_path(name);
+      continue;
+    }
+    Words ids;
+    for (const Case& c : builtin_cases()) ids.push_back(c.id.substr(0, c.id.find(':')));
+    loader.add_error(
+        fmt::format("'{}' matches no case ID, file or folder; {}", printable(name), suggest(name, ids)));
+  }
+  return loader.finish();
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "case/case.hpp"
+
+namespace dnnrepro {
+
+// Each name is a built-in ID, an ID prefix or glob, a file, a folder, or a case written inline; an ID wins
+// over a path. Prefixes and globs leave out `large` cases unless `with_large` is set or they match nothing
+// else. Throws one InputError for everything that is wrong.
+std::vector<Case> select_cases(const Words& names, bool with_large);
+
+}  // namespace dnnrepro

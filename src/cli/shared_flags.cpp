@@ -1,0 +1,91 @@
+#include "cli/shared_flags.hpp"
+
+#include <charconv>
+#include <set>
+
+#include "case/schema.hpp"
+#include "cli/select.hpp"
+
+namespace dnnrepro {
+
+void CaseFlags::declare(Flags& flags, bool required) {
+  flags.push_back({"CASE", "", "an ID, an ID prefix or glob, a YAML file, a folder, or a case written inline",
+                   &names, required});
+  flags.push_back(
+      {"--tag", "T", "only cases with this tag; give it again to take those with any of several", &tags});
+  flags.push_back({"--seed", "N", "replaces each case's seed", &seed});
+}
+
+std::vector<Case> CaseFlags::select() const {
+  Words wanted = split(lower(join(tags, ",")), ',');
+  const bool large = with_large || contains(wanted, "large");
+  std::vector<Case> cases = names.empty() ? builtin_cases() : select_cases(names, large);
+  if (names.empty() && !large) std::erase_if(cases, [](const Case& c) { return c.has_tag("large"); });
+  std::set<std::string> present;
+  for (const Case& c : cases) present.insert(c.tags.begin(), c.tags.end());
+  if (names.empty()) present.insert("large");
+  for (const std::string& tag : wanted) {
+    if (present.contains(tag)) continue;
+    reject("--tag: no selected case has the tag '{}'; {}", printable(tag),
+           present.empty() ? "they have none" : suggest(tag, {present.begin(), present.end()}));
+  }
+  if (!tags.empty())
+    std::erase_if(cases, [&](const Case& c) {
+      return std::none_of(wanted.begin(), wanted.end(),
+                          [&](const std::string& tag) { return c.has_tag(tag); });
+    });
+  if (cases.empty()) reject("no case is selected");
+  for (Case& c : cases) {
+    if (!seed) break;
+    c.params["seed"] = *seed;
+    try {
+      normalise(c);
+    } catch (const KeyError& error) {
+      reject("--seed: {}", error.what());
+    }
+  }
+  return cases;
+}
+
+Case CaseFlags::select_one() const {
+  const std::vector<Case> cases = select();
+  if (cases.size() > 1)
+    reject("this command takes one case, and {} were selected: {}, {}{}", cases.size(), cases[0].id,
+           cases[1].id, cases.size() > 2 ? ", ..." : "");
+  return cases[0];
+}
+
+void MachineFlags::declare(Flags& flags) {
+  flags.push_back(
+      {"--cudnn", "DIR", "the cuDNN to load: its lib folder, its prefix, or a Python environment", &cudnn});
+  flags.push_back({"--gpu", "N", "the GPU's index; `run` and `bench` also take `all`", &gpu});
+  flags.push_back({"--timeout", "S",
+                   fmt::format("seconds on the GPU after which a case is a hang (default {})", timeout),
+                   &timeout});
+  flags.push_back({"--jobs", "N", "cases to prepare and check at once (default: one for each core)", &jobs});
+}
+
+RunOptions MachineFlags::options(bool allow_all_gpus) const {
+  RunOptions options{.cudnn = cudnn, .timeout_seconds = timeout, .jobs = jobs};
+  const auto [stop, error] = std::from_chars(gpu.data(), gpu.data() + gpu.size(), options.gpu);
+  const bool is_index = error == std::errc() && stop == gpu.data() + gpu.size() && options.gpu >= 0;
+  if (!is_index && !(allow_all_gpus && all_gpus()))
+    reject("--gpu: '{}' is not a GPU's index{}", printable(gpu), allow_all_gpus ? " or `all`" : "");
+  if (!(timeout > 0)) reject("--timeout: must be above 0");
+  if (jobs < 0 || jobs > 1024) reject("--jobs: must be from 1 to 1024");
+  return options;
+}
+
+void JsonFlag::declare(Flags& flags) {
+  flags.push_back({"--json", "FILE", "also writes JSON; - is standard output", &path});
+}
+
+void JsonFlag::require_writable() const {
+  if (!path.empty()) dnnrepro::require_writable(path);
+}
+
+void JsonFlag::write(const Json& value) const {
+  if (!path.empty()) write_file(path, json_text(value));
+}
+
+}  // namespace dnnrepro

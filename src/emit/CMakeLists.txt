@@ -1,0 +1,1 @@
+dnnrepro_library(emit dnnrepro_report)

@@ -1,0 +1,238 @@
+#include "emit/cpp_data.hpp"
+
+#include <cmath>
+
+#include "base/json.hpp"
+#include "case/npy.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr int64_t kMostListedNumbers = 1'000'000;
+
+struct Helper {
+  const char* name;
+  const char* text;
+};
+
+// In the order in which they are printed. They repeat the arithmetic of case/data.cpp; a test compares the
+// bytes.
+const std::vector<Helper> kHelpers{
+    {"check", R"cpp(
+       const char* name(cudnnStatus_t status) { return cudnnGetErrorString(status); }
+       const char* name(cudaError_t status) { return cudaGetErrorName(status); }
+#define CHECK(...) \
+         if (auto s = (__VA_ARGS__)) printf("%s: %s\n", name(s), #__VA_ARGS__), exit(1)
+     )cpp"},
+    {"try", R"cpp(#define OR_NEXT(...) \
+                    if ((__VA_ARGS__) != CUDNN_STATUS_SUCCESS) continue
+     )cpp"},
+    {"bits", R"cpp(
+       uint64_t bits(uint64_t key, uint64_t i) {  // SplitMix64
+         uint64_t z = key + (i + 1) * 0x9e3779b97f4a7c15;
+         z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9, z = (z ^ z >> 27) * 0x94d049bb133111eb;
+         return z ^ z >> 31;
+       }
+     )cpp"},
+    {"unit", R"cpp(double unit(uint64_t key, uint64_t i) { return (bits(key, i) >> 11) * 0x1p-53; }
+     )cpp"},
+    {"normal", R"cpp(double normal(uint64_t key, uint64_t i) {
+                       return (__builtin_popcountll(bits(key, 2 * i)) - 32.5 + unit(key, 2 * i + 1)) * 0.24935149047701483;
+                     }
+     )cpp"},
+    {"scaled", R"cpp(double scaled(double a, double b, double r) {
+                       volatile double step = b * r;
+                       return a + step;
+                     }  // never fused
+     )cpp"},
+    {"device", R"cpp(
+       template <class T = char>
+       T* device(size_t count, int fill = 0xff) {  // 0xff bytes are NaN
+         void* memory;
+         CHECK(cudaMalloc(&memory, count * sizeof(T) + 1));
+         CHECK(cudaMemset(memory, fill, count * sizeof(T)));
+         return (T*)memory;
+       }
+     )cpp"},
+    {"guarded", R"cpp(
+       template <class T = char>
+       T* device(size_t count, int fill = 0xff) {  // between two guard bands of 0xff bytes
+         char* memory;
+         CHECK(cudaMalloc((void**)&memory, count * sizeof(T) + 8192));
+         CHECK(cudaMemset(memory, 0xff, count * sizeof(T) + 8192));
+         CHECK(cudaMemset(memory + 4096, fill, count * sizeof(T)));
+         return (T*)(memory + 4096);
+       }
+     )cpp"},
+    {"host", R"cpp(template <class T, class F>
+                   std::vector<T> host(size_t count, F value) {
+                     std::vector<T> values(count);
+                     for (size_t i = 0; i < count; ++i) values[i] = NARROW(value(i));
+                     return values;
+                   }
+     )cpp"},
+    {"laid_out", R"cpp(template <class T, class P>
+                       std::vector<T> laid_out(const std::vector<T>& values, size_t size, P place) {
+                         std::vector<T> memory(size + 1);  // the last takes the elements that are not stored
+                         for (size_t i = 0; i < values.size(); ++i) memory[place(i)] = values[i];
+                         return memory.pop_back(), memory;
+                       }
+     )cpp"},
+    {"upload", R"cpp(template <class T>
+                     T* upload(const std::vector<T>& values) {
+                       T* memory = device<T>(values.size());
+                       CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
+                       return memory;
+                     }
+     )cpp"},
+    {"shifted_upload", R"cpp(template <class T>
+                             T* upload(const std::vector<T>& values, size_t offset = 0) {
+                               T* memory = device<T>(offset + values.size()) + offset;
+                               CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
+                               return memory;
+                             }
+     )cpp"},
+    {"expect", R"cpp(
+       int wrong = 0;
+       struct Expected {
+         long long at;
+         double value, limit;
+       };
+       template <class T>
+       void expect(const char* name, const T* tensor, std::vector<Expected> elements) {
+         for (auto [at, value, limit] : elements) {
+           T stored;
+           CHECK(cudaMemcpy(&stored, tensor + at, sizeof stored, cudaMemcpyDefault));
+           double got = WIDEN(stored);
+           if (got == value || std::abs(got - value) <= limit || (std::isnan(got) && std::isnan(value))) continue;
+           wrong = printf("%s[%lld] is %.9g, expected %.9g (limit %.2g)\n", name, at, got, value, limit) > 0;
+         }
+       }
+     )cpp"},
+};
+
+// Where element i lies in memory.
+std::string place_of(const Layout& layout) {
+  if (layout.is_packed()) {
+    const int64_t step = layout.strides()[0];
+    Ints starts = layout.step_starts();
+    for (int64_t& start : starts) start *= layout.shape()[2];
+    return fmt::format(
+        "[start = std::vector<size_t>{{{0}}}](size_t i) {{ return start[i / {1}] + i % {1} < start[i / {1} + "
+        "1] ? start[i / {1}] + i % {1} : start.back(); }}",
+        join(starts), step);
+  }
+  const Ints logical = dense_strides(layout.shape());
+  Words terms;
+  for (size_t axis = 0; axis < logical.size(); ++axis) {
+    if (layout.shape()[axis] == 1) continue;
+    std::string term = logical[axis] == 1 ? "i" : fmt::format("i / {}", logical[axis]);
+    if (!terms.empty()) term += fmt::format(" % {}", layout.shape()[axis]);
+    terms.push_back(layout.strides()[axis] == 1 ? term
+                                                : fmt::format("{} * {}", term, layout.strides()[axis]));
+  }
+  return fmt::format("[](size_t i) {{ return {}; }}", join(terms, " + "));
+}
+
+}  // namespace
+
+std::string cpp_real(double value) {
+  if (std::isnan(value)) return "NAN";
+  if (std::isinf(value)) return value > 0 ? "INFINITY" : "-INFINITY";
+  return value == 0 && std::signbit(value) ? "-0.0"
+         : std::abs(value) < 1e9           ? real_text(value)
+                                           : fmt::format("{:.17e}", value);
+}
+
+Reals listed_numbers(const TensorSpec& spec) {
+  if (spec.data.kind != Data::Kind::file) return spec.data.numbers;
+  if (spec.layout.count() > kMostListedNumbers) {
+    reject(
+        "{} comes from a file of more than {} numbers, too many to print; `dnnrepro shrink` may find a "
+        "smaller case",
+        spec.name, with_commas(kMostListedNumbers));
+  }
+  return read_npy(spec.data.path, spec.layout.shape()).values;
+}
+
+std::string CppData::type_name(DType type) {
+  if (type == DType::f16) use("cuda_fp16.h");
+  if (type == DType::bf16) use("cuda_bf16.h");
+  return Words{"float", "__half", "__nv_bfloat16", "double", "int"}.at(static_cast<size_t>(type));
+}
+
+std::string CppData::generator(const TensorSpec& spec) {
+  const std::string key = fmt::format("{:#x}", data_key(seed_, spec.name));
+  const Reals numbers = listed_numbers(spec);
+  const double a = numbers.front();
+  const double b = numbers.back();
+  const auto of_index = [&](const Words& helpers, const std::string& expression) {
+    used_.insert(helpers.begin(), helpers.end());
+    return fmt::format("[](size_t i) {{ return {}; }}", expression);
+  };
+  switch (spec.data.kind) {
+    case Data::Kind::normal:
+      if (a == 0 && b == 1) return of_index({"bits", "unit", "normal"}, fmt::format("normal({}, i)", key));
+      return of_index({"bits", "unit", "normal", "scaled"},
+                      fmt::format("scaled({}, {}, normal({}, i))", cpp_real(a), cpp_real(b), key));
+    case Data::Kind::uniform:
+      return of_index({"bits", "unit", "scaled"},
+                      fmt::format("scaled({}, {}, unit({}, i))", cpp_real(a), cpp_real(b - a), key));
+    case Data::Kind::integers:
+      return of_index({"bits"}, fmt::format("{} + bits({}, i) % {}", cpp_real(a), key,
+                                            cpp_real(std::max(b - a + 1, 1.0))));
+    case Data::Kind::simplex:
+      return of_index(
+          {"bits", "unit"},
+          fmt::format("(1 + unit({0}, i) - unit({0}, i - i % {1} + (i + 1) % {1})) / {1}", key, cpp_real(a)));
+    case Data::Kind::constant:
+      return fmt::format("[](size_t) {{ return {}; }}", cpp_real(a));
+    default:
+      Words literals;
+      for (const double number : numbers) literals.push_back(cpp_real(number));
+      return fmt::format("[list = std::vector<double>{{{}}}](size_t i) {{ return list[i{}]; }}",
+                         join(literals), spec.data.kind == Data::Kind::cycle ? " % list.size()" : "");
+  }
+}
+
+std::string CppData::allocation(const TensorSpec& spec, int64_t offset, bool on_host) {
+  const std::string type = type_name(spec.type);
+  if (!on_host) use("device");
+  if (!spec.is_input()) {
+    return offset == 0 ? fmt::format("device<{}>({})", type, spec.layout.extent())
+                       : fmt::format("device<{0}>({1} + {2}) + {1}", type, offset, spec.layout.extent());
+  }
+  use("host");
+  std::string values = fmt::format("host<{}>({}, {})", type, spec.layout.count(), generator(spec));
+  if (!spec.layout.is_dense()) {
+    use("laid_out");
+    values = fmt::format("laid_out({}, {}, {})", values, spec.layout.extent(), place_of(spec.layout));
+  }
+  if (on_host) return values;
+  use(offset == 0 ? "upload" : "shifted_upload");
+  return offset == 0 ? fmt::format("upload({})", values) : fmt::format("upload({}, {})", values, offset);
+}
+
+std::string CppData::raw_allocation(const std::string& bytes, bool zeroed) {
+  use("device");
+  return fmt::format("device({}{})", bytes, zeroed ? ", 0" : "");
+}
+
+std::string CppData::prelude() const {
+  std::set<std::string> used = used_;
+  if (used.contains("guarded")) used.erase("device");
+  if (used.contains("shifted_upload")) used.erase("upload");
+  used.insert({"check", "cudnn.h", "cmath", "cstdio", "cstdlib", "vector"});
+  std::string text;
+  for (const char* header : {"cuda_bf16.h", "cuda_fp16.h", "cudnn.h", "unistd.h", "algorithm", "cmath",
+                             "csignal", "cstdio", "cstdlib", "vector"}) {
+    if (used.contains(header)) text += fmt::format("#include <{}>\n", header);
+  }
+  for (const Helper& helper : kHelpers) text += used.contains(helper.name) ? helper.text : "";
+  // 16-bit numbers are reached through float, which holds every integer that those cases have.
+  const bool halves = used.contains("cuda_fp16.h") || used.contains("cuda_bf16.h");
+  text = replace_all(text, "NARROW(value(i))", halves ? "T(float(value(i)))" : "T(value(i))");
+  return replace_all(text, "WIDEN(stored)", halves ? "float(stored)" : "stored");
+}
+
+}  // namespace dnnrepro

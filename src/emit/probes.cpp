@@ -1,0 +1,167 @@
+#include "emit/probes.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/hash.hpp"
+#include "case/print.hpp"
+#include "case/read_case.hpp"
+#include "check/limits.hpp"
+#include "check/sample.hpp"
+#include "gpu/host.hpp"
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr size_t kUsualProbes = 2;
+constexpr size_t kProbesOfKnownDefect = 12;
+constexpr size_t kProbesOfFailure = 4;
+
+// The last, the first, then seeded draws; or all of a small tensor.
+Ints candidate_indices(int64_t count) {
+  Ints indices{count - 1};
+  Random random(count);
+  for (int64_t i = 0; i < std::min<int64_t>(count - 1, 63); ++i)
+    indices.push_back(count <= 64 || i == 0 ? i : random.between(1, count - 2));
+  return indices;
+}
+
+Probe spot_checks(const Expected& expected, const TensorSpec& spec, size_t wanted) {
+  const Limits limits(expected, spec.type);
+  Probe probe{spec.name, {}};
+  for (const int64_t index : candidate_indices(spec.layout.count())) {
+    double value = 0;
+    double noise = 0;
+    expected.fill(index, {&value, 1}, {&noise, 1});
+    if (noise < 0 && noise != Expected::kExact) continue;
+    const double limit =
+        noise == Expected::kExact || !std::isfinite(value) ? 0 : limits.element(value, noise);
+    if (std::isfinite(value) && (!std::isfinite(limit) || limits.may_overflow(value, limit))) continue;
+    probe.elements.push_back({index, {}, 0, value, limit});
+    if (probe.elements.size() == wanted) break;
+  }
+  std::sort(probe.elements.begin(), probe.elements.end(),
+            [](const Element& a, const Element& b) { return a.index < b.index; });
+  return probe;
+}
+
+Probe failing_elements(const TensorCheck& check, DType type) {
+  Probe probe{check.name, check.worst, check.problem == "written"};
+  probe.elements.resize(std::min(probe.elements.size(), kProbesOfFailure));
+  if (probe.elements.empty()) return probe;
+  // Where no one value is right, the program looks for the same kind of wrong.
+  const bool no_single_value =
+      check.problem == "invariant" || (check.problem == "unwritten" && probe.elements[0].limit == 0);
+  probe.must_be_finite = no_single_value && type != DType::i32 && !std::isfinite(probe.elements[0].value) &&
+                         std::isfinite(probe.elements[0].expected);
+  return probe;
+}
+
+std::string shortened(const std::string& text, size_t most) {
+  return text.size() > most ? text.substr(0, most) + "..." : text;
+}
+
+}  // namespace
+
+std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>& seen) {
+  const std::vector<TensorSpec> specs = tensors_of(c);
+  std::vector<Probe> probes;
+  if (seen && is_failure(seen->result.observed) && !seen->result.blames_environment()) {
+    for (const TensorCheck& check : seen->result.tensors) {
+      const TensorSpec* spec = find_tensor(specs, check.name);
+      if (spec != nullptr && !check.worst.empty() && check.problem != "overrun")
+        probes.push_back(failing_elements(check, spec->type));
+    }
+    if (!probes.empty()) return probes;
+  }
+  // The values of a large case that is about a failing call are not worth the wait.
+  const Work work = op_of(c).work(c);
+  const bool about_a_call =
+      seen ? seen->result.failure.has_value() : !c.expect.empty() || (c.known && c.known->verdict != "wrong");
+  if ((about_a_call && work.reference_steps > 1e9) ||
+      tensor_bytes(c) + work.reference_bytes > static_cast<double>(total_host_memory()))
+    return probes;
+
+  const Tensors inputs = generate_inputs(c);
+  const Facts facts = op_of(c).most_lenient_facts(c);
+  for (const Expected& expected : op_of(c).reference(c, inputs, &facts)) {
+    const bool suspect = c.known && contains(c.known->tensors, expected.name);
+    Probe probe = spot_checks(expected, *find_tensor(specs, expected.name),
+                              suspect ? kProbesOfKnownDefect : kUsualProbes);
+    if (!probe.elements.empty()) probes.push_back(std::move(probe));
+  }
+  return probes;
+}
+
+std::map<std::string, double> limits_as_shares(const Case& c) {
+  std::map<std::string, double> shares;
+  if (tensor_bytes(c) + op_of(c).work(c).reference_bytes > 1e9) return shares;
+  const Tensors inputs = generate_inputs(c);
+  const Facts facts = op_of(c).most_lenient_facts(c);
+  const std::vector<TensorSpec> specs = tensors_of(c);
+  for (const Expected& expected : op_of(c).reference(c, inputs, &facts)) {
+    const TensorSpec& spec = *find_tensor(specs, expected.name);
+    const Limits limits(expected, spec.type);
+    Reals values(std::min(spec.layout.count(), sample_size(expected) / 100));
+    Reals noise(values.size());
+    expected.fill(0, values, noise);
+    double peak = 0;
+    double limit = 0;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (noise[i] < 0 || !std::isfinite(values[i] + noise[i])) continue;
+      peak = std::max(peak, std::abs(values[i]));
+      limit = std::max(limit, limits.element(values[i], noise[i]));
+    }
+    // Doubled, because the script draws other inputs.
+    if (peak > 0) shares[spec.name] = 2 * limit / peak;
+  }
+  return shares;
+}
+
+Case with_seed_of(Case c, const Result& result) {
+  c.params["seed"] = case_from_json(Json::parse(result.case_json), all_ops()).seed();
+  normalise(c);
+  return c;
+}
+
+Case as_observed(const Case& c, const Result& result) {
+  const auto failed = std::find_if(result.variants.begin(), result.variants.end(),
+                                   [&](const Result& v) { return v.rerun == result.rerun; });
+  if (failed == result.variants.end()) return with_seed_of(c, result);
+  Case pinned = case_from_json(Json::parse(failed->case_json), all_ops());
+  pinned.id = failed->id;
+  pinned.title = c.title;
+  return pinned;
+}
+
+Words heading_lines(const Case& c, const std::optional<Observation>& seen) {
+  Words lines{fmt::format("dnnrepro case {}{}", c.id, c.title.empty() ? "" : ": " + c.title),
+              shortened(inline_form(c), 400)};
+  if (seen) {
+    const Environment& e = seen->environment;
+    const auto gpu = static_cast<size_t>(seen->result.gpu);
+    lines.push_back(fmt::format("Observed on {}, {}, driver {}: {}",
+                                e.stand_in ? "the STAND-IN (not cuDNN)" : "cuDNN " + e.cudnn,
+                                gpu < e.gpus.size() ? e.gpus[gpu].name : "no GPU",
+                                e.driver.empty() ? "unknown" : e.driver, name_of(seen->result.observed)));
+    for (const std::string& detail : {seen->result.reason, seen->result.engine}) {
+      if (!detail.empty()) lines.push_back(shortened(detail, 400));
+    }
+  } else if (c.known) {
+    lines.push_back(fmt::format("Known result: {} {}{}", c.known->verdict,
+                                c.known->tensors.empty() ? c.known->status : join(c.known->tensors),
+                                c.known->seen.empty() ? "" : ", seen on cuDNN " + join(c.known->seen)));
+  } else {
+    lines.push_back(c.expect.empty() ? "Observed: not run yet" : "Expected: a refusal with " + c.expect);
+  }
+  if (const std::string mistake = op_of(c).misuse(c); !mistake.empty())
+    lines.push_back("This call is wrong on purpose: " + mistake);
+  for (std::string& line : lines) {
+    line = printable(line);
+    // A backslash at the end, or its trigraph, would pull the next line into a C++ comment.
+    if (line.ends_with('\\') || line.ends_with("?\?/")) line += '.';
+  }
+  return lines;
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "case/schema.hpp"
+#include "report/record.hpp"
+
+namespace dnnrepro {
+
+// What a run saw, for a program to state and to look for.
+struct Observation {
+  Result result;
+  Environment environment;
+};
+
+// A few expected elements of one tensor, for a program to check.
+struct Probe {
+  std::string tensor;
+  std::vector<Element> elements;
+  bool must_stay_poisoned = false;
+  bool must_be_finite = false;  // and nothing more
+};
+
+// A few elements of every output, and those that a run found wrong.
+std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>& seen);
+
+// Each output's limit as a share of its peak; empty for a case too large to work that out quickly.
+std::map<std::string, double> limits_as_shares(const Case& c);
+
+Case with_seed_of(Case c, const Result& result);
+// The workload that gave this result: with the run's seed, and on the engine that failed under `engine: all`.
+Case as_observed(const Case& c, const Result& result);
+
+// The lines on top of a program, without comment marks: the case, and what was seen of it.
+Words heading_lines(const Case& c, const std::optional<Observation>& seen);
+
+}  // namespace dnnrepro

@@ -1,0 +1,1 @@
+dnnrepro_library(gpu dnnrepro_check ${CMAKE_DL_LIBS})

@@ -1,0 +1,63 @@
+#include "gpu/buffer.hpp"
+
+#include <cstring>
+
+namespace dnnrepro {
+
+GuardedBuffer::GuardedBuffer(const Driver& driver, std::string name, int64_t bytes, int64_t offset_bytes)
+    : driver_(driver),
+      name_(std::move(name)),
+      bytes_(bytes),
+      front_(kGuardBytes + offset_bytes),
+      memory_(driver, front_ + bytes + kGuardBytes) {
+  driver_.fill(memory_.address(), kPoison, front_ + bytes + kGuardBytes);
+}
+
+std::optional<TensorCheck> GuardedBuffer::check_guards() const {
+  std::vector<unsigned char> bands(2 * kGuardBytes + (bytes_ <= 16 * kGuardBytes ? bytes_ : 0));
+  const int64_t back = std::ssize(bands) - kGuardBytes;
+  if (back == kGuardBytes + bytes_) {  // one transfer costs less than two
+    driver_.download(bands.data(), address() - kGuardBytes, bands.size());
+  } else {
+    driver_.download(bands.data(), address() - kGuardBytes, kGuardBytes);
+    driver_.download(&bands[back], address() + bytes_, kGuardBytes);
+  }
+  TensorCheck check{.name = name_, .problem = "overrun"};
+  for (const auto& [start, place] : {std::pair(back, bytes_), std::pair(int64_t{0}, -kGuardBytes)}) {
+    for (int64_t i = 0; i < kGuardBytes; ++i) {
+      if (bands[start + i] != kPoison && check.wrong++ == 0)
+        check.worst.push_back({place + i, {}, static_cast<double>(bands[start + i]), kPoison});
+    }
+  }
+  return check.wrong > 0 ? std::optional(check) : std::nullopt;
+}
+
+std::optional<TensorCheck> GuardedBuffer::check_unchanged(const Tensor& original) const {
+  const int64_t piece = std::min<int64_t>(bytes_, 8 << 20);
+  const auto now = std::make_unique_for_overwrite<std::byte[]>(piece);
+  for (int64_t done = 0; done < bytes_; done += piece) {
+    const int64_t length = std::min(piece, bytes_ - done);
+    driver_.download(now.get(), address() + done, length);
+    if (auto change = find_change(name_, original, done, now.get(), length)) return change;
+  }
+  return std::nullopt;
+}
+
+std::optional<TensorCheck> find_change(const std::string& name, const Tensor& original, int64_t first_byte,
+                                       std::byte* now, int64_t bytes) {
+  std::byte* before = original.memory() + first_byte;
+  if (bytes == 0 || std::memcmp(now, before, bytes) == 0) return std::nullopt;
+  const int64_t size = size_of(original.type());
+  const int64_t at = (std::mismatch(now, now + bytes, before).first - now) / size * size;
+  const auto value_at = [&](std::byte* memory) {
+    return Tensor(original.type(), Layout({1}), memory + at).at(0);
+  };
+  const int64_t index = original.layout().index_near((first_byte + at) / size);
+  return TensorCheck{
+      .name = name,
+      .problem = "changed",
+      .wrong = 1,
+      .worst = {{index, coordinates_of(index, original.shape()), value_at(now), value_at(before)}}};
+}
+
+}  // namespace dnnrepro

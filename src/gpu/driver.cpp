@@ -1,0 +1,100 @@
+#include "gpu/driver.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace dnnrepro {
+namespace {
+
+// For the calls that are made too seldom to keep their address.
+template <class... Arguments>
+CUresult call_driver(const Library& library, const char* name, Arguments... arguments) {
+  CUresult (*function)(Arguments...) = library.require(name);
+  return function(arguments...);
+}
+
+}  // namespace
+
+Driver::Driver() = default;
+
+void Driver::check(CUresult result, const char* call) const {
+  if (result == CUDA_SUCCESS) return;
+  const char* name = nullptr;
+  const char* message = nullptr;
+  call_driver(library_, "cuGetErrorName", result, &name);
+  call_driver(library_, "cuGetErrorString", result, &message);
+  const std::string numbered = result == CUDA_ERROR_STUB_LIBRARY
+                                   ? "CUDA_ERROR_STUB_LIBRARY"
+                                   : fmt::format("CUDA_ERROR_{}", static_cast<int>(result));
+  throw CallFailed{{call, name != nullptr ? name : numbered, message != nullptr ? message : ""}};
+}
+
+int Driver::attribute(CUdevice_attribute which, CUdevice device) const {
+  int value = 0;
+  check(call_driver(library_, "cuDeviceGetAttribute", &value, which, device), "cuDeviceGetAttribute");
+  return value;
+}
+
+std::string Driver::cuda_version() const {
+  int version = 0;
+  call_driver(library_, "cuDriverGetVersion", &version);
+  return version == 0 ? "" : fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+std::vector<Gpu> Driver::start() {
+  check(call_driver(library_, "cuInit", 0U), "cuInit");
+  int count = 0;
+  check(call_driver(library_, "cuDeviceGetCount", &count), "cuDeviceGetCount");
+  if (count == 0) check(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount");
+  std::vector<Gpu> gpus;
+  for (int index = 0; index < count; ++index) {
+    CUdevice device = 0;
+    std::array<char, 256> name{};
+    std::array<char, 32> pci{};
+    size_t bytes = 0;
+    check(call_driver(library_, "cuDeviceGet", &device, index), "cuDeviceGet");
+    check(call_driver(library_, "cuDeviceGetName", name.data(), int{name.size() - 1}, device),
+          "cuDeviceGetName");
+    check(call_driver(library_, "cuDeviceTotalMem_v2", &bytes, device), "cuDeviceTotalMem");
+    call_driver(library_, "cuDeviceGetPCIBusId", pci.data(), int{pci.size() - 1}, device);
+    const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) +
+                           attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    gpus.push_back({index, name.data(), pci.data(), capability, static_cast<int64_t>(bytes)});
+  }
+  return gpus;
+}
+
+void Driver::open_context(int gpu) {
+  CUcontext context = nullptr;
+  check(call_driver(library_, "cuDeviceGet", &device_, gpu), "cuDeviceGet");
+  check(call_driver(library_, "cuDevicePrimaryCtxRetain", &context, device_), "cuDevicePrimaryCtxRetain");
+  check(call_driver(library_, "cuCtxSetCurrent", context), "cuCtxSetCurrent");
+}
+
+int64_t Driver::free_bytes() const {
+  size_t free = 0;
+  size_t total = 0;
+  call_driver(library_, "cuMemGetInfo_v2", &free, &total);
+  return static_cast<int64_t>(free);
+}
+
+Driver::Address Driver::allocate(size_t bytes) const {
+  Address address = 0;
+  check(allocate_(&address, bytes), "cuMemAlloc");
+  return address;
+}
+
+void Driver::record(size_t event) {
+  while (events_.size() <= event)
+    check(call_driver(library_, "cuEventCreate", &events_.emplace_back(), 0U), "cuEventCreate");
+  check(record_(events_[event], nullptr), "cuEventRecord");
+}
+
+double Driver::microseconds_between(size_t first, size_t second) const {
+  float milliseconds = 0;
+  check(elapsed_(&milliseconds, events_[first], events_[second]), "cuEventElapsedTime");
+  return 1e3 * milliseconds;
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,217 @@
+#include "gpu/executor.hpp"
+
+#include "base/clock.hpp"
+#include "case/status.hpp"
+
+namespace dnnrepro {
+
+Executor::Executor(Driver& driver, const Cudnn& cudnn, const Plan& plan, const Tensors& tensors,
+                   std::function<void(const char*)> entering)
+    : driver_(driver), cudnn_(cudnn), plan_(plan), tensors_(tensors), entering_(std::move(entering)) {
+  for (const Variable& variable : plan.variables()) {
+    // Long enough to be on the heap, and so aligned for any type.
+    storage_.push_back(variable.initial_bytes);
+    storage_.back().resize(std::max<size_t>(32, variable.element_size * variable.length));
+  }
+  assign(Plan::kHandleVariable, to_word(cudnn.handle()));
+}
+
+Executor::~Executor() {
+  std::for_each(undo_.rbegin(), undo_.rend(), [](const BoundCall& undo) { undo(); });
+}
+
+void Executor::run() { perform(plan_.steps()); }
+
+void Executor::run_setup() {
+  const auto first_tensor = std::find_if(plan_.steps().begin(), plan_.steps().end(), [](const Step& step) {
+    const auto* allocate = std::get_if<Allocate>(&step.action);
+    return allocate != nullptr && allocate->content == Allocate::Content::tensor && !allocate->on_host;
+  });
+  std::for_each(plan_.steps().begin(), first_tensor, [&](const Step& step) {
+    std::visit([&](const auto& action) { perform(action); }, step.action);
+  });
+}
+
+Word Executor::evaluate(const Operand& operand) const {
+  if (operand.only_before && cudnn_.version() >= *operand.only_before) return 0;
+  const auto counter = [&](int variable) {
+    return variable == Operand::kNone ? 0 : evaluate({.variable = variable});
+  };
+  Word word = 0;
+  if (operand.variable != Operand::kNone) {
+    const size_t size = plan_.variables()[operand.variable].element_size;
+    const char* place = storage_[operand.variable].data() + counter(operand.element) * size;
+    if (operand.address) {
+      word = to_word(place);
+    } else {
+      std::memcpy(&word, place, size);
+    }
+  }
+  return word + operand.constant + counter(operand.counter) * operand.step;
+}
+
+void Executor::assign(int variable, Word value, size_t element) {
+  std::memcpy(&storage_[variable][element * sizeof value], &value, sizeof value);
+}
+
+BoundCall Executor::bind(const Call& call) const {
+  BoundCall bound{&call, cudnn_.function(call.function), {}};
+  for (const Operand& argument : call.arguments) bound.arguments.push_back(evaluate(argument));
+  return bound;
+}
+
+bool Executor::perform(const std::vector<Step>& steps) {
+  return std::all_of(steps.begin(), steps.end(), [&](const Step& step) {
+    return std::visit([&](const auto& action) { return perform(action); }, step.action);
+  });
+}
+
+bool Executor::perform(const Call& call) {
+  const BoundCall bound = bind(call);
+  if (call.phase != Phase::setup) {
+    if (compute_calls_.empty()) remember_assembled();
+    driver_.synchronize("cuCtxSynchronize");
+  }
+  entering_(call.function);
+  const Stopwatch watch;
+  cudnn_.check(bound(), call.function);
+  if (call.undo) undo_.push_back(bind(*call.undo));
+  if (call.phase == Phase::setup) return true;
+  driver_.synchronize(call.function);
+  first_call_us_ += 1e6 * watch.seconds();
+  compute_calls_.push_back(bound);
+  return true;
+}
+
+Executor::Held& Executor::hold(const std::string& name, int64_t bytes, int64_t offset,
+                               Allocate::Content content) {
+  requested_bytes_ += std::clamp<int64_t>(bytes, 0, int64_t{1} << 56);
+  if (bytes < 0 || bytes > int64_t{1} << 56)
+    throw CallFailed{{"cuMemAlloc", "CUDA_ERROR_INVALID_VALUE",
+                      fmt::format("cuDNN asked for {} bytes of {}", static_cast<Word>(bytes), name)}};
+  return held_.emplace_back(driver_, name, bytes, offset, content);
+}
+
+Word Executor::place_tensor(const TensorSpec& spec, bool on_host) {
+  const Tensor& tensor = tensors_.at(spec.name);
+  const int64_t size = size_of(spec.type);
+  if (on_host) {
+    const Tensor& copy =
+        on_host_
+            .emplace(spec.name, Tensor(spec.type, Layout({plan_.offset_of(spec) + spec.layout.extent() + 1})))
+            .first->second;
+    std::byte* start = copy.memory() + plan_.offset_of(spec) * size;
+    std::copy_n(tensor.memory(), spec.bytes(), start);
+    return to_word(start);
+  }
+  Held& held = hold(spec.name, spec.bytes(), plan_.offset_of(spec) * size, Allocate::Content::tensor);
+  if (spec.is_input()) driver_.upload(held.buffer.address(), tensor.memory(), spec.bytes());
+  if (plan_.is_overwritten(spec))
+    driver_.copy(held.initial.emplace(driver_, spec.bytes()).address(), held.buffer.address(), spec.bytes());
+  return held.buffer.address();
+}
+
+bool Executor::perform(const Allocate& allocate) {
+  const std::string& name = plan_.variables()[allocate.variable].name;
+  if (allocate.content == Allocate::Content::tensor) {
+    assign(allocate.variable, place_tensor(*find_tensor(plan_.tensors(), name), allocate.on_host));
+    return true;
+  }
+  const auto bytes = static_cast<int64_t>(evaluate(allocate.bytes));
+  const GuardedBuffer& buffer = hold(name, bytes, 0, allocate.content).buffer;
+  if (allocate.content == Allocate::Content::scratch) {
+    workspace_bytes_ += bytes;
+  } else {
+    driver_.fill(buffer.address(), 0, bytes);
+  }
+  assign(allocate.variable, buffer.address());
+  return true;
+}
+
+bool Executor::perform(const Copy& copy) {
+  if (copy.from.address) {
+    driver_.upload(evaluate(copy.to), from_word<const void*>(evaluate(copy.from)), copy.bytes);
+  } else {
+    driver_.copy(evaluate(copy.to), evaluate(copy.from), copy.bytes);
+  }
+  return true;
+}
+
+bool Executor::perform(const Gather& gather) {
+  for (size_t i = 0; i < gather.pointers.size(); ++i) assign(gather.array, evaluate(gather.pointers[i]), i);
+  return true;
+}
+
+bool Executor::perform(const Loop& loop) {
+  std::optional<Failure> first_refusal;
+  for (Word turn = 0; turn < evaluate(loop.count); ++turn) {
+    assign(loop.counter.variable, turn);
+    const Facts before = loop.first_that_works ? facts_ : Facts();
+    try {
+      if (perform(loop.body) && loop.first_that_works) return true;
+    } catch (const CallFailed& failed) {
+      if (!loop.first_that_works || is_environment_status(failed.failure.status)) throw;
+      if (!first_refusal) first_refusal = failed.failure;
+    }
+    if (loop.first_that_works) facts_ = before;
+  }
+  if (!loop.first_that_works) return true;
+  throw CallFailed{
+      {"cudnnBackendFinalize", "CUDNN_STATUS_NOT_SUPPORTED",
+       "no engine takes this case" + (first_refusal ? "; the first said " + first_refusal->status : "")}};
+}
+
+bool Executor::perform(const PassOver& pass) {
+  const size_t size = plan_.variables()[pass.list].element_size;
+  const Word unwanted = evaluate(pass.value);
+  for (Word i = 0; i < evaluate(pass.length); ++i) {
+    if (std::memcmp(&storage_[pass.list][i * size], &unwanted, size) == 0) return false;
+  }
+  return true;
+}
+
+bool Executor::perform(const Observe& observe) {
+  facts_[observe.fact].push_back(static_cast<int64_t>(evaluate(observe.value)));
+  return true;
+}
+
+void Executor::remember_assembled() {
+  for (Held& held : held_) {
+    if (held.content != Allocate::Content::assembled) continue;
+    const Tensor& words = held.assembled.emplace(DType::i32, Layout({(held.buffer.bytes() + 3) / 4}));
+    driver_.download(words.memory(), held.buffer.address(), held.buffer.bytes());
+  }
+}
+
+std::vector<TensorCheck> Executor::collect() const {
+  std::vector<TensorCheck> violations;
+  const auto note = [&](const std::optional<TensorCheck>& violation) {
+    if (violation) violations.push_back(*violation);
+  };
+  for (const Held& held : held_) {
+    const GuardedBuffer& buffer = held.buffer;
+    note(buffer.check_guards());
+    if (held.assembled) note(buffer.check_unchanged(*held.assembled));
+    if (held.content != Allocate::Content::tensor) continue;
+    for (const TensorSpec& spec : plan_.tensors()) {
+      if (plan_.home_of(spec).name != buffer.name()) continue;
+      if (!spec.is_input()) driver_.download(tensors_.at(spec.name).memory(), buffer.address(), spec.bytes());
+      if (spec.is_input() && !held.initial) note(buffer.check_unchanged(tensors_.at(spec.name)));
+    }
+  }
+  for (const auto& [name, copy] : on_host_) {
+    const TensorSpec& spec = *find_tensor(plan_.tensors(), name);
+    note(find_change(name, tensors_.at(name), 0, copy.memory() + plan_.offset_of(spec) * size_of(spec.type),
+                     spec.bytes()));
+  }
+  return violations;
+}
+
+void Executor::restore_state() const {
+  for (const Held& held : held_) {
+    if (held.initial) driver_.copy(held.buffer.address(), held.initial->address(), held.buffer.bytes());
+    if (held.content == Allocate::Content::zeros) driver_.fill(held.buffer.address(), 0, held.buffer.bytes());
+  }
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "ops/rnn/product.hpp"
+
+namespace dnnrepro {
+
+// The places where a GPU's arithmetic departs from float64. Here none does.
+class Arithmetic {
+ public:
+  virtual ~Arithmetic() = default;
+
+  // A matrix product whose result is written to memory. Its operands have been through as_operand().
+  virtual void product(const Product& p) const { multiply(p); }
+  virtual void as_operand(std::span<double> /*values*/) const {}
+  // Values are written to memory in the storage type.
+  virtual void store(std::span<double> /*values*/) const {}
+  // Values come out of a sigmoid or a tanh.
+  virtual void activated(std::span<double> /*values*/) const {}
+  // The slope of max(0, distance), where the distance came from numbers of about this scale.
+  virtual double slope(double distance, double /*scale*/) const { return distance > 0 ? 1 : 0; }
+};
+
+}  // namespace dnnrepro

@@ -1,0 +1,257 @@
+#include "ops/rnn/network.hpp"
+
+#include <deque>
+
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "ops/rnn/cells.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// Row-major. Its pages are first touched on many threads, which matters more than the arithmetic on large
+// ones.
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(int64_t rows, int64_t columns)
+      : rows_(rows), columns_(columns), values_(std::make_unique_for_overwrite<double[]>(rows * columns)) {
+    in_pieces([&](int64_t, std::span<double> piece) { std::fill(piece.begin(), piece.end(), 0.0); });
+  }
+
+  int64_t rows() const { return rows_; }
+  int64_t columns() const { return columns_; }
+  std::span<double> row(int64_t index) const {
+    return {&values_[index * columns_], static_cast<size_t>(columns_)};
+  }
+  std::span<double> all() const { return {values_.get(), static_cast<size_t>(rows_ * columns_)}; }
+  MatrixView view(int64_t first_row = 0) const { return {&values_[first_row * columns_], columns_}; }
+  MatrixView transposed() const { return {values_.get(), columns_, true}; }
+
+  template <class Visit>
+  void in_pieces(Visit visit) const {
+    parallel_for(rows_ * columns_, grain_for(1),
+                 [&](int64_t first, int64_t last) { visit(first, all().subspan(first, last - first)); });
+  }
+
+ private:
+  int64_t rows_ = 0;
+  int64_t columns_ = 0;
+  std::unique_ptr<double[]> values_;
+};
+
+void copy_row(std::span<const double> from, std::span<double> to) {
+  std::copy(from.begin(), from.end(), to.begin());
+}
+void add_row(std::span<const double> from, std::span<double> to) {
+  for (size_t j = 0; j < from.size(); ++j) to[j] += from[j];
+}
+
+// What all runs share. Sequences are [time * batch, width], and states [runs * batch, width].
+struct Network {
+  const Tensors& inputs;
+  const Arithmetic& arithmetic;
+  RnnShape s;
+  Cells cells;
+  Ints lengths;
+
+  Matrix load(const std::string& name, int64_t rows, int64_t columns) const {
+    Matrix matrix(rows, columns);
+    if (const auto found = inputs.find(name); found != inputs.end()) {
+      matrix.in_pieces([&](int64_t first, std::span<double> piece) { found->second.read(first, piece); });
+    }
+    return matrix;
+  }
+
+  Matrix load_sequence(const std::string& name, int64_t width) const {
+    Matrix matrix = load(name, s.time * s.batch, width);
+    for (int64_t row = 0; row < matrix.rows(); ++row) {
+      if (row / s.batch >= lengths[row % s.batch]) std::fill_n(matrix.row(row).begin(), width, 0.0);
+    }
+    return matrix;
+  }
+
+  Matrix as_operand(Matrix matrix) const {
+    matrix.in_pieces([&](int64_t, std::span<double> piece) { arithmetic.as_operand(piece); });
+    return matrix;
+  }
+
+  void multiply_into(const Matrix& out, MatrixView left, MatrixView right, int64_t depth) const {
+    arithmetic.product({out.all().data(), out.columns(), left, right, out.rows(), depth, out.columns()});
+  }
+
+  Reals product(MatrixView left, MatrixView right, int64_t rows, int64_t depth, int64_t columns) const {
+    Reals out(rows * columns);
+    arithmetic.product({out.data(), columns, left, right, rows, depth, columns});
+    return out;
+  }
+
+  // Visits (sequence, row) for each sequence that is still running at time t.
+  template <class Visit>
+  void each_running(int64_t t, double operations, Visit visit) const {
+    parallel_for(s.batch, grain_for(operations), [&](int64_t first, int64_t last) {
+      for (int64_t n = first; n < last; ++n) {
+        if (t < lengths[n]) visit(n, t * s.batch + n);
+      }
+    });
+  }
+};
+
+// One direction of one layer.
+class Run {
+ public:
+  Run(const Network& network, int64_t number) : net_(network), s_(network.s), number_(number) {}
+
+  // Advances this run's rows of h and c, and writes its columns of y.
+  void forward(const Matrix& x, const Matrix& h, const Matrix& c, const Matrix& y) {
+    net_.multiply_into(gates_, x.view(), input_weight_.transposed(), x.columns());
+    const Matrix input_bias = net_.load("bias_ih" + suffix_, 1, width_);
+    const Matrix recurrent_bias = net_.load("bias_hh" + suffix_, 1, width_);
+    const Matrix recurrent(s_.batch, width_);
+    const Matrix projected(s_.batch, s_.output);
+    for (int64_t step = 0; step < s_.time; ++step) {
+      stop_if_interrupted();
+      const int64_t t = time_at(step);
+      net_.each_running(t, 0, [&](int64_t n, int64_t row) {
+        copy_row(h.row(state_row(n)), h_before_.row(row));
+        copy_row(c.row(state_row(n)), c_before_.row(row));
+        net_.arithmetic.as_operand(h_before_.row(row));
+      });
+      net_.multiply_into(recurrent, h_before_.view(t * s_.batch), recurrent_weight_.transposed(), s_.output);
+      net_.each_running(t, cell_cost(), [&](int64_t n, int64_t row) {
+        add_row(input_bias.all(), gates_.row(row));
+        add_row(recurrent_bias.all(), recurrent.row(n));
+        net_.cells.forward(cell_step(row), recurrent.row(n), out_.row(row));
+        copy_row(memory_.row(row), c.row(state_row(n)));
+        if (s_.projects()) net_.arithmetic.as_operand(out_.row(row));
+      });
+      if (s_.projects())
+        net_.multiply_into(projected, out_.view(t * s_.batch), projection_.transposed(), s_.hidden);
+      net_.each_running(t, 0, [&](int64_t n, int64_t row) {
+        copy_row(s_.projects() ? projected.row(n) : out_.row(row), h.row(state_row(n)));
+        copy_row(h.row(state_row(n)), own_columns(y, row));
+      });
+    }
+  }
+
+  // Takes this run's rows of dh and dc back to the start, and adds its share to dx.
+  void backward(const Matrix& x, const Matrix& dy, const Matrix& dh, const Matrix& dc, const Matrix& dx,
+                std::map<std::string, Reals>& outputs) {
+    const Matrix drecurrent(rows_, width_);
+    const Matrix dstate(rows_, s_.output);
+    const Matrix dout(s_.batch, s_.hidden);
+    const Matrix dh_before(s_.batch, s_.output);
+    for (int64_t step = s_.time - 1; step >= 0; --step) {
+      stop_if_interrupted();
+      const int64_t t = time_at(step);
+      net_.each_running(t, 0, [&](int64_t n, int64_t row) {
+        copy_row(own_columns(dy, row), dstate.row(row));
+        add_row(dh.row(state_row(n)), dstate.row(row));
+        if (s_.projects()) net_.arithmetic.as_operand(dstate.row(row));
+        if (!s_.projects()) copy_row(dstate.row(row), dout.row(n));
+      });
+      if (s_.projects()) net_.multiply_into(dout, dstate.view(t * s_.batch), projection_.view(), s_.output);
+      net_.each_running(t, cell_cost() / 2, [&](int64_t n, int64_t row) {
+        net_.cells.backward(cell_step(row), dout.row(n), dc.row(state_row(n)), drecurrent.row(row));
+        net_.arithmetic.as_operand(gates_.row(row));
+        net_.arithmetic.as_operand(drecurrent.row(row));
+      });
+      net_.multiply_into(dh_before, drecurrent.view(t * s_.batch), recurrent_weight_.view(), width_);
+      net_.each_running(t, 0, [&](int64_t n, int64_t) {
+        copy_row(dh_before.row(n), dh.row(state_row(n)));
+        if (s_.cell == Cell::gru) add_row(dout.row(n), dh.row(state_row(n)));
+      });
+    }
+    const Matrix share(rows_, dx.columns());
+    net_.multiply_into(share, gates_.view(), input_weight_.view(), width_);
+    dx.in_pieces([&](int64_t first, std::span<double> piece) {
+      add_row(share.all().subspan(first, piece.size()), piece);
+    });
+
+    const Reals ones(rows_, 1.0);
+    outputs["dweight_ih" + suffix_] = net_.product(gates_.transposed(), x.view(), width_, rows_, x.columns());
+    outputs["dweight_hh" + suffix_] =
+        net_.product(drecurrent.transposed(), h_before_.view(), width_, rows_, s_.output);
+    outputs["dbias_ih" + suffix_] = net_.product({ones.data(), rows_}, gates_.view(), 1, rows_, width_);
+    outputs["dbias_hh" + suffix_] = net_.product({ones.data(), rows_}, drecurrent.view(), 1, rows_, width_);
+    if (s_.projects())
+      outputs["dweight_hr" + suffix_] =
+          net_.product(dstate.transposed(), out_.view(), s_.output, rows_, s_.hidden);
+  }
+
+ private:
+  int64_t time_at(int64_t step) const { return number_ % s_.directions == 0 ? step : s_.time - 1 - step; }
+  int64_t state_row(int64_t sequence) const { return number_ * s_.batch + sequence; }
+  double cell_cost() const { return 16 * static_cast<double>(width_); }
+  CellStep cell_step(int64_t row) const {
+    return {gates_.row(row), memory_.row(row), h_before_.row(row), c_before_.row(row)};
+  }
+  std::span<double> own_columns(const Matrix& y, int64_t row) const {
+    return y.row(row).subspan(number_ % s_.directions * s_.output, s_.output);
+  }
+
+  const Network& net_;
+  const RnnShape& s_;
+  int64_t number_;
+  std::string suffix_ = s_.suffix(number_);
+  int64_t rows_ = s_.time * s_.batch;
+  int64_t width_ = s_.gates * s_.hidden;
+  Matrix input_weight_ = net_.as_operand(net_.load("weight_ih" + suffix_, width_, s_.input_width(number_)));
+  Matrix recurrent_weight_ = net_.as_operand(net_.load("weight_hh" + suffix_, width_, s_.output));
+  Matrix projection_ =
+      s_.projects() ? net_.as_operand(net_.load("weight_hr" + suffix_, s_.output, s_.hidden)) : Matrix();
+  Matrix gates_{rows_, width_};
+  Matrix memory_{rows_, s_.hidden};
+  Matrix out_{rows_, s_.hidden};
+  Matrix h_before_{rows_, s_.output};
+  Matrix c_before_{rows_, s_.hidden};
+};
+
+}  // namespace
+
+std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, const Arithmetic& arithmetic) {
+  const Network net{inputs, arithmetic, RnnShape(c), Cells(c, arithmetic),
+                    c.integers("lengths", c.integer("batch"))};
+  const RnnShape& s = net.s;
+  const int64_t states = s.runs() * s.batch;
+  std::map<std::string, Reals> outputs;
+  const auto keep = [&](const char* name, const Matrix& matrix) {
+    outputs[name].assign(matrix.all().begin(), matrix.all().end());
+  };
+
+  const Matrix h = net.load("hx", states, s.output);
+  const Matrix cell = net.load("cx", states, s.hidden);
+  std::vector<Matrix> layer_inputs;
+  std::deque<Run> runs;
+  Matrix flowing = net.load_sequence("x", s.input_size);
+  for (int64_t layer = 0; layer < s.layers; ++layer) {
+    layer_inputs.push_back(net.as_operand(std::move(flowing)));
+    flowing = Matrix(s.time * s.batch, s.directions * s.output);
+    for (int64_t direction = 0; direction < s.directions; ++direction)
+      runs.emplace_back(net, layer * s.directions + direction);
+    parallel_for(s.directions, s.hidden < 64 ? 2 : 1, [&](int64_t first, int64_t last) {
+      for (int64_t direction = first; direction < last; ++direction)
+        runs[layer * s.directions + direction].forward(layer_inputs.back(), h, cell, flowing);
+    });
+  }
+  keep("y", flowing);
+  keep("hy", h);
+  keep("cy", cell);
+  if (!s.backward) return outputs;
+
+  const Matrix dh = net.load("dhy", states, s.output);
+  const Matrix dcell = net.load("dcy", states, s.hidden);
+  flowing = net.load_sequence("dy", s.directions * s.output);
+  for (int64_t layer = s.layers - 1; layer >= 0; --layer) {
+    Matrix dx(s.time * s.batch, layer_inputs[layer].columns());
+    for (int64_t direction = 0; direction < s.directions; ++direction)
+      runs[layer * s.directions + direction].backward(layer_inputs[layer], flowing, dh, dcell, dx, outputs);
+    flowing = std::move(dx);
+  }
+  keep("dx", flowing);
+  keep("dhx", dh);
+  keep("dcx", dcell);
+  return outputs;
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+
+#include "ops/rnn/arithmetic.hpp"
+#include "ops/rnn/rnn.hpp"
+
+namespace dnnrepro {
+
+// Disturbs each value by as much as the case's precision would. The disturbance is a hash of the value, so
+// equal values err alike, as they do under real rounding, while each trial gives another sample.
+class RoundingArithmetic : public Arithmetic {
+ public:
+  RoundingArithmetic(const Case& c, uint64_t trial, bool repetitive);
+
+  void product(const Product& p) const override;
+  void as_operand(std::span<double> values) const override;
+  void store(std::span<double> values) const override;
+  void activated(std::span<double> values) const override;
+  double slope(double distance, double scale) const override;
+
+  // Some value was too large for the storage type.
+  bool overflowed() const { return overflowed_; }
+
+ private:
+  uint64_t key_;
+  bool repetitive_;
+  DType storage_;
+  double storage_error_;
+  double accumulator_error_;
+  double operand_error_ = 0;
+  double activation_error_;
+  mutable std::atomic<bool> overflowed_{false};
+};
+
+}  // namespace dnnrepro

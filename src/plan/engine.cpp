@@ -1,0 +1,164 @@
+#include "plan/engine.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr size_t kConfigsPerList = 32;
+constexpr size_t kMostNotes = 16;
+constexpr size_t kMostKnobs = 32;
+
+class EngineSearch {
+ public:
+  EngineSearch(Plan& plan, std::string name, const Backend& operation) : plan_(plan), name_(std::move(name)) {
+    graph_.set(NAMED(CUDNN_ATTR_OPERATIONGRAPH_HANDLE), plan_.handle())
+        .set(NAMED(CUDNN_ATTR_OPERATIONGRAPH_OPS), operation)
+        .finalize();
+    observe(graph_, NAMED(CUDNN_ATTR_OPERATIONGRAPH_ENGINE_GLOBAL_COUNT), "engines", number_);
+  }
+
+  Backend pinned(int64_t index) {
+    const Backend engine = create("engine", NAMED(CUDNN_BACKEND_ENGINE_DESCRIPTOR));
+    engine.set(NAMED(CUDNN_ATTR_ENGINE_OPERATION_GRAPH), graph_)
+        .set(NAMED(CUDNN_ATTR_ENGINE_GLOBAL_INDEX), {index})
+        .finalize();
+    const Backend config = create("config", NAMED(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR));
+    config.set(NAMED(CUDNN_ATTR_ENGINECFG_ENGINE), engine).finalize();
+    read_notes(engine);
+    return build(engine, config);
+  }
+
+  // As PyTorch does: it too passes over engines that narrow their inputs.
+  Backend first_that_works(bool tensor_cores) {
+    const auto configs = Backend::create_many(plan_, name_ + "_configs",
+                                              NAMED(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR), 2 * kConfigsPerList);
+    list_configs("heuristic", NAMED(CUDNN_HEUR_MODE_INSTANT), configs);
+    list_configs("fallback", NAMED(CUDNN_HEUR_MODE_FALLBACK), configs.from(kConfigsPerList));
+    std::optional<Backend> execution;
+    plan_.first_that_works("i", 2 * kConfigsPerList, [&](const Counter& i) {
+      const Backend config(plan_, configs[i]);
+      const Backend engine = create("engine", NAMED(CUDNN_BACKEND_ENGINE_DESCRIPTOR));
+      config.get(NAMED(CUDNN_ATTR_ENGINECFG_ENGINE), engine.handle().address(), 1, count_);
+      read_notes(engine);
+      plan_.pass_over_if_holds(notes_, note_count_, NAMED(CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS));
+      if (!tensor_cores)
+        plan_.pass_over_if_holds(notes_, note_count_, NAMED(CUDNN_NUMERICAL_NOTE_TENSOR_CORE));
+      execution = build(engine, config);
+    });
+    return execution.value();
+  }
+
+  Var<int64_t> workspace_bytes(const Backend& execution) {
+    auto bytes = plan_.variable<int64_t>(name_ + "_bytes");
+    execution.get(NAMED(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE), bytes.address(), 1, count_);
+    return bytes;
+  }
+
+ private:
+  Backend create(const char* role, const Backend::Kind& kind) {
+    return Backend::create(plan_, fmt::format("{}_{}", name_, role), kind);
+  }
+
+  template <class T>
+  void observe(const Backend& from, const Backend::Attribute& attribute, const char* fact,
+               const Var<T>& value) {
+    from.get(attribute, value.address(), 1, count_);
+    plan_.observe(fmt::format("{}.{}", name_, fact), value);
+  }
+
+  void list_configs(const char* role, const Arg<cudnnBackendHeurMode_t>& mode, const Arg<void**>& configs) {
+    const Backend list = create(role, NAMED(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR));
+    list.set(NAMED(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH), graph_)
+        .set(NAMED(CUDNN_ATTR_ENGINEHEUR_MODE), mode)
+        .finalize();
+    list.get(NAMED(CUDNN_ATTR_ENGINEHEUR_RESULTS), configs, kConfigsPerList, count_);
+  }
+
+  void read_notes(const Backend& engine) {
+    engine.get(NAMED(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE), notes_, kMostNotes, note_count_);
+  }
+
+  Backend build(const Backend& engine, const Backend& config) {
+    Backend execution = create("plan", NAMED(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR));
+    execution.set(NAMED(CUDNN_ATTR_EXECUTION_PLAN_HANDLE), plan_.handle())
+        .set(NAMED(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG), config)
+        .finalize();
+    observe(engine, NAMED(CUDNN_ATTR_ENGINE_GLOBAL_INDEX), "engine", number_);
+    plan_.repeat("k", note_count_, [&](const Counter& k) { plan_.observe(name_ + ".notes", notes_[k]); });
+    const auto knobs = Backend::create_many(plan_, name_ + "_knobs",
+                                            NAMED(CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR), kMostKnobs);
+    const auto knob_count = plan_.variable<int64_t>("knob_count");
+    const auto knob_type = plan_.variable<cudnnBackendKnobType_t>("knob_type");
+    config.get(NAMED(CUDNN_ATTR_ENGINECFG_KNOB_CHOICES), knobs, kMostKnobs, knob_count);
+    plan_.repeat("k", knob_count, [&](const Counter& k) {
+      observe({plan_, knobs[k]}, NAMED(CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE), "knobs", knob_type);
+      observe({plan_, knobs[k]}, NAMED(CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE), "knobs", number_);
+    });
+    return execution;
+  }
+
+  Plan& plan_;
+  std::string name_;
+  Var<int64_t> count_ = plan_.variable<int64_t>("count");
+  Var<int64_t> number_ = plan_.variable<int64_t>("number");
+  Var<int64_t> note_count_ = plan_.variable<int64_t>("note_count");
+  Array<cudnnBackendNumericalNote_t> notes_ = plan_.array<cudnnBackendNumericalNote_t>("notes", kMostNotes);
+  Backend graph_ = create("graph", NAMED(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR));
+};
+
+}  // namespace
+
+GraphPlan plan_graph(Plan& plan, const std::string& name, const Backend& operation,
+                     const EngineChoice& choice) {
+  EngineSearch search(plan, name, operation);
+  const Backend execution =
+      choice.pinned ? search.pinned(*choice.pinned) : search.first_that_works(choice.tensor_cores);
+  return {name, execution, search.workspace_bytes(execution)};
+}
+
+void execute_graph(Plan& plan, const GraphPlan& graph, Phase phase,
+                   const std::vector<std::pair<int64_t, std::string>>& tensors) {
+  Ints ids;
+  std::vector<Arg<void*>> buffers;
+  for (const auto& [id, name] : tensors) {
+    ids.push_back(id);
+    buffers.push_back(plan.tensor(name));
+  }
+  const Var<void*> workspace(
+      plan.buffer(graph.name + "_workspace", Allocate::Content::scratch, graph.workspace_bytes));
+  const auto pointers = plan.gather(graph.name + "_pointers", buffers);
+  const Backend pack =
+      Backend::create(plan, graph.name + "_pack", NAMED(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR));
+  pack.set(NAMED(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS), ids)
+      .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS), pointers, ids.size())
+      .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_WORKSPACE), workspace.address(), 1)
+      .finalize();
+  plan.compute(phase, CUDNN(cudnnBackendExecute)(plan.handle(), graph.execution.handle(), pack.handle()));
+}
+
+EngineNotes::EngineNotes(const Ints& notes)
+    : tensor_cores(contains(notes, CUDNN_NUMERICAL_NOTE_TENSOR_CORE)),
+      converts_inputs(contains(notes, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS)),
+      reduces_in_storage_type(contains(notes, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION)),
+      fft(contains(notes, CUDNN_NUMERICAL_NOTE_FFT)),
+      winograd(contains(notes, CUDNN_NUMERICAL_NOTE_WINOGRAD)),
+      nondeterministic(contains(notes, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC)) {}
+
+std::string describe_engine(int64_t engine, const Ints& knobs, const Ints& notes) {
+  const EngineNotes says(notes);
+  Words details;
+  if (!knobs.empty()) details.emplace_back("knobs");
+  for (size_t i = 0; i + 1 < knobs.size(); i += 2)
+    details[0] += fmt::format(" {}={}", knobs[i], knobs[i + 1]);
+  for (const auto& [holds, word] : {std::pair(says.tensor_cores, "tensor cores"),
+                                    {says.converts_inputs, "narrows its inputs"},
+                                    {says.reduces_in_storage_type, "reduced-precision sums"},
+                                    {says.fft, "FFT"},
+                                    {says.winograd, "Winograd"},
+                                    {says.nondeterministic, "nondeterministic"}}) {
+    if (holds) details.emplace_back(word);
+  }
+  return details.empty() ? fmt::format("engine {}", engine)
+                         : fmt::format("engine {} ({})", engine, join(details, "; "));
+}
+
+}  // namespace dnnrepro

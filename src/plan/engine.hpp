@@ -1,0 +1,44 @@
+#pragma once
+
+#include "plan/backend.hpp"
+
+namespace dnnrepro {
+
+// Running one operation graph on one of cuDNN's engines, for any op of the graph API.
+
+struct EngineChoice {
+  std::optional<int64_t>
+      pinned;  // else the first that works, from the heuristic's list and then the fallbacks
+  bool tensor_cores = true;
+};
+
+struct GraphPlan {
+  std::string name;
+  Backend execution;
+  Var<int64_t> workspace_bytes;
+};
+
+// Records the facts "<name>.engines" (how many there are), ".engine", ".notes" and ".knobs" (type, value,
+// ...).
+GraphPlan plan_graph(Plan& plan, const std::string& name, const Backend& operation,
+                     const EngineChoice& choice);
+// Each tensor's unique ID is the first number, and its buffer is the case's tensor of that name.
+void execute_graph(Plan& plan, const GraphPlan& graph, Phase phase,
+                   const std::vector<std::pair<int64_t, std::string>>& tensors);
+
+// What an engine's numerical notes say.
+struct EngineNotes {
+  explicit EngineNotes(const Ints& notes);
+
+  bool tensor_cores;
+  bool converts_inputs;
+  bool reduces_in_storage_type;
+  bool fft;
+  bool winograd;
+  bool nondeterministic;
+};
+
+// "engine 5 (knobs 2=1 14=3; tensor cores)"
+std::string describe_engine(int64_t engine, const Ints& knobs, const Ints& notes);
+
+}  // namespace dnnrepro

@@ -1,0 +1,170 @@
+#include "report/console.hpp"
+
+#include <fmt/core.h>
+
+#include "base/process.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr size_t kWidestId = 60;
+
+std::string measurements(const Result& result) {
+  const TensorCheck* worst = result.worst_tensor();
+  std::string text =
+      worst == nullptr ? "" : fmt::format("error {:.1e} / limit {:.1e}", worst->error, worst->limit);
+  if (result.timing)
+    text += fmt::format("  {:>9}  {}", human_microseconds(result.timing->median_us),
+                        throughput_text(*result.timing));
+  if (text.empty() && result.verdict == Verdict::pass && result.failure)
+    text = "refused as expected: " + result.failure->status;
+  return text;
+}
+
+std::string careful_details(const Timing& t) {
+  Words parts{fmt::format("spread {:.1f}% over {} ({} L2)", 100 * t.spread,
+                          counted(std::ssize(t.samples_us), "sample"), t.cold_l2 ? "cold" : "warm")};
+  if (t.forward_us > 0 && t.backward_us > 0)
+    parts.push_back(fmt::format("forward {}, backward {}", human_microseconds(t.forward_us),
+                                human_microseconds(t.backward_us)));
+  parts.push_back("first call " + human_microseconds(t.first_call_us));
+  parts.push_back("workspace " + human_bytes(static_cast<double>(t.workspace_bytes)));
+  if (t.copy_gb_per_s > 0)
+    parts.push_back(
+        fmt::format("{:.0f} GB/s is {:.0f}% of a copy's", t.gb_per_s, 100 * t.gb_per_s / t.copy_gb_per_s));
+  return join(parts, "; ");
+}
+
+Words detail_lines(const Result& result, bool fails) {
+  Words lines;
+  if (result.verdict != Verdict::pass && result.verdict != Verdict::skipped) lines.push_back(result.reason);
+  if (const Words wrong = result.wrong_tensors(); wrong.size() > 1) lines.push_back("wrong: " + join(wrong));
+  if (result.runs > 1 && (result.failed_runs > 0 || result.runs > 2))
+    lines.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
+  if (!result.engine.empty()) lines.push_back(result.engine);
+  if (result.timing && result.timing->careful) {
+    lines.push_back(careful_details(*result.timing));
+    for (const std::string& disturbance : result.timing->disturbances)
+      lines.push_back("warning: " + disturbance);
+  }
+  for (const std::string& note : result.notes) lines.push_back("note: " + note);
+  for (const Result& variant : result.variants)
+    lines.push_back(
+        fmt::format("{:<5}  {}  {}", name_of(variant.verdict), measurements(variant), variant.engine));
+  if (fails && !result.rerun.empty()) lines.push_back("rerun: " + result.rerun);
+  return lines;
+}
+
+}  // namespace
+
+Words environment_lines(const Environment& e) {
+  Words lines;
+  if (e.stand_in) lines.emplace_back(kStandInWarning);
+  if (e.cudnn_folder.empty()) {
+    lines.emplace_back("cuDNN: none found");
+  } else {
+    lines.push_back(fmt::format("cuDNN {} from {} ({})", e.cudnn.empty() ? "that does not load" : e.cudnn,
+                                e.cudnn_folder, e.cudnn_origin));
+  }
+  for (const std::string& other : e.other_cudnns) lines.push_back("  also here, not used: " + other);
+  for (const Gpu& gpu : e.gpus)
+    lines.push_back(fmt::format("GPU {}: {}, compute capability {:.1f}, {}", gpu.index, gpu.name,
+                                gpu.compute_capability / 10.0,
+                                human_bytes(static_cast<double>(gpu.total_bytes))));
+  if (!e.driver.empty())
+    lines.push_back(
+        fmt::format("driver {}{}", e.driver, e.driver_cuda.empty() ? "" : ", for CUDA " + e.driver_cuda));
+  return lines;
+}
+
+std::string throughput_text(const Timing& timing) {
+  if (timing.tflop_per_s > 0) return fmt::format("{:.3g} TFLOP/s", timing.tflop_per_s);
+  return fmt::format("{:.{}f} GB/s", timing.gb_per_s, timing.gb_per_s < 10 ? 2 : 0);
+}
+
+std::string summary_line(const Record& record) {
+  Words counts;
+  for (size_t verdict = 0; verdict < verdict_names().size(); ++verdict) {
+    if (const int count = record.count(static_cast<Verdict>(verdict)); count > 0)
+      counts.push_back(fmt::format("{} {}", count, verdict_names()[verdict]));
+  }
+  const Environment& e = record.environment;
+  return fmt::format("{}{}: {} in {:.1f} s{}", record.interrupted ? "interrupted after " : "",
+                     counted(std::ssize(record.results), "case"),
+                     counts.empty() ? "none finished" : join(counts), record.seconds,
+                     e.stand_in                          ? " on the STAND-IN, not cuDNN"
+                     : e.cudnn.empty() || e.gpus.empty() ? ""
+                                                         : " on cuDNN " + e.cudnn);
+}
+
+Console::Console(std::FILE* stream, size_t cases, size_t id_width)
+    : stream_(stream),
+      terminal_(isatty(fileno(stream)) != 0 && environment_variable("TERM") != "dumb"),
+      cases_(cases),
+      id_width_(std::min(id_width, kWidestId)) {}
+
+void Console::print(const std::string& line) {
+  std::fputs(((terminal_ ? "\r\033[K" : "") + line + "\n").c_str(), stream_);
+}
+
+void Console::show_progress() {
+  if (terminal_ && shown_ < cases_)
+    std::fputs(fmt::format("\r\033[K[{}/{}] running", shown_, cases_).c_str(), stream_);
+  std::fflush(stream_);
+}
+
+std::string Console::verdict_column(const Result& result) const {
+  std::string word = fmt::format("{:<7}", name_of(result.verdict));
+  if (!terminal_ || !environment_variable("NO_COLOR").empty()) return word;
+  return fmt::format("\033[{}m{}\033[0m",
+                     result.fails_run(strict_)         ? "1;31"
+                     : result.verdict == Verdict::pass ? "32"
+                                                       : "33",
+                     word);
+}
+
+void Console::begin(const Environment& environment, bool strict) {
+  strict_ = strict;
+  stand_in_ = environment.stand_in;
+  several_gpus_ = environment.gpus.size() > 1;
+  for (const std::string& line : environment_lines(environment))
+    print(line.starts_with(' ') ? "  " + printable(line) : printable(line));
+  print("");
+  show_progress();
+}
+
+void Console::show(const Result& result) {
+  ++shown_;
+  const bool whole_machine =
+      result.blames_environment() || (result.verdict == Verdict::skipped && has_text(result.reason, "GPU") &&
+                                      !has_text(result.reason, "needs"));
+  if (whole_machine && shared_reasons_[fmt::format("{}: {}", name_of(result.verdict), result.reason)]++ > 0)
+    return show_progress();
+  const std::string said =
+      result.verdict == Verdict::skipped ? printable(result.reason) : measurements(result);
+  print(std::string(trim(fmt::format(
+      "{:<{}}  {}  {}{}{}", printable(result.id), id_width_, verdict_column(result), said,
+      several_gpus_ ? fmt::format("  GPU {}", result.gpu) : "", stand_in_ ? "  [stand-in]" : ""))));
+  for (const std::string& line : detail_lines(result, result.fails_run(strict_)))
+    print("    " + printable(line));
+  show_progress();
+}
+
+void Console::end(const Record& record) {
+  for (const auto& [reason, count] : shared_reasons_) {
+    if (count > 1)
+      print(fmt::format("{} more for the same reason ({})", counted(count - 1, "case"),
+                        printable(reason.substr(0, reason.find(':')))));
+  }
+  print("");
+  Words failed;
+  for (const Result& result : record.results) {
+    if (result.fails_run(record.strict) && !result.blames_environment())
+      failed.push_back(printable(result.id));
+  }
+  if (!failed.empty() && record.results.size() > 10) print("failed: " + join(failed, " "));
+  print(summary_line(record));
+  std::fflush(stream_);
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,1 @@
+dnnrepro_library(run dnnrepro_gpu dnnrepro_report)

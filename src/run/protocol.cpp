@@ -1,0 +1,106 @@
+#include "run/protocol.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "base/clock.hpp"
+#include "base/interrupt.hpp"
+#include "report/record.hpp"
+
+namespace dnnrepro {
+namespace {
+
+struct Envelope {
+  iovec bytes;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{};
+
+  Envelope(char* data, size_t size) : bytes{data, size} {
+    header.msg_iov = &bytes;
+    header.msg_iovlen = 1;
+    header.msg_control = control.data();
+    header.msg_controllen = control.size();
+  }
+};
+
+}  // namespace
+
+std::string encode(const Request& request) {
+  return json_text({{"case", request.case_json},
+                    {"setup_only", request.setup_only},
+                    {"timing", request.timing},
+                    {"cold_l2", request.cold_l2}},
+                   -1);
+}
+
+Request decode_request(const std::string& line) {
+  const Json json = Json::parse(line);
+  return {json.at("case"), json.at("setup_only"), json.at("timing"), json.at("cold_l2")};
+}
+
+std::string encode(const Reply& reply) {
+  Json json{{"final", reply.final},
+            {"result", result_json(reply.result)},
+            {"facts", reply.facts},
+            {"requested_bytes", reply.requested_bytes}};
+  if (reply.environment) json["environment"] = environment_json(*reply.environment);
+  return json_text(json, -1);
+}
+
+Reply decode_reply(const std::string& line) {
+  const Json json = Json::parse(line);
+  Reply reply{json.at("final"), result_from_json(json.at("result")), json.at("facts").get<Facts>(),
+              json.at("requested_bytes")};
+  if (json.contains("environment")) reply.environment = environment_from_json(json["environment"]);
+  return reply;
+}
+
+bool Channel::send(std::string line, int file) const {
+  line += '\n';
+  for (size_t sent = 0; sent < line.size();) {
+    Envelope envelope(&line[sent], line.size() - sent);
+    if (file >= 0 && sent == 0) {
+      cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
+      rights->cmsg_len = CMSG_LEN(sizeof file);
+      rights->cmsg_level = SOL_SOCKET;
+      rights->cmsg_type = SCM_RIGHTS;
+      std::memcpy(CMSG_DATA(rights), &file, sizeof file);
+    } else {
+      envelope.header.msg_controllen = 0;
+    }
+    const ssize_t count = sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return false;
+    sent += std::max<ssize_t>(count, 0);
+  }
+  return true;
+}
+
+Channel::Outcome Channel::receive(std::string& line, double seconds) {
+  std::array<char, 16384> block{};
+  for (const Stopwatch waited; pending_.find('\n') == std::string::npos;) {
+    stop_if_interrupted();
+    pollfd readable{socket_.get(), POLLIN, 0};
+    if (poll(&readable, 1, 20) <= 0) {
+      if (waited.seconds() > seconds) return Outcome::timed_out;
+      continue;
+    }
+    Envelope envelope(block.data(), block.size());
+    const ssize_t count = recvmsg(socket_.get(), &envelope.header, MSG_CMSG_CLOEXEC);
+    if (count <= 0) return Outcome::closed;
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header)) {
+      int file = -1;
+      std::memcpy(&file, CMSG_DATA(rights), sizeof file);
+      file_ = Descriptor(file);
+    }
+    pending_.append(block.data(), count);
+  }
+  line = pending_.substr(0, pending_.find('\n'));
+  pending_.erase(0, line.size() + 1);
+  return Outcome::received;
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,145 @@
+#include "run/runner.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <thread>
+
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+#include "check/verdict.hpp"
+#include "gpu/host.hpp"
+#include "run/trial.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// Keeps the cases in flight within half of the host's memory. A larger one runs alone.
+class MemoryBudget {
+ public:
+  class Share {
+   public:
+    Share(MemoryBudget& budget, double bytes)
+        : budget_(budget), bytes_(static_cast<int64_t>(std::min(bytes, static_cast<double>(budget.total_)))) {
+      std::unique_lock lock(budget_.mutex_);
+      budget_.returned_.wait(lock, [&] { return budget_.taken_ + bytes_ <= budget_.total_; });
+      budget_.taken_ += bytes_;
+    }
+    Share(const Share&) = delete;
+    Share& operator=(const Share&) = delete;
+    ~Share() {
+      const std::lock_guard lock(budget_.mutex_);
+      budget_.taken_ -= bytes_;
+      budget_.returned_.notify_all();
+    }
+
+   private:
+    MemoryBudget& budget_;
+    int64_t bytes_;
+  };
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  int64_t total_ = total_host_memory() / 2;
+  int64_t taken_ = 0;
+};
+
+// The case fails if any of its variants does.
+void fold_variants(Result& result, std::vector<Result> variants, const Case& c,
+                   const Environment& environment) {
+  std::erase_if(variants, [](const Result& variant) {
+    return variant.refused() || variant.observed == Verdict::skipped;
+  });
+  Words failing;
+  for (const Result& variant : variants) {
+    if (!is_failure(variant.observed)) continue;
+    failing.push_back(variant.engine.empty() ? variant.id : variant.engine);
+    if (is_failure(result.observed)) continue;
+    result.observed = variant.observed;
+    result.reason = fmt::format("{}: {}", failing.back(), variant.reason);
+    result.failure = variant.failure;
+    result.cause = variant.cause;
+    result.tensors = variant.tensors;
+    result.rerun = variant.rerun;
+    result.timing.reset();
+    judge(result, c, Version::parse(environment.cudnn).value_or(Version()));
+  }
+  result.notes.push_back(fmt::format("{} took the case; {}", counted(std::ssize(variants), "engine"),
+                                     failing.empty() ? "all are right" : "these fail: " + join(failing)));
+  result.variants = std::move(variants);
+}
+
+}  // namespace
+
+struct Runner::State {
+  RunOptions options;
+  Station station{options};
+  MemoryBudget budget{};
+};
+
+Runner::Runner(RunOptions options) : state_(new State{std::move(options)}) {}
+Runner::~Runner() = default;
+
+const RunOptions& Runner::options() const { return state_->options; }
+Environment Runner::environment() { return state_->station.environment(); }
+void Runner::replace_worker() { state_->station.replace_worker(); }
+
+Result Runner::run(const Case& c) {
+  Result result;
+  std::vector<Case> variants;
+  {
+    const MemoryBudget::Share share(state_->budget, host_bytes_for(c));
+    stop_if_interrupted();
+    Trial trial(c, state_->station, state_->options);
+    result = trial.run();
+    variants = op_of(c).variants(c, trial.facts());
+  }
+  if (variants.empty()) return result;
+  std::vector<Result> results = run_all(variants);
+  stop_if_interrupted();
+  fold_variants(result, std::move(results), c, environment());
+  return result;
+}
+
+std::vector<Result> Runner::run_all(const std::vector<Case>& cases,
+                                    const std::function<void(const Result&)>& report) {
+  std::vector<std::optional<Result>> slots(cases.size());
+  std::atomic<size_t> next = 0;
+  std::mutex mutex;
+  size_t reported = 0;
+  std::exception_ptr failure;
+  const auto work = [&] {
+    try {
+      for (size_t index = 0; (index = next++) < cases.size();) {
+        Result result = run(cases[index]);
+        const std::lock_guard lock(mutex);
+        slots[index] = std::move(result);
+        for (; report && reported < slots.size() && slots[reported]; ++reported) report(*slots[reported]);
+      }
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): what has finished is returned
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      failure = std::current_exception();
+      next = cases.size();
+    }
+  };
+  // Careful timing wants the CPUs quiet too.
+  const size_t jobs = options().timing == TimingMode::careful ? 1
+                      : options().jobs > 0                    ? options().jobs
+                                                              : usable_cores();
+  std::vector<std::jthread> helpers;
+  while (helpers.size() + 1 < std::min(jobs, cases.size())) helpers.emplace_back(work);
+  work();
+  helpers.clear();
+  if (failure) std::rethrow_exception(failure);
+
+  std::vector<Result> results;
+  for (size_t index = 0; index < slots.size(); ++index) {
+    if (!slots[index]) continue;
+    if (report && index >= reported) report(*slots[index]);
+    results.push_back(std::move(*slots[index]));
+  }
+  return results;
+}
+
+}  // namespace dnnrepro

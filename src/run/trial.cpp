@@ -1,0 +1,201 @@
+#include "run/trial.hpp"
+
+#include "case/status.hpp"
+#include "check/compare.hpp"
+#include "check/verdict.hpp"
+#include "gpu/host.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// Above this, it pays to ask whether cuDNN takes the case before making its inputs.
+constexpr double kLargeBytes = 64 << 20;
+
+std::string rerun_command(const Result& result, const RunOptions& options) {
+  std::string command = "dnnrepro run " + shell_quote(result.inline_case);
+  if (!options.cudnn.empty()) command += " --cudnn " + shell_quote(options.cudnn.string());
+  if (options.gpu != 0) command += fmt::format(" --gpu {}", options.gpu);
+  if (options.repeat > 1) command += fmt::format(" --repeat {}", options.repeat);
+  return command;
+}
+
+std::string too_big(const char* memory, double needed, int64_t total) {
+  return fmt::format("needs {} of {} memory, and there is {} in all", human_bytes(needed), memory,
+                     human_bytes(static_cast<double>(total)));
+}
+
+}  // namespace
+
+double host_bytes_for(const Case& c) { return tensor_bytes(c) + op_of(c).work(c).reference_bytes; }
+
+Trial::Trial(const Case& c, Station& station, const RunOptions& options)
+    : case_(c),
+      op_(op_of(c)),
+      station_(station),
+      options_(options),
+      identity_(result_for(c)),
+      specs_(tensors_of(c)) {
+  identity_.gpu = options.gpu;
+  identity_.rerun = rerun_command(identity_, options);
+}
+
+Result Trial::run() {
+  if (const std::optional<Result> obstacle = station_.obstacle()) return with_findings(*obstacle);
+  environment_ = station_.environment();
+  if (const std::string reason = reason_to_skip(); !reason.empty()) return with_findings({.reason = reason});
+
+  arena_.emplace(specs_);
+  fill_inputs(true);
+  if (tensor_bytes(case_) > kLargeBytes) {
+    if (Result setup = attempt({.setup_only = true}); setup.observed != Verdict::pass) return setup;
+  }
+  fill_inputs(false);
+  return timed(repeated(confirmed(attempt({.timing = std::min(options_.timing, TimingMode::quick)}))));
+}
+
+std::string Trial::reason_to_skip() const {
+  const Gpu& gpu = environment_.gpus.at(options_.gpu);
+  const Version cudnn = Version::parse(environment_.cudnn).value_or(Version());
+  for (const Requirement& need : op_.requirements(case_)) {
+    if (gpu.compute_capability < need.compute_capability) {
+      return fmt::format("{} needs compute capability {:.1f}, and this GPU has {:.1f}", need.feature,
+                         need.compute_capability / 10.0, gpu.compute_capability / 10.0);
+    }
+    if (cudnn < need.cudnn)
+      return fmt::format("{} needs cuDNN {}, and this is {}", need.feature, need.cudnn.text(), cudnn.text());
+  }
+  if (const double bytes = tensor_bytes(case_); bytes > static_cast<double>(gpu.total_bytes))
+    return too_big("GPU", bytes, gpu.total_bytes);
+  static const int64_t host_total = total_host_memory();
+  const double host_bytes = host_bytes_for(case_);
+  return host_bytes > static_cast<double>(host_total) ? too_big("host", host_bytes, host_total) : "";
+}
+
+// Size queries may read the integer inputs, so those come first.
+void Trial::fill_inputs(bool integers) {
+  for (const TensorSpec& spec : specs_) {
+    if (spec.is_input() && (spec.type == DType::i32) == integers)
+      fill(arena_->tensors().at(spec.name), spec.data, data_key(case_.seed(), spec.name));
+  }
+}
+
+Result Trial::with_findings(Result found) const {
+  Result result = identity_;
+  result.verdict = result.observed = found.observed;
+  result.reason = std::move(found.reason);
+  result.cause = std::move(found.cause);
+  result.failure = std::move(found.failure);
+  result.tensors = std::move(found.tensors);
+  result.timing = std::move(found.timing);
+  return result;
+}
+
+Result Trial::attempt(Request request, bool in_fresh_worker) {
+  request.case_json = identity_.case_json;
+  auto [reply, fresh] = station_.execute(request, *arena_, in_fresh_worker);
+  ran_in_fresh_worker_ = fresh;
+  Result result = with_findings(std::move(reply.result));
+  if (result.failure && is_out_of_memory_status(result.failure->status)) {
+    // The context takes its share, so a case this near the total cannot run even on an idle GPU.
+    const int64_t total = environment_.gpus.at(options_.gpu).total_bytes;
+    if (reply.requested_bytes > total / 10 * 9)
+      return with_findings({.reason = "with its workspace, " +
+                                      too_big("GPU", static_cast<double>(reply.requested_bytes), total)});
+    result.failure->message +=
+        fmt::format(" (the case needs at least {}; other programs may be holding the GPU's memory)",
+                    human_bytes(static_cast<double>(reply.requested_bytes)));
+  }
+  if (reply.facts != facts_) reference_.reset();
+  facts_ = reply.facts;
+  if (!result.failure && !request.setup_only) {
+    if (!reference_) reference_ = op_.reference(case_, arena_->tensors(), &facts_);
+    const std::vector<TensorCheck> violations = std::exchange(result.tensors, {});
+    for (const Expected& expected : *reference_)
+      result.tensors.push_back(compare_output(expected, arena_->tensors(), case_.seed()));
+    result.tensors.insert(result.tensors.end(), violations.begin(), violations.end());
+  }
+  if (!is_failure(result.observed)) observe(result);
+  result.engine = op_.describe(facts_);
+  result.runs = 1;
+  result.failed_runs = is_failure(result.observed) ? 1 : 0;
+  judge(result, case_, Version::parse(environment_.cudnn).value_or(Version()));
+  return result;
+}
+
+// A failure that does not come back still happened, and a flaky machine must not look green.
+Result Trial::confirmed(Result first) {
+  if (!options_.confirm || !is_failure(first.verdict) || first.refused() || first.blames_environment() ||
+      ran_in_fresh_worker_)
+    return first;
+  Result second = attempt({}, true);
+  Result& kept = is_failure(second.verdict) ? second : first;
+  if (second.signature() != first.signature()) {
+    kept.notes.push_back(
+        &kept == &first
+            ? fmt::format(
+                  "a fresh worker then gave `{}`: the failure comes and goes, or an earlier case caused it",
+                  name_of(second.verdict))
+            : "in a worker that had run other cases, it failed differently: " + first.reason);
+  }
+  kept.failed_runs = first.failed_runs + second.failed_runs;
+  kept.runs = 2;
+  return kept;
+}
+
+std::map<std::string, size_t> Trial::output_hashes() const {
+  std::map<std::string, size_t> hashes;
+  for (const TensorSpec& spec : specs_) {
+    const std::string_view bytes(reinterpret_cast<const char*>(arena_->tensors().at(spec.name).memory()),
+                                 spec.bytes());
+    if (!spec.is_input()) hashes[spec.name] = std::hash<std::string_view>()(bytes);
+  }
+  return hashes;
+}
+
+Result Trial::repeated(Result first) {
+  if (options_.repeat <= first.runs || first.observed == Verdict::skipped || first.blames_environment())
+    return first;
+  Result kept = std::move(first);
+  int runs = kept.runs;
+  int failed_runs = kept.failed_runs;
+  const auto bits = kept.observed == Verdict::pass && op_.deterministic(case_, facts_)
+                        ? output_hashes()
+                        : std::map<std::string, size_t>();
+  for (; runs < options_.repeat; ++runs) {
+    Result next = attempt({});
+    if (next.observed == Verdict::pass && !bits.empty()) {
+      const auto now = output_hashes();
+      for (TensorCheck& check : next.tensors)
+        check.problem = now.at(check.name) == bits.at(check.name) ? "" : "unstable";
+      next.notes.clear();
+      observe(next);
+      judge(next, case_, Version::parse(environment_.cudnn).value_or(Version()));
+    }
+    failed_runs += is_failure(next.observed) ? 1 : 0;
+    const auto gravity = [](const Result& r) {
+      return std::pair(is_failure(r.verdict), is_failure(r.observed));
+    };
+    if (gravity(next) > gravity(kept)) kept = std::move(next);
+  }
+  kept.runs = runs;
+  kept.failed_runs = failed_runs;
+  return kept;
+}
+
+// Only a result that is right keeps or gets a time.
+Result Trial::timed(Result checked) {
+  if (checked.observed == Verdict::pass && options_.timing == TimingMode::careful) {
+    Result again = attempt({.timing = TimingMode::careful, .cold_l2 = options_.cold_l2});
+    if (again.observed != Verdict::pass) return timed(std::move(again));
+    if (again.timing && checked.timing) again.timing->first_call_us = checked.timing->first_call_us;
+    checked.timing = again.timing;
+  }
+  if (checked.observed != Verdict::pass) checked.timing.reset();
+  if (checked.timing && checked.timing->median_us > 0) {
+    checked.timing->gb_per_s = tensor_bytes(case_) / checked.timing->median_us / 1e3;
+    checked.timing->tflop_per_s = op_.work(case_).flops / checked.timing->median_us / 1e6;
+  }
+  return checked;
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,133 @@
+#include "run/worker.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "case/read_case.hpp"
+#include "gpu/monitor.hpp"
+#include "run/arena.hpp"
+#include "run/protocol.hpp"
+#include "run/timer.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// However the parent ends, and whatever call this process is stuck in, it follows.
+void follow_parent() {
+  std::thread([] {
+    pollfd socket{kWorkerSocket, POLLRDHUP, 0};
+    while (poll(&socket, 1, -1) <= 0) {
+    }
+    _exit(0);
+  }).detach();
+}
+
+class Server {
+ public:
+  Server(fs::path library, int gpu) : library_(std::move(library)), gpu_(gpu) {}
+
+  void serve() {
+    Reply hello;
+    attempt(hello, [&] { start(); });
+    hello.environment = snapshot();
+    channel_.send(encode(hello));
+    for (std::string line; channel_.receive(line, INFINITY) == Channel::Outcome::received;)
+      channel_.send(encode(execute(decode_request(line))));
+  }
+
+ private:
+  template <class Work>
+  void attempt(Reply& reply, Work work) {
+    try {
+      work();
+    } catch (const CallFailed& failed) {
+      if (!reply.result.failure) reply.result.failure = failed.failure;
+    }
+  }
+
+  // The driver's failure is the one to report, but cuDNN's version is wanted even then.
+  void start() {
+    Reply driver_start;
+    attempt(driver_start, [&] {
+      environment_.driver_cuda = driver_.emplace().cuda_version();
+      environment_.gpus = driver_->start();
+    });
+    channel_.send(encode(Reply{.final = false, .result = driver_start.result, .environment = snapshot()}));
+    attempt(driver_start, [&] {
+      if (library_.empty())
+        throw CallFailed{{"dlopen", kLibraryNotLoaded, "no libcudnn was found; name one with --cudnn"}};
+      cudnn_.emplace(library_).describe(environment_);
+    });
+    channel_.send(encode(Reply{.final = false, .environment = snapshot()}));
+    if (driver_start.result.failure) throw CallFailed{*driver_start.result.failure};
+    if (std::cmp_greater_equal(gpu_, environment_.gpus.size()))
+      throw CallFailed{
+          {"cuDeviceGet", "CUDA_ERROR_INVALID_DEVICE",
+           fmt::format("there is no GPU {}: the driver lists {}", gpu_, environment_.gpus.size())}};
+    driver_->open_context(gpu_);
+    environment_.gpus.at(gpu_).free_bytes = driver_->free_bytes();
+    cudnn_->create_handle();
+    cudnn_->require_own_parts();
+    timer_.emplace(*driver_, *cudnn_);
+  }
+
+  Environment snapshot() {
+    environment_.libraries.clear();
+    for (const fs::path& path : loaded_libraries()) environment_.libraries.push_back(real_path(path));
+    return environment_;
+  }
+
+  Reply execute(const Request& request) {
+    const Case c = case_from_json(Json::parse(request.case_json), all_ops());
+    Plan plan(c);
+    op_of(c).plan(c, plan);
+    const Arena arena(plan.tensors(), channel_.take_file());
+    Executor executor(*driver_, *cudnn_, plan, arena.tensors(),
+                      [&](const char* call) { arena.set_current_call(call); });
+    Reply reply;
+    attempt(reply, [&] {
+      if (request.setup_only) return executor.run_setup();
+      executor.run();
+      reply.result.tensors = executor.collect();
+      if (request.timing == TimingMode::quick) reply.result.timing = timer_->quick(executor);
+      if (request.timing == TimingMode::careful) {
+        Timing& timing = reply.result.timing.emplace(timer_->careful(executor, request.cold_l2));
+        if (!environment_.stand_in) timing.disturbances = gpu_disturbances(environment_.gpus.at(gpu_).pci);
+      }
+    });
+    reply.facts = executor.facts();
+    reply.requested_bytes = executor.requested_bytes();
+    if (loaded_libraries().size() != environment_.libraries.size()) {
+      reply.environment = snapshot();
+      attempt(reply, [&] { cudnn_->require_own_parts(); });
+    }
+    return reply;
+  }
+
+  fs::path library_;
+  int gpu_;
+  Channel channel_{Descriptor(kWorkerSocket)};
+  Environment environment_;
+  std::optional<Driver> driver_;
+  std::optional<Cudnn> cudnn_;
+  std::optional<Timer> timer_;
+};
+
+}  // namespace
+
+void serve_if_worker(int argc, char** argv) {
+  if (argc != 4 || argv[1] != kWorkerArgument) return;
+  const rlimit no_core{0, 0};  // a core file with a CUDA context in it takes gigabytes
+  setrlimit(RLIMIT_CORE, &no_core);
+  fcntl(kWorkerSocket, F_SETFD, FD_CLOEXEC);
+  follow_parent();
+  Server server(argv[2], std::stoi(argv[3]));
+  server.serve();
+  _exit(0);
+}
+
+}  // namespace dnnrepro

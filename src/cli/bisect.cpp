@@ -21,12 +21,12 @@ class BisectCommand : public Command {
       if (flag.name == "--cudnn")
         flag = {"--cudnn", "DIR", "a cuDNN to try; give two or more, in any order", &folders_};
     }
+    flags.push_back({"--versions", "A..B", "tries NVIDIA's wheels in this range, fetched with pip as needed",
+                     &versions_});
+    flags.push_back({"--slower", "PERCENT",
+                     "looks for a slowdown of this much instead of a change of verdict", &slower_});
     flags.push_back(
-        {"--versions", "A..B", "try NVIDIA's wheels in this range, fetched with pip as needed", &versions_});
-    flags.push_back(
-        {"--slower", "PERCENT", "look for a slowdown of this much instead of a change of verdict", &slower_});
-    flags.push_back(
-        {"--cuda", "N", "take the wheels for this major CUDA version (default: by the driver)", &cuda_});
+        {"--cuda", "N", "takes the wheels for this major CUDA version (default: by the driver)", &cuda_});
     flags.push_back({"--cache", "DIR", "where wheels are kept (default: ~/.cache/dnnrepro/wheels)", &cache_});
     flags.push_back({"--python", "EXE", "the Python whose pip fetches them", &python_});
     flags.push_back(
@@ -126,7 +126,7 @@ class BisectCommand : public Command {
 };
 
 const bool kBisectRegistered = register_command<BisectCommand>(
-    140, "bisect", "Find the first cuDNN or driver at which a case breaks, is fixed or slows down",
+    85, "bisect", "finds the first cuDNN or driver at which a case breaks, is fixed or slows",
     {"dnnrepro bisect case.yaml --cudnn old/lib --cudnn middle/lib --cudnn new/lib",
      "dnnrepro bisect case.yaml --versions 9.10..9.20 --slower 10",
      "dnnrepro bisect case.yaml driver-535.json driver-580.json"});

@@ -12,9 +12,9 @@ class CompareCommand : public Command {
     flags.push_back({"RECORD", "FILE",
                      "files from `run --json` or `bench --json`: before and after, or a fleet's", &paths_,
                      true});
-    flags.push_back({"--fleet", "", "take two records as equals, as three or more always are", &fleet_});
+    flags.push_back({"--fleet", "", "takes two records as equals, as three or more always are", &fleet_});
     json_.declare(flags);
-    flags.push_back({"--html", "FILE", "write a self-contained page", &html_});
+    flags.push_back({"--html", "FILE", "also writes one self-contained page", &html_});
   }
 
   int run() override {
@@ -43,7 +43,7 @@ class CompareCommand : public Command {
 };
 
 const bool kCompareRegistered = register_command<CompareCommand>(
-    130, "compare", "Say what changed between two records, or which machine of a fleet is the odd one out",
+    80, "compare", "says what changed between two records, or which machine is the odd one out",
     {"dnnrepro compare before.json after.json --html changes.html", "dnnrepro compare nodes/*.json"});
 
 }  // namespace

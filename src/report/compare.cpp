@@ -46,7 +46,9 @@ Pairing pair_with(const Standard& standard, size_t machine, const std::string& i
     if (difference) pairing.differences.push_back(*difference);
   };
   if (standard.outcome == nullptr) {
-    add(Difference{ChangeKind::added, outcome_text(*after)});
+    // Some faults of a machine, such as a missing GPU, have a result only when they occur.
+    add(Difference{after->blames_environment() ? ChangeKind::broken : ChangeKind::added,
+                   outcome_text(*after)});
   } else if (after == nullptr) {
     add(Difference{ChangeKind::removed, "it has no result"});
   } else if (!same_workload(*standard.outcome, *after)) {
@@ -117,8 +119,8 @@ const Result* commonest_outcome(const std::vector<Machine>& machines, const std:
                       result.observed != Verdict::skipped);
   };
   const auto lighter = [&](const auto& a, const auto& b) { return weight(a) < weight(b); };
-  const bool alone = lacking > 1 && lacking + 1 == machines.size();
-  return alone ? nullptr : std::max_element(groups.begin(), groups.end(), lighter)->front();
+  if (2 * lacking > machines.size()) return nullptr;
+  return std::max_element(groups.begin(), groups.end(), lighter)->front();
 }
 
 // The lower median, so that of two machines the better one is the standard.

@@ -5,6 +5,9 @@
 namespace dnnrepro {
 namespace {
 
+// A packed layout lists where each step starts, so its sizes cost memory as soon as a case is read.
+constexpr int64_t kMaxPackedSize = 1 << 17;
+
 const Words kCellNames{"gru", "lstm", "tanh", "relu"};
 
 Layout sequence_layout(const Case& c, const RnnShape& s, int64_t width) {
@@ -98,6 +101,8 @@ void RnnOp::validate(const Case& c) const {
   const Ints lengths = c.integers("lengths");
   if (c.is("layout", "packed") && !std::is_sorted(lengths.rbegin(), lengths.rend()))
     reject_key("lengths", "must descend when the layout is packed");
+  if (c.is("layout", "packed") && c.params.contains("lengths") && std::max(s.time, s.batch) > kMaxPackedSize)
+    reject_key("layout", "packed lengths need a time and a batch of at most {}", with_commas(kMaxPackedSize));
 }
 
 std::vector<TensorSpec> RnnOp::tensors(const Case& c) const {

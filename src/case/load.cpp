@@ -1,5 +1,6 @@
 #include "case/load.hpp"
 
+#include "base/hash.hpp"
 #include "case/print.hpp"
 #include "case/read_case.hpp"
 
@@ -57,11 +58,17 @@ std::vector<Node::Entry> matrix_point(std::vector<Node::Entry> axes, int64_t num
   return axes;
 }
 
-std::string id_from_path(const fs::path& path) {
-  std::string id = printable(fs::path(path).replace_extension().generic_string());
+// An ID made from a path or a matrix must be one that a file could give, or `show` would not load again.
+std::string usable_id(const std::string& text) {
+  std::string id = printable(text);
   std::replace_if(
       id.begin(), id.end(), [](char c) { return contains(std::string_view(" *?[]{};\\"), c); }, '_');
-  return id.starts_with('-') ? "_" + id : id;
+  if (id.empty() || id[0] == '-') id.insert(0, 1, '_');
+  if (id.size() <= kMaxIdBytes) return id;
+  const std::string ending = fmt::format("~{:016x}", hash_bytes(id));
+  size_t kept = kMaxIdBytes - ending.size();
+  while (kept > 1 && (id[kept] & 0xc0) == 0x80) --kept;  // not inside a character
+  return id.substr(0, kept) + ending;
 }
 
 // A file may also be one list of cases.
@@ -103,26 +110,41 @@ void CaseLoader::add_text(const std::string& text, const std::string& origin, co
     try {
       work();
     } catch (const LineError& error) {
-      add_error(fmt::format("{}:{}: {}", printable(origin), error.line(), error.what()));
+      add_error(fmt::format("{}:{}: {}", printable(origin), error.line(), printable(error.what())));
     }
   };
+  const size_t earlier_errors = errors_.size();
+  int64_t tensors = 0;
   std::vector<Node::Pointer> nodes;
   collecting([&] { nodes = case_nodes(text); });
-  for (size_t position = 0; position < nodes.size(); ++position) {
+  for (size_t position = 0; position < nodes.size() && tensors <= kMaxTensorsPerFile; ++position) {
+    if (errors_.size() - earlier_errors >= kMaxErrorsPerFile) {
+      add_error(fmt::format("{}:{}: too many errors; the rest was not read", printable(origin),
+                            nodes[position]->line));
+      return;
+    }
     collecting([&] {
       const auto [axes, count] = matrix_axes(*nodes[position]);
-      for (int64_t number = 0; number < count; ++number) {
+      // One error says enough about a matrix.
+      for (int64_t number = 0, errors = std::ssize(errors_); number < count && errors == std::ssize(errors_);
+           ++number) {
         Node map = *nodes[position];
         std::erase_if(map.entries, [](const Node::Entry& entry) { return entry.key == "matrix"; });
         const std::vector<Node::Entry> point = matrix_point(axes, number);
         map.entries.insert(map.entries.end(), point.begin(), point.end());
         Case c = read_case(map, schemas_, folder);
+        tensors += std::ssize(c.schema->tensors(c));
+        if (tensors > kMaxTensorsPerFile) {
+          throw LineError(map.line, fmt::format("the file's cases have more than {} tensors",
+                                                with_commas(kMaxTensorsPerFile)));
+        }
         const bool nameless = c.id.empty() && default_id.empty();
         if (c.id.empty())
           c.id = nameless ? generated_id(c)
                           : default_id + (nodes.size() > 1 ? fmt::format("/{}", position + 1) : "");
         for (const Node::Entry& axis : point)
           c.id += (&axis == point.data() ? ":" : ",") + setting_of(c, axis);
+        c.id = usable_id(c.id);
         const std::string place = nameless ? c.id : fmt::format("{}:{}", printable(origin), map.line);
         add_case(std::move(c),
                  count > 1 && !nameless ? fmt::format("{} (matrix entry {})", place, number + 1) : place);
@@ -133,8 +155,8 @@ void CaseLoader::add_text(const std::string& text, const std::string& origin, co
 
 void CaseLoader::add_file(const fs::path& file, const fs::path& id_path) {
   try {
-    add_text(read_file(file, kMaxCaseFileBytes), file.lexically_normal(), id_from_path(id_path),
-             file.has_parent_path() ? file.parent_path() : ".");
+    add_text(read_file(file, kMaxCaseFileBytes), file.lexically_normal(),
+             fs::path(id_path).replace_extension(), file.has_parent_path() ? file.parent_path() : ".");
   } catch (const InputError& error) {
     add_error(error.what());
   }

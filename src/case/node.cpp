@@ -6,14 +6,26 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 
 namespace dnnrepro {
 namespace {
 
-constexpr size_t kMaxKeysPerMap = 1000;
+constexpr size_t kMaxKeysPerMap = 4000;  // `data` can name each weight of the deepest RNN
+constexpr size_t kMaxKeyBytes = 200;
 
 LineError too_deep(int line) { return {line, fmt::format("nested more than {} deep", kMaxNesting)}; }
+
+LineError too_many_keys(int line) {
+  return {line, fmt::format("more than {} keys", with_commas(kMaxKeysPerMap))};
+}
+
+bool is_utf8(const std::string& text) {
+  if (std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; })) return true;
+  const Json value = text;
+  return json_text(value, -1) == value.dump(-1, ' ', false, Json::error_handler_t::ignore);
+}
 
 // Builds nodes from the parser's events, so that limits apply before anything is expanded.
 class TreeBuilder : public YAML::EventHandler {
@@ -32,6 +44,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& text) override {
+    if (!is_utf8(text)) throw LineError(mark.line + 1, "the text is in a legacy encoding; save it as UTF-8");
     Node node{Node::Kind::scalar, mark.line + 1, text};
     node.weight += std::ssize(text) / 64;
     finish(std::move(node), anchor);
@@ -74,30 +87,30 @@ class TreeBuilder : public YAML::EventHandler {
   static void pair_up(Node& map) {
     const std::vector<Node::Pointer> flat = std::exchange(map.items, {});
     std::vector<Node::Pointer> merged;
-    const auto add = [&](Node::Entry entry) {
-      if (map.entries.size() == kMaxKeysPerMap)
-        throw LineError(entry.line, fmt::format("more than {} keys", kMaxKeysPerMap));
-      map.entries.push_back(std::move(entry));
+    std::set<std::string> keys;
+    const auto add_if_new = [&](const Node::Entry& entry) {
+      if (!keys.insert(entry.key).second) return false;
+      if (keys.size() > kMaxKeysPerMap) throw too_many_keys(entry.line);
+      map.entries.push_back(entry);
+      return true;
     };
     for (size_t i = 0; i + 1 < flat.size(); i += 2) {
       const Node& key = *flat[i];
       const Node::Pointer& value = flat[i + 1];
-      if (key.kind != Node::Kind::scalar) throw LineError(key.line, "a key must be a plain word");
+      if (key.kind != Node::Kind::scalar || key.text.size() > kMaxKeyBytes)
+        throw LineError(key.line, "a key must be a plain word");
       if (key.text == "<<") {
         const auto sources = value->kind == Node::Kind::list ? value->items : std::vector{value};
         merged.insert(merged.end(), sources.begin(), sources.end());
-      } else if (const Node::Entry* earlier = map.find(canonical_key(key.text))) {
+      } else if (!add_if_new({canonical_key(key.text), key.line, value})) {
+        const Node::Entry* earlier = map.find(canonical_key(key.text));
         throw LineError(key.line,
                         fmt::format("{}: duplicate key; it is also on line {}", earlier->key, earlier->line));
-      } else {
-        add({canonical_key(key.text), key.line, value});
       }
     }
     for (const Node::Pointer& source : merged) {
       if (source->kind != Node::Kind::map) throw LineError(source->line, "<<: only maps can be merged");
-      for (const Node::Entry& entry : source->entries) {
-        if (map.find(entry.key) == nullptr) add(entry);
-      }
+      for (const Node::Entry& entry : source->entries) add_if_new(entry);
     }
   }
 
@@ -111,11 +124,14 @@ class TreeBuilder : public YAML::EventHandler {
     int64_t& weight = open_.empty() ? total_weight_ : open_.back().node.weight;
     weight += node->weight;
     if (weight > kMaxExpandedValues) {
-      throw LineError(line,
-                      fmt::format("aliases expand to more than {} values", with_commas(kMaxExpandedValues)));
+      throw LineError(
+          line, fmt::format("more than {} values, with aliases expanded", with_commas(kMaxExpandedValues)));
     }
     if (!open_.empty()) {
-      open_.back().node.items.push_back(node);
+      Node& parent = open_.back().node;
+      if (parent.kind == Node::Kind::map && parent.items.size() == 2 * kMaxKeysPerMap)
+        throw too_many_keys(line);
+      parent.items.push_back(node);
     } else if (node->kind != Node::Kind::null) {
       documents.push_back(node);
     }
@@ -139,6 +155,16 @@ void reject_endless_brackets(std::string_view text) {
   }
 }
 
+// Undoes what copying from a web page or a chat adds, and keeps every line's number.
+std::string without_paste_marks(const std::string& text) {
+  if (has_text(text, {"\0", 1})) return text;  // UTF-16 or UTF-32, which yaml-cpp decodes
+  const std::string plain =
+      replace_all(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"), kNoBreakSpace, " ");
+  const size_t start = plain.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  // A code fence becomes a comment.
+  return replace_all("\n" + plain.substr(start), "\n```", "\n# ").substr(1);
+}
+
 }  // namespace
 
 const Node::Entry* Node::find(std::string_view key) const {
@@ -152,8 +178,9 @@ std::string canonical_key(std::string_view key) {
 }
 
 std::vector<Node::Pointer> parse_yaml(const std::string& text) {
-  reject_endless_brackets(text);
-  std::istringstream stream(text);
+  const std::string plain = without_paste_marks(text);
+  reject_endless_brackets(plain);
+  std::istringstream stream(plain);
   TreeBuilder builder;
   try {
     YAML::Parser parser(stream);

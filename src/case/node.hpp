@@ -13,6 +13,12 @@ inline constexpr size_t kMaxCaseFileBytes = size_t{1} << 20;
 inline constexpr int kMaxNesting = 32;
 inline constexpr int64_t kMaxExpandedValues = 1'000'000;  // after aliases and matrices
 inline constexpr int64_t kMaxCasesPerFile = 10'000;
+inline constexpr int64_t kMaxTensorsPerFile = 200'000;  // a deep RNN has thousands
+inline constexpr size_t kMaxErrorsPerFile = 20;
+inline constexpr size_t kMaxIdBytes = 200;
+
+// Read as a plain space unless it is escaped.
+inline constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 
 // A YAML value with its line. Aliases share their target, and `<<` merges are already applied.
 struct Node {

@@ -27,6 +27,7 @@ Ints header_shape(std::string_view header) {
   Ints shape;
   for (const std::string& piece : split(header_field(header, "shape", '(', ")"), ',')) {
     const std::string_view digits = trim(piece);
+    if (digits.empty()) continue;  // after a last comma
     int64_t size = -1;
     if (std::from_chars(digits.begin(), digits.end(), size).ptr != digits.end() || size < 0 ||
         shape.size() == 32) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
+#include "case/node.hpp"
 #include "case/npy.hpp"
 #include "case/schema.hpp"
 
@@ -20,7 +21,7 @@ std::string yaml_text(const std::string& text) {
   const bool reserved = contains(Words{"null", "true", "false", "yes", "no", "on", "off"}, lower(text));
   if (starts_plainly && !reserved && text.back() != ' ' && std::all_of(text.begin(), text.end(), plain))
     return text;
-  return json_text(text, -1);
+  return replace_all(json_text(text, -1), kNoBreakSpace, "\\u00a0");
 }
 
 std::string flow_map(const Fields& fields) {

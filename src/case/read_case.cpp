@@ -92,7 +92,7 @@ Known read_known(const Node& node) {
 
 std::string read_id(const Node& node) {
   std::string id = read_text(node);
-  if (id.empty() || id.size() > 200 || id != printable(id) ||
+  if (id.empty() || id.size() > kMaxIdBytes || id != printable(id) ||
       id.find_first_of(" *?[]{};\\") != std::string::npos || id[0] == '-') {
     reject(
         "must have 1 to 200 characters, no leading '-', and no space, control character or any of * ? [ ] {{ "

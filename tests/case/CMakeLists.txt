@@ -1,0 +1,1 @@
+dnnrepro_tests(case dnnrepro_ops)

@@ -1,0 +1,46 @@
+// docs/cases.md keeps up with the declarations.
+#include "case/loading.hpp"
+#include "case/node.hpp"
+#include "case/read_case.hpp"
+
+namespace dnnrepro::test {
+namespace {
+
+std::string cases_page() { return read_file(source_folder() / "docs/cases.md", 1 << 20); }
+
+// From `start` up to the next `end`; empty if there is no `start`.
+std::string passage(const std::string& text, const std::string& start, const std::string& end) {
+  const size_t first = text.find(start);
+  return first == std::string::npos ? "" : text.substr(first, text.find(end, first + start.size()) - first);
+}
+
+TEST(CasesPage, HasARowForEveryParameterWithItsChoices) {
+  const std::string page = cases_page();
+  for (const Schema* op : all_ops()) {
+    const std::string tables =
+        passage(page, "\n### " + op->name() + "\n", "\n#") + passage(page, "\n## Keys", "\n#");
+    for (const Param& param : op->params()) {
+      const std::string row = passage(tables, "\n| `" + param.name + "` |", "\n");
+      EXPECT_NE(row, "") << op->name() << " " << param.name;
+      for (const std::string& choice : param.choices)
+        EXPECT_THAT(row, HasSubstr("`" + choice + "`")) << op->name();
+    }
+  }
+}
+
+TEST(CasesPage, NamesEveryKeyAndKindOfData) {
+  const std::string page = cases_page();
+  for (const std::string& key : common_keys()) EXPECT_THAT(page, HasSubstr("| `" + key + "` |"));
+  for (const std::string& kind : data_kind_names()) EXPECT_THAT(page, HasSubstr("| `" + kind + ": "));
+}
+
+TEST(CasesPage, StatesTheLimits) {
+  const std::string limits = passage(cases_page(), "\n## Limits", "\n#");
+  EXPECT_THAT(limits, HasSubstr(fmt::format("| {} MiB |", kMaxCaseFileBytes >> 20)));
+  for (const int64_t limit :
+       Ints{kMaxNesting, kMaxExpandedValues, kMaxCasesPerFile, kMaxTensorsPerFile, kMaxErrorsPerFile})
+    EXPECT_THAT(limits, HasSubstr("| " + with_commas(limit) + " |"));
+}
+
+}  // namespace
+}  // namespace dnnrepro::test

@@ -1,0 +1,72 @@
+#include "case/npy.hpp"
+
+#include <cmath>
+
+#include "case/loading.hpp"
+
+namespace dnnrepro::test {
+namespace {
+
+// NumPy wrote these: the fuzzer's seeds.
+std::string numpy_file(const std::string& name) {
+  return read_file(source_folder() / "tests/fuzz/seeds/npy" / (name + ".npy"), 1024);
+}
+
+std::string npy_refusal(const std::string& bytes) {
+  return refusal_of([&] { parse_npy(bytes); });
+}
+
+TEST(Npy, ReadsEveryTypeOrderAndVersionThatNumPyWrites) {
+  for (const char* name : {"f8", "f2", "f4-big-endian", "f4-fortran", "f4-version-2", "i1", "i8"}) {
+    const NpyArray array = parse_npy(numpy_file(name));
+    EXPECT_EQ(array.shape, (Ints{2, 3})) << name;
+    EXPECT_EQ(array.values, (Reals{-3, -2, -1, 0, 1, 2})) << name;
+  }
+  EXPECT_EQ(parse_npy(numpy_file("u2")).values, (Reals{1, 65535}));
+  EXPECT_EQ(parse_npy(numpy_file("bool")).values, (Reals{1, 0}));
+  EXPECT_EQ(parse_npy(numpy_file("scalar")).values, Reals{2.5});
+  EXPECT_EQ(parse_npy(numpy_file("empty")).shape, (Ints{0, 3}));
+}
+
+TEST(Npy, WritesTheBytesThatNumPyDoes) {
+  const NpyArray array{{2, 3}, {-3, -2, -1, 0, 1, 2}};
+  EXPECT_EQ(npy_bytes(array, false), numpy_file("f8"));
+  EXPECT_EQ(npy_bytes(array, true), numpy_file("i8"));
+}
+
+TEST(Npy, KeepsSpecialValues) {
+  EXPECT_THAT(parse_npy(npy_bytes({{3}, {NAN, -INFINITY, 5e-324}}, false)).values,
+              testing::ElementsAre(testing::IsNan(), -INFINITY, 5e-324));
+}
+
+TEST(Npy, TakesALastCommaFromOtherWriters) {
+  EXPECT_EQ(parse_npy(replace_all(numpy_file("f8"), "(2, 3), }", "(2, 3, )}")).shape, (Ints{2, 3}));
+}
+
+TEST(Npy, RefusesEveryTruncation) {
+  const std::string whole = numpy_file("f8");
+  for (size_t size = 0; size < whole.size(); ++size)
+    EXPECT_NE(npy_refusal(whole.substr(0, size)), "accepted") << size;
+}
+
+TEST(Npy, NamesWhatIsDamaged) {
+  const auto with = [](std::string_view from, std::string_view to) {
+    return npy_refusal(replace_all(numpy_file("f8"), from, to));
+  };
+  EXPECT_THAT(with("NUMPY", "NUMPZ"), HasSubstr("not a .npy file"));
+  EXPECT_THAT(with("NUMPY\x01", "NUMPY\x04"), HasSubstr("version"));
+  EXPECT_THAT(with("<f8", "<c8"), HasSubstr("its type '<c8'"));
+  EXPECT_THAT(with("shape", "shope"), HasSubstr("its header has no 'shape'"));
+  EXPECT_THAT(with("(2, 3)", "(2,-3)"), HasSubstr("its shape is damaged"));
+  EXPECT_THAT(with("(2, 3), }              ", "(999999999,999999999),}"), HasSubstr("overflows"));
+}
+
+TEST(Npy, AFileMayBeFlatOrLackDimensionsOfSizeOne) {
+  const TempFolder folder;
+  for (const Ints& shape : {Ints{6}, Ints{2, 3}, Ints{1, 2, 3, 1}})
+    EXPECT_EQ(read_npy(folder.write("x.npy", npy_bytes({shape, Reals(6, 1)}, false)), {2, 1, 3}).values,
+              Reals(6, 1));
+}
+
+}  // namespace
+}  // namespace dnnrepro::test

@@ -1,0 +1,2 @@
+- &a {op: rnn, cell: lstm, time: 4, batch: 2, input_size: 3, hidden_size: 5, projection: 2, omit: [hx]}
+- {<<: *a, layout: packed, lengths: [4, 1], clip: [-1, 1e-1], layers: 2, bidirectional: yes}

@@ -1,0 +1,91 @@
+# The cases that generate.py computes with PyTorch: every option that changes the mathematics or the layout.
+# PyTorch has no clip, so finite differences alone cover that.
+- &ctc {id: ctc/plain, op: ctc, time: 6, batch: 2, classes: 4, label_lengths: [3, 2], labels: [1, 3, 2, 2, 1]}
+- {<<: *ctc, id: ctc/forward, pass: forward}
+- {<<: *ctc, id: ctc/repeats, labels: [2, 2, 2, 3, 3]}
+- {<<: *ctc, id: ctc/empty-label, label_lengths: [0, 2], labels: [3, 1]}
+- {<<: *ctc, id: ctc/all-empty, label_lengths: 0, labels: []}
+- {<<: *ctc, id: ctc/short-inputs, input_lengths: [4, 2]}
+- {<<: *ctc, id: ctc/zeroed-padding, input_lengths: [6, 3], padding_gradient: zero}
+- {<<: *ctc, id: ctc/probabilities, input: probabilities}
+- {<<: *ctc, id: ctc/ragged-probabilities, input: probabilities, input_lengths: [5, 6], labels: [1, 1, 2, 3, 3]}
+- {<<: *ctc, id: ctc/single-alignment, time: 5, labels: [2, 2, 2, 1, 3]}
+- {<<: *ctc, id: ctc/infeasible-zero, time: 4, labels: [2, 2, 2, 1, 3]}
+- {<<: *ctc, id: ctc/infeasible-skip, time: 4, labels: [2, 2, 2, 1, 3], infeasible: skip}
+- {<<: *ctc, id: ctc/label-past-time, time: 2}
+- {<<: *ctc, id: ctc/long, time: 60, batch: 1, label_lengths: 8, labels: [1, 2, 2, 3, 1, 1, 3, 2]}
+
+- &gru {id: rnn/gru, op: rnn, cell: gru, time: 4, batch: 3, input_size: 2, hidden_size: 3}
+- &lstm {<<: *gru, id: rnn/lstm, cell: lstm}
+- {<<: *gru, id: rnn/tanh, cell: tanh}
+- {<<: *gru, id: rnn/relu, cell: relu}
+- {<<: *gru, id: rnn/gru-layers, layers: 3}
+- {<<: *gru, id: rnn/gru-stacked, layers: 2, bidirectional: true, lengths: [2, 4, 1]}
+- {<<: *lstm, id: rnn/lstm-stacked, layers: 2, bidirectional: true, lengths: [3, 1, 4]}
+- {<<: *gru, id: rnn/tanh-stacked, cell: tanh, layers: 2, bidirectional: true}
+- {<<: *gru, id: rnn/relu-stacked, cell: relu, layers: 2, bidirectional: true, lengths: [4, 2, 3]}
+- {<<: *lstm, id: rnn/packed, bidirectional: true, lengths: [4, 2, 1], layout: packed}
+- {<<: *gru, id: rnn/batch-major, bidirectional: true, lengths: [1, 4, 2], layout: batch_major}
+- {<<: *gru, id: rnn/no-full-length, bidirectional: true, lengths: 3}
+- {<<: *lstm, id: rnn/projection, projection: 2}
+- {<<: *lstm, id: rnn/projection-stacked, projection: 2, layers: 2, bidirectional: true, lengths: [4, 1, 3]}
+- {<<: *gru, id: rnn/gru-no-bias, bias: none}
+- {<<: *gru, id: rnn/gru-input-bias, bias: input}
+- {<<: *gru, id: rnn/gru-recurrent-bias, bias: recurrent}
+- {<<: *lstm, id: rnn/lstm-no-bias, bias: none}
+- {<<: *lstm, id: rnn/lstm-input-bias, bias: input}
+- {<<: *lstm, id: rnn/lstm-recurrent-bias, bias: recurrent}
+- {<<: *lstm, id: rnn/null-inputs, omit: [hx, cx, dhy, dcy]}
+- {<<: *lstm, id: rnn/null-outputs, omit: [hy, cy, dhx, dcx]}
+- {<<: *lstm, id: rnn/forward, pass: forward}
+- {<<: *gru, id: rnn/inference-drops-nothing, pass: inference, layers: 2, dropout: 0.5}
+
+- &norm {id: batchnorm/spatial, op: batchnorm, shape: [3, 2, 2, 3]}
+- {<<: *norm, id: batchnorm/nhwc, layout: nhwc}
+- {<<: *norm, id: batchnorm/persistent, mode: persistent}
+- {<<: *norm, id: batchnorm/per-activation, mode: per_activation}
+- {<<: *norm, id: batchnorm/per-activation-nhwc, mode: per_activation, layout: nhwc}
+- {<<: *norm, id: batchnorm/per-activation-inference, mode: per_activation, pass: inference}
+- {<<: *norm, id: batchnorm/inference, pass: inference, epsilon: 0.25}
+- {<<: *norm, id: batchnorm/forward, pass: forward, epsilon: 0.5, momentum: 0.75}
+- {<<: *norm, id: batchnorm/relu, fuse: relu}
+- {<<: *norm, id: batchnorm/add-relu, fuse: add_relu, layout: nhwc}
+- {<<: *norm, id: batchnorm/matrix, shape: [5, 3]}
+- {<<: *norm, id: batchnorm/one-sample, shape: [1, 3, 5], epsilon: 0.001}
+- {<<: *norm, id: batchnorm/volume, shape: [2, 3, 2, 1, 3], layout: nhwc}
+
+- &sum {id: reduce/sum, op: reduce, shape: [3, 4, 2], axes: [1]}
+- {<<: *sum, id: reduce/mean, function: mean, axes: [0, -1]}
+- {<<: *sum, id: reduce/min, function: min, indices: true, axes: [0]}
+- {<<: *sum, id: reduce/max, function: max, indices: true, axes: [2, 0]}
+- {<<: *sum, id: reduce/amax, function: amax, indices: true}
+- {<<: *sum, id: reduce/prod, function: prod}
+- {<<: *sum, id: reduce/prod-nonzero, function: prod_nonzero}
+- {<<: *sum, id: reduce/norm1, function: norm1, axes: [-1]}
+- {<<: *sum, id: reduce/norm2, function: norm2, axes: [0, 1, 2]}
+- {<<: *sum, id: reduce/strided, strides: [1, 8, 3]}
+- {<<: *sum, id: reduce/rank-5, shape: [2, 3, 1, 2, 2], axes: [1, 4]}
+- {<<: *sum, id: reduce/blend, alpha: 0.5, beta: -2}
+- {<<: *sum, id: reduce/scaled-max, function: max, alpha: -1.5}
+- {<<: *sum, id: reduce/nan-sum, nan: propagate}
+- {<<: *sum, id: reduce/nan-max, function: max, nan: propagate}
+- {<<: *sum, id: reduce/nan-min, function: min, nan: propagate}
+- {<<: *sum, id: reduce/ignored-nan-max, function: max, nan: ignore, indices: true}
+- {<<: *sum, id: reduce/ignored-nan-min, function: min, nan: ignore}
+- {<<: *sum, id: reduce/ignored-nan-amax, function: amax, nan: ignore}
+
+- &line {id: conv/line, op: conv, shape: [2, 4, 9], filters: 2, kernel: 3}
+- {<<: *line, id: conv/line-everything, stride: 2, padding: 3, dilation: 2, groups: 2, layout: nhwc}
+- &image {id: conv/image, op: conv, shape: [2, 2, 5, 6], filters: 4, kernel: [3, 2]}
+- {<<: *image, id: conv/nhwc, layout: nhwc}
+- {<<: *image, id: conv/forward, pass: forward}
+- {<<: *image, id: conv/stride, stride: [2, 3]}
+- {<<: *image, id: conv/padding, padding: [0, 3], filters: 1}
+- {<<: *image, id: conv/dilation, dilation: [1, 3]}
+- {<<: *image, id: conv/stride-and-dilation, stride: 2, dilation: 2, padding: [2, 1]}
+- {<<: *image, id: conv/depthwise, groups: 2}
+- {<<: *image, id: conv/only-dx, only: dx}
+- {<<: *image, id: conv/only-dweight, only: dweight}
+- &volume {id: conv/volume, op: conv, shape: [1, 4, 3, 4, 5], filters: 2, kernel: [2, 3, 2]}
+- {<<: *volume, id: conv/volume-everything, stride: [1, 2, 3], padding: [1, 0, 2], dilation: [2, 1, 2], groups: 2,
+   layout: nhwc}

@@ -1,0 +1,241 @@
+"""Writes the golden files beside this script, from PyTorch's float64 CPU ops.
+
+Needs torch and pyyaml; the tests need neither. Each entry of cases.yaml becomes one line
+of <op>.json, with its inputs and outputs flat in logical order. Inputs are multiples of
+1/32, which every storage type holds exactly. An output is null where it has no value.
+"""
+
+import json
+import math
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml  # type: ignore[import-untyped, unused-ignore]
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+Case = dict[str, Any]
+Tensors = dict[str, Tensor]
+
+
+class Inputs:
+    """Draws a case's inputs and keeps them by name."""
+
+    def __init__(self, case: Case) -> None:
+        self.random = random.Random(case["id"])
+        self.tensors: Tensors = {}
+        self.no_value: Tensors = {}  # masks, by output
+
+    def keep(self, name: str, values: Sequence[float], shape: Sequence[int]) -> Tensor:
+        self.tensors[name] = torch.tensor(values).reshape(*shape).double().requires_grad_()
+        return self.tensors[name]
+
+    def draw(self, name: str, shape: Sequence[int], low: float = -2, high: float = 2) -> Tensor:
+        steps = [self.random.randint(int(32 * low), int(32 * high)) for _ in range(math.prod(shape))]
+        return self.keep(name, [step / 32 for step in steps], shape)
+
+    def backward(self, outputs: Tensors, names: Sequence[str]) -> Tensors:
+        """Draws d<output> for each output, and gives the gradients of the named inputs."""
+        terms = [(value * self.draw(f"d{name}", value.shape)).sum() for name, value in outputs.items()]
+        gradients = torch.autograd.grad(torch.stack(terms).sum(), [self.tensors[name] for name in names])
+        return {f"d{name}": gradient for name, gradient in zip(names, gradients, strict=True)}
+
+
+def each(value: int | list[int], count: int) -> list[int]:
+    return value if isinstance(value, list) else [value] * count
+
+
+def sizes(case: Case, *keys: str) -> list[int]:
+    return [case[key] for key in keys]
+
+
+def trains(case: Case) -> bool:
+    return bool(case.get("pass", "backward") == "backward")
+
+
+def past_lengths(time: int, lengths: list[int]) -> Tensor:
+    return (torch.arange(time)[:, None] >= torch.tensor(lengths))[:, :, None]
+
+
+def ctc(case: Case, inputs: Inputs) -> Tensors:
+    time, batch, classes = shape = sizes(case, "time", "batch", "classes")
+    if case.get("input") == "probabilities":
+        shares: list[float] = []
+        for _ in range(time * batch):
+            cuts = [0, *sorted(inputs.random.sample(range(1, 32), classes - 1)), 32]
+            shares += [(cuts[i + 1] - cuts[i]) / 32 for i in range(classes)]
+        logits = inputs.keep("x", shares, shape).log()
+    else:
+        logits = inputs.draw("x", shape)
+    lengths = each(case.get("input_lengths", time), batch)
+    labels = torch.tensor(case["labels"], dtype=torch.long)
+    label_lengths = each(case["label_lengths"], batch)
+    arguments = logits.log_softmax(2), labels, torch.tensor(lengths), torch.tensor(label_lengths)
+    cost = functional.ctc_loss(*arguments, reduction="none", zero_infinity=True)
+    if not trains(case):
+        return {"cost": cost}
+    unwritten = past_lengths(time, lengths) & (case.get("padding_gradient") != "zero")
+    if case.get("infeasible") == "skip":
+        unwritten = unwritten | functional.ctc_loss(*arguments, reduction="none").isinf()[:, None]
+    inputs.no_value["dx"] = unwritten
+    return {"cost": cost, "dx": torch.autograd.grad(cost.sum(), logits)[0]}
+
+
+def rnn_module(case: Case, inputs: Inputs) -> torch.nn.RNNBase:
+    dimensions = case["input_size"], case["hidden_size"], case.get("layers", 1)
+    bias = case.get("bias", "double")
+    options: Case = {"bidirectional": case.get("bidirectional", False), "bias": bias != "none"}
+    module: torch.nn.RNNBase
+    if case["cell"] == "lstm":
+        module = torch.nn.LSTM(*dimensions, proj_size=case.get("projection", 0), **options)
+    elif case["cell"] == "gru":
+        module = torch.nn.GRU(*dimensions, **options)
+    else:
+        module = torch.nn.RNN(*dimensions, nonlinearity=case["cell"], **options)
+    # PyTorch has both biases or neither, so a single one is a pair with zeros.
+    absent = {"input": "bias_hh", "recurrent": "bias_ih"}.get(bias)
+    for name, weight in module.double().named_parameters():
+        weight.data.zero_()
+        if absent is None or not name.startswith(absent):
+            weight.data.copy_(inputs.draw(name, weight.shape, -1, 1))
+            inputs.tensors[name] = weight
+    return module
+
+
+def rnn(case: Case, inputs: Inputs) -> Tensors:
+    time, batch, hidden = sizes(case, "time", "batch", "hidden_size")
+    module = rnn_module(case, inputs)
+    runs = module.num_layers * (2 if module.bidirectional else 1)
+    omitted = case.get("omit", [])
+    lengths = each(case.get("lengths", time), batch)
+
+    def state(name: str, width: int) -> Tensor:
+        shape = runs, batch, width
+        return torch.zeros(shape).double() if name in omitted else inputs.draw(name, shape, -1, 1)
+
+    x = inputs.draw("x", (time, batch, case["input_size"]))
+    packed = pack_padded_sequence(x, lengths, enforce_sorted=False)
+    hx = state("hx", case.get("projection", hidden))
+    outputs: Tensors = {}
+    if case["cell"] == "lstm":
+        y, (outputs["hy"], outputs["cy"]) = module(packed, (hx, state("cx", hidden)))
+    else:
+        y, outputs["hy"] = module(packed, hx)
+    outputs["y"] = pad_packed_sequence(y, total_length=time)[0]
+    if trains(case):
+        weighted = {name: value for name, value in outputs.items() if f"d{name}" not in omitted}
+        outputs |= inputs.backward(weighted, list(inputs.tensors))
+    inputs.no_value = dict.fromkeys(("y", "dx"), past_lengths(time, lengths))
+    return {name: value for name, value in outputs.items() if name not in omitted}
+
+
+def batchnorm(case: Case, inputs: Inputs) -> Tensors:
+    shape = case["shape"]
+    # Statistics for each position are those of a matrix with a column for each.
+    seen_as = [shape[0], math.prod(shape[1:])] if case.get("mode") == "per_activation" else shape
+    x = inputs.draw("x", seen_as)
+    scale, bias = (inputs.draw(name, seen_as[1:2]) for name in ("scale", "bias"))
+    mean = inputs.draw("running_mean", seen_as[1:2]).detach().clone()
+    variance = inputs.draw("running_var", seen_as[1:2], 0.25).detach().clone()
+    training = case.get("pass") != "inference"
+    y, saved_mean, saved_inv_std = torch.native_batch_norm(
+        x, scale, bias, mean, variance, training, case.get("momentum", 0.1), case.get("epsilon", 1e-5)
+    )
+    if not training:
+        return {"y": y}
+    fuse = case.get("fuse", "none")
+    if fuse == "add_relu":
+        y = y + inputs.draw("z", seen_as)
+    if fuse != "none":
+        y = y.relu()
+    outputs = {"y": y, "new_running_mean": mean, "new_running_var": variance}
+    outputs |= {"saved_mean": saved_mean, "saved_inv_std": saved_inv_std}
+    if trains(case):
+        learned = [name for name in inputs.tensors if not name.startswith("running")]
+        outputs |= inputs.backward({"y": y}, learned)
+    return outputs
+
+
+def reduce(case: Case, inputs: Inputs) -> Tensors:
+    x = inputs.draw("x", case["shape"]).detach()
+    function = case.get("function", "sum")
+    if function == "prod_nonzero":
+        x.view(-1)[::3] = 0
+    if "nan" in case:
+        x.view(-1)[::7] = math.nan
+    axes = sorted(axis % x.dim() for axis in case["axes"])
+    rows = x.movedim(axes, list(range(-len(axes), 0))).flatten(-len(axes))
+    if case.get("nan") == "ignore":
+        rows = rows.nan_to_num(math.inf if function == "min" else 0 if function == "amax" else -math.inf)
+    outputs: Tensors = {}
+    if function in ("min", "max", "amax"):
+        candidates = rows.abs() if function == "amax" else rows
+        y, indices = candidates.min(-1) if function == "min" else candidates.max(-1)
+        if case.get("indices"):
+            outputs["indices"] = indices
+    else:
+        y = {
+            "sum": rows.sum(-1),
+            "mean": rows.mean(-1),
+            "prod": rows.prod(-1),
+            "prod_nonzero": rows.masked_fill(rows == 0, 1).prod(-1),
+            "norm1": torch.linalg.vector_norm(rows, 1, -1),
+            "norm2": torch.linalg.vector_norm(rows, 2, -1),
+        }[function]
+    outputs["y"] = case.get("alpha", 1) * y
+    if "beta" in case:
+        outputs["y"] = outputs["y"] + case["beta"] * inputs.draw("y0", [y.numel()]).view(y.shape)
+    return outputs
+
+
+def conv(case: Case, inputs: Inputs) -> Tensors:
+    shape, groups = case["shape"], case.get("groups", 1)
+    axes = len(shape) - 2
+    x = inputs.draw("x", shape)
+    weight = inputs.draw("weight", [case["filters"], shape[1] // groups, *each(case["kernel"], axes)])
+    convolve = (functional.conv1d, functional.conv2d, functional.conv3d)[axes - 1]
+    y = convolve(
+        x, weight, None, case.get("stride", 1), case.get("padding", 0), case.get("dilation", 1), groups
+    )
+    outputs = {"y": y} | (inputs.backward({"y": y}, ["x", "weight"]) if trains(case) else {})
+    return {name: value for name, value in outputs.items() if case.get("only", name) == name}
+
+
+OPS: dict[str, Callable[[Case, Inputs], Tensors]] = {
+    op.__name__: op for op in (ctc, rnn, batchnorm, reduce, conv)
+}
+
+
+def flat(tensor: Tensor, no_value: Tensor | None = None) -> list[float | str | None]:
+    hidden = (torch.tensor(False) if no_value is None else no_value).expand(tensor.shape)
+    return [
+        None if hide else ".nan" if math.isnan(value) else float(f"{value:.13g}")
+        for value, hide in zip(tensor.flatten().tolist(), hidden.flatten().tolist(), strict=True)
+    ]
+
+
+def golden_line(case: Case) -> str:
+    inputs = Inputs(case)
+    outputs = OPS[case["op"]](case, inputs)
+    entry = {
+        "case": case,
+        "inputs": {name: flat(tensor) for name, tensor in inputs.tensors.items()},
+        "outputs": {name: flat(tensor, inputs.no_value.get(name)) for name, tensor in outputs.items()},
+    }
+    return json.dumps(entry, separators=(",", ":"), allow_nan=False)
+
+
+def main() -> None:
+    folder = Path(__file__).parent
+    cases = yaml.safe_load((folder / "cases.yaml").read_text())
+    for op in OPS:
+        lines = ",\n".join(golden_line(case) for case in cases if case["op"] == op)
+        (folder / f"{op}.json").write_text(f'{{"torch":"{torch.__version__}","goldens":[\n{lines}\n]}}\n')
+
+
+if __name__ == "__main__":
+    main()

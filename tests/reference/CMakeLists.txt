@@ -1,0 +1,1 @@
+dnnrepro_tests(reference dnnrepro_ops)

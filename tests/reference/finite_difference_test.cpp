@@ -1,0 +1,187 @@
+// Every gradient of every reference against central differences of its own forward values.
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "base/hash.hpp"
+#include "case/load.hpp"
+#include "case/print.hpp"
+#include "reference/outputs.hpp"
+
+namespace dnnrepro::test {
+namespace {
+
+constexpr double kStep = 1e-6;
+constexpr int kShapesPerTest = 40;
+
+// The number whose gradients the backward pass gives: the costs' sum, or each output times its d<output>.
+double objective(const Case& c, const Tensors& inputs) {
+  double sum = 0;
+  for (const auto& [name, output] : compute_outputs(c, inputs)) {
+    const auto weights = inputs.find("d" + name);
+    if (weights == inputs.end() && name != "cost") continue;
+    for (int64_t i = 0; i < std::ssize(output.values); ++i) {
+      if (output.has_value(i)) sum += output.values[i] * (name == "cost" ? 1 : weights->second.at(i));
+    }
+  }
+  return sum;
+}
+
+// Probabilities move as their logits would, since the gradient is that of the logits.
+Reals moved(const Case& c, Reals values, const Reals& direction, double step) {
+  const bool probabilities = c.op() == "ctc" && c.is("input", "probabilities");
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] += probabilities ? values[i] * std::expm1(step * direction[i]) : step * direction[i];
+  const size_t classes = probabilities ? c.integer("classes") : 0;
+  for (size_t row = 0; probabilities && row < values.size(); row += classes) {
+    double total = 0;
+    for (const double value : std::span(values).subspan(row, classes)) total += value;
+    for (double& value : std::span(values).subspan(row, classes)) value /= total;
+  }
+  return values;
+}
+
+// One random direction tests every element of a gradient at once. Returns how many slopes were not zero.
+int expect_gradients(const Case& c, Random& random) {
+  const Tensors inputs = generate_inputs(c);
+  int sloped = 0;
+  for (const auto& [name, gradient] : compute_outputs(c, inputs)) {
+    if (!name.starts_with('d') || !inputs.contains(name.substr(1))) continue;
+    const Tensor& input = inputs.at(name.substr(1));
+    const Reals start = input.values();
+    Reals direction(start.size());
+    double slope = 0;
+    double scale = 1;
+    for (int64_t i = 0; i < input.count(); ++i) {
+      direction[i] = (random.chance(0.5) ? 1 : -1) * (0.5 + random.fraction());
+      const double term = gradient.has_value(i) ? gradient.values[i] * direction[i] : 0;
+      slope += term;
+      scale += std::abs(term);
+    }
+    const auto objective_at = [&](double step) {
+      input.write(0, moved(c, start, direction, step));
+      return objective(c, inputs);
+    };
+    const double measured = (objective_at(kStep) - objective_at(-kStep)) / (2 * kStep);
+    input.write(0, start);
+    EXPECT_NEAR(slope, measured, 1e-7 * scale) << name << " of " << inline_form(c);
+    sloped += std::abs(measured) > 1e-3 ? 1 : 0;
+  }
+  return sloped;
+}
+
+// `draw` gives a case's keys. Trivial gradients prove nothing, so most shapes must have others.
+void expect_gradients_of(const std::function<std::string(Random&)>& draw) {
+  int informative = 0;
+  for (int seed = 0; seed < kShapesPerTest; ++seed) {
+    Random random(seed);
+    const std::string text = fmt::format("{{{}, dtype: f64, seed: {}}}", draw(random), seed);
+    informative += expect_gradients(parse_cases(text, all_ops()).at(0), random) > 0 ? 1 : 0;
+  }
+  EXPECT_GE(informative, kShapesPerTest * 3 / 4);
+}
+
+Ints draw_list(Random& random, int64_t count, int64_t low, int64_t high) {
+  Ints list(count);
+  for (int64_t& number : list) number = random.between(low, high);
+  return list;
+}
+
+// Braced lists are evaluated in order and arguments are not, so each compiler draws the same shapes.
+std::string draw_keys(const std::vector<std::pair<std::string, Value>>& keys) {
+  Words pairs;
+  for (const auto& [key, value] : keys) pairs.push_back(key + ": " + value_text(value));
+  return join(pairs);
+}
+
+std::string draw_rnn(Random& random, const std::string& cell, int64_t least_hidden = 1) {
+  const int64_t time = random.between(1, 5);
+  Ints lengths = draw_list(random, random.between(1, 3), 0, time);
+  const std::string layout = random.pick(Words{"time_major", "batch_major", "packed"});
+  lengths[0] = time;
+  if (layout == "packed") std::sort(lengths.rbegin(), lengths.rend());
+  return draw_keys({{"op", "rnn"},
+                    {"cell", cell},
+                    {"time", time},
+                    {"batch", std::ssize(lengths)},
+                    {"lengths", lengths},
+                    {"layout", layout},
+                    {"input_size", random.between(1, 4)},
+                    {"hidden_size", random.between(least_hidden, 5)},
+                    {"layers", random.between(1, 3)},
+                    {"bidirectional", random.chance(0.5)},
+                    {"bias", random.pick(Words{"double", "none", "input", "recurrent"})},
+                    {"omit", random.pick(std::vector<Words>{{}, {}, {"hx"}, {"dhy"}})}});
+}
+
+TEST(FiniteDifferences, Ctc) {
+  expect_gradients_of([](Random& random) {
+    const int64_t time = random.between(3, 9);
+    const int64_t batch = random.between(1, 3);
+    return draw_keys({{"op", "ctc"},
+                      {"time", time},
+                      {"batch", batch},
+                      {"classes", random.between(2, 5)},
+                      {"label_lengths", draw_list(random, batch, 0, 3)},
+                      {"input_lengths", draw_list(random, batch, 2, time)},
+                      {"input", random.pick(Words{"logits", "probabilities"})}});
+  });
+}
+
+TEST(FiniteDifferences, Gru) {
+  expect_gradients_of([](Random& random) { return draw_rnn(random, "gru"); });
+}
+
+TEST(FiniteDifferences, Lstm) {
+  expect_gradients_of([](Random& random) { return draw_rnn(random, "lstm"); });
+}
+
+TEST(FiniteDifferences, TanhCell) {
+  expect_gradients_of([](Random& random) { return draw_rnn(random, "tanh"); });
+}
+
+TEST(FiniteDifferences, ReluCell) {
+  expect_gradients_of([](Random& random) { return draw_rnn(random, "relu"); });
+}
+
+TEST(FiniteDifferences, ProjectedLstm) {
+  expect_gradients_of([](Random& random) { return draw_rnn(random, "lstm", 3) + ", projection: 2"; });
+}
+
+TEST(FiniteDifferences, ClippedLstm) {
+  expect_gradients_of([](Random& random) { return draw_rnn(random, "lstm") + ", clip: [-0.3, 0.4]"; });
+}
+
+TEST(FiniteDifferences, BatchNorm) {
+  expect_gradients_of([](Random& random) {
+    Ints shape = draw_list(random, random.between(2, 5), 1, 3);
+    shape[0] += 2;
+    return draw_keys({{"op", "batchnorm"},
+                      {"shape", shape},
+                      {"layout", random.pick(Words{"nchw", "nhwc"})},
+                      {"mode", random.pick(Words{"spatial", "per_activation", "persistent"})},
+                      {"fuse", random.pick(Words{"none", "relu", "add_relu"})},
+                      {"epsilon", random.pick(Reals{1e-5, 0.5})}});
+  });
+}
+
+TEST(FiniteDifferences, Convolution) {
+  expect_gradients_of([](Random& random) {
+    const int64_t axes = random.between(1, 3);
+    const int64_t groups = random.between(1, 3);
+    Ints shape = draw_list(random, axes, 5, 7);
+    shape.insert(shape.begin(), {random.between(1, 2), groups * random.between(1, 2)});
+    return draw_keys({{"op", "conv"},
+                      {"shape", shape},
+                      {"groups", groups},
+                      {"filters", groups * random.between(1, 2)},
+                      {"kernel", draw_list(random, axes, 1, 3)},
+                      {"stride", draw_list(random, axes, 1, 3)},
+                      {"padding", draw_list(random, axes, 0, 2)},
+                      {"dilation", draw_list(random, axes, 1, 2)},
+                      {"layout", random.pick(Words{"nchw", "nhwc"})}});
+  });
+}
+
+}  // namespace
+}  // namespace dnnrepro::test

@@ -1,0 +1,2 @@
+dnnrepro_tests(import dnnrepro_import)
+add_dependencies(import_tests dnnrepro)

@@ -10,8 +10,8 @@ namespace dnnrepro {
 namespace {
 
 // Libraries are compared by their files' names, which carry their versions; cudnn_folder gives the place.
-Facts comparable_facts(const Record& record, bool fleet) {
-  Facts facts = environment_facts(record);
+NamedTexts comparable_facts(const Record& record, bool fleet) {
+  NamedTexts facts = environment_facts(record);
   std::erase_if(facts, [&](const auto& fact) {
     return fact.first == "libraries" || fact.first == "other_cudnns" || (fleet && fact.first == "host");
   });
@@ -50,7 +50,7 @@ std::vector<EnvironmentDifference> environment_differences(const Comparison& com
   Words fields;
   std::vector<std::map<std::string, std::string>> tables;
   for (const NamedRecord* source : comparison.records) {
-    const Facts facts = comparable_facts(source->record, comparison.fleet);
+    const NamedTexts facts = comparable_facts(source->record, comparison.fleet);
     tables.emplace_back(facts.begin(), facts.end());
     for (const auto& [field, value] : facts) {
       if (!contains(fields, field)) fields.push_back(field);

@@ -7,7 +7,7 @@
 namespace dnnrepro {
 namespace {
 
-Facts without_empty(Facts facts) {
+NamedTexts without_empty(NamedTexts facts) {
   std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
   return facts;
 }
@@ -43,9 +43,9 @@ std::string timing_sentence(const Timing& timing) {
 
 }  // namespace
 
-Facts environment_facts(const Record& record) {
+NamedTexts environment_facts(const Record& record) {
   const Environment& environment = record.environment;
-  Facts facts{{"host", environment.host},
+  NamedTexts facts{{"host", environment.host},
               {"os", environment.os},
               {"gpus", gpu_inventory(environment)},
               {"driver", environment.driver},
@@ -61,7 +61,7 @@ Facts environment_facts(const Record& record) {
   return without_empty(std::move(facts));
 }
 
-Facts result_facts(const Result& result) {
+NamedTexts result_facts(const Result& result) {
   const Failure failure = result.failure.value_or(Failure{});
   Words engines;
   for (const Result& variant : result.variants) {

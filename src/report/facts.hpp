@@ -5,11 +5,11 @@
 namespace dnnrepro {
 
 // Named texts that JUnit, HTML and `compare` share. Empty values are left out.
-using Facts = std::vector<std::pair<std::string, std::string>>;
+using NamedTexts = std::vector<std::pair<std::string, std::string>>;
 
-Facts environment_facts(const Record& record);
+NamedTexts environment_facts(const Record& record);
 // What a result holds beyond its ID, verdict, reason and tensors.
-Facts result_facts(const Result& result);
+NamedTexts result_facts(const Result& result);
 
 // The GPUs that the results ran on, in order.
 std::vector<int> gpus_used(const Record& record);

@@ -30,7 +30,7 @@ struct Page {
 // A whole document that loads nothing. The worst rows come first.
 std::string page_html(Page page);
 
-std::string facts_html(const Facts& facts);
+std::string facts_html(const NamedTexts& facts);
 std::string table_html(const Words& headings, const std::vector<Words>& rows);
 // The facts and the tensors' checks.
 std::string result_html(const Result& result);

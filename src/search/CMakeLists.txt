@@ -1,0 +1,1 @@
+dnnrepro_library(search dnnrepro_run)

@@ -1,0 +1,1 @@
+dnnrepro_library(doctor dnnrepro_run)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "doctor/machine.hpp"
+#include "doctor/support_table.hpp"
+
+namespace dnnrepro {
+
+// Code that is to run on the GPU: a cuDNN, or a framework with the cuDNN that it gets.
+struct Build {
+  std::string framework{};  // "PyTorch 2.5.1"; empty for a cuDNN by itself
+  std::optional<Release> cudnn{};
+  std::optional<Release> cuda{};
+  bool cudnn_known = false;  // seen, and not merely the likeliest
+  bool cuda_known = false;
+  int cudnn_newest_gpu = 0;
+  Ints capabilities{};  // of the framework's own code
+  bool capabilities_known = false;
+  bool ran = false;  // real calls passed on it, which outweighs the table
+};
+
+std::vector<Build> builds_on(const Machine& machine);
+
+// The row for a released PyTorch wheel; null unless the facts single one out.
+const TorchWheel* wheel_of(const Framework& framework);
+// The cuDNN that a framework comes with, by its own word or else by the table.
+std::optional<Release> pinned_cudnn(const Framework& framework);
+
+}  // namespace dnnrepro

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "check/result.hpp"
+#include "doctor/installation.hpp"
+#include "doctor/release.hpp"
+#include "gpu/environment.hpp"
+
+namespace dnnrepro {
+
+struct Framework {
+  std::string name{};  // "PyTorch", "TensorFlow", "JAX" or "ONNX Runtime"
+  std::optional<Release> version{};
+  bool custom_build = false;            // not a released wheel, so the table does not describe it
+  std::optional<Release> cuda{};        // that it was built with
+  std::optional<Release> built_for{};   // the cuDNN that it names itself
+  std::optional<Release> packaged{};    // the cuDNN installed beside it
+  std::optional<Release> cudnn{};       // the cuDNN that it gets
+  Ints capabilities{};                  // that it has code for
+  fs::path own_cudnn{};                 // the library installed beside it
+  std::optional<Installation> loads{};  // on this machine: the files that it would get
+  std::string why{};                    // what leads the loader to those
+  bool needs_cudnn = false;             // on this machine: it is a CUDA build
+
+  std::string text() const { return version ? name + " " + version->text : name; }
+};
+
+struct GpuMemory {
+  int64_t free_bytes = 0;
+  int64_t total_bytes = 0;  // 0 if not known
+};
+
+// The facts that the rules read, whether seen on this machine or read from pasted text. Any may be missing.
+struct Machine {
+  bool pasted = false;
+
+  std::vector<Gpu> gpus{};  // those that the rules judge
+  std::optional<GpuMemory> memory{};
+  Words memory_holders{};
+  std::optional<Release> driver{};
+  std::optional<Release> driver_cuda{};  // the newest that the driver was made for
+  std::optional<Release> toolkit{};      // installed, or named with no word on what uses it
+
+  std::optional<Release> cudnn{};
+  bool cudnn_in_use = false;  // otherwise it is only installed, or inferred
+  std::string cudnn_inferred_from{};
+  std::optional<Release> cudnn_cuda{};
+  int cudnn_newest_gpu = 0;
+  std::vector<Framework> frameworks{};
+
+  std::string failed_op{};
+  std::vector<Failure> failures{};
+  Words messages{};  // lines of error output
+
+  // On this machine only:
+  bool has_hardware = false;
+  fs::path driver_library{};  // empty if none could be loaded
+  bool driver_answered = false;
+  bool calls_passed = false;  // some ran, and none failed
+  Words machine_faults{};     // failures that no case is to blame for, in words
+  std::optional<Installation> installation{};
+  std::optional<Installation> under_library_path{};  // what a program gets that does not put its folder first
+  std::map<std::string, std::string> variables{};
+
+  // Whether a call failed with a status that holds one of these.
+  bool failed_with(const Words& parts) const {
+    for (const Failure& failure : failures) {
+      for (const std::string& part : parts) {
+        if (has_text(failure.status, part)) return true;
+      }
+    }
+    return false;
+  }
+};
+
+// The facts in a run's environment and results, and in the library files that they name.
+Machine machine_of_run(const Environment& environment, const std::vector<Result>& results);
+
+}  // namespace dnnrepro

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/text.hpp"
+#include "base/version.hpp"
+
+namespace dnnrepro {
+
+// A version as far as it is known: "9" stands for every 9.x.y, and "9.14" for every 9.14.y.
+struct Release {
+  static constexpr int kAny = 9999;
+
+  Version first{};
+  Version last{};
+  std::string text{};
+
+  static Release of(const Version& version) { return {version, version, version.text()}; }
+  static std::optional<Release> parse(std::string_view text) {
+    const std::optional<Version> version = Version::parse(text);
+    if (!version) return std::nullopt;
+    const size_t parts = split(text, '.').size();
+    const Version last{version->major, parts > 1 ? version->minor : kAny, parts > 2 ? version->patch : kAny};
+    return Release{*version, last, std::string(text)};
+  }
+
+  int major() const { return first.major; }
+  bool has_minor() const { return last.minor != kAny; }
+  bool overlaps(const Version& from, const Version& to) const { return first <= to && from <= last; }
+  bool overlaps(const Release& other) const { return overlaps(other.first, other.last); }
+};
+
+}  // namespace dnnrepro

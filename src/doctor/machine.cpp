@@ -37,15 +37,15 @@ void add_installation(Machine& machine, const Environment& environment) {
   const std::optional<CudnnCopy> copy = cudnn_in(environment.cudnn_folder, environment.cudnn_origin);
   if (!copy) return;
   const int cuda_major = machine.cudnn_cuda ? machine.cudnn_cuda->major() : 0;
-  machine.installation = inspect_installation(
-      copy->library,
-      {.after = folders_in(library_path_for(*copy)), .mapped = environment.libraries, .cuda_major = cuda_major});
+  machine.installation = inspect_installation(copy->library, {.after = folders_in(library_path_for(*copy)),
+                                                              .mapped = environment.libraries,
+                                                              .cuda_major = cuda_major});
   if (const auto version = machine.installation->version(); version && !machine.cudnn)
     machine.cudnn = Release::of(*version);
   const auto search_path = environment.variables.find("LD_LIBRARY_PATH");
   if (copy->origin == "Python environment" && search_path != environment.variables.end()) {
-    machine.under_library_path =
-        inspect_installation(copy->library, {.before = folders_in(search_path->second), .cuda_major = cuda_major});
+    machine.under_library_path = inspect_installation(
+        copy->library, {.before = folders_in(search_path->second), .cuda_major = cuda_major});
   }
 }
 

@@ -22,24 +22,25 @@ void check_driver_present(const Machine& machine, Findings& findings) {
   if (machine.pasted || machine.driver_answered) return;
   const std::string library = machine.driver_library;
   if (machine.failed_with({"STUB_LIBRARY"}) || has_text(library, "/stubs/")) {
-    findings.push_back({"no-driver",
-                        Severity::error,
-                        Confidence::certain,
-                        "The toolkit's stub of libcuda.so.1, which is only for linking, was loaded as the driver.",
-                        {library},
-                        "Take the stubs folder off LD_LIBRARY_PATH."});
-  } else if (library.empty() || (!machine.driver && !machine.driver_cuda)) {
     findings.push_back(
         {"no-driver",
          Severity::error,
          Confidence::certain,
-         machine.has_hardware ? "This machine has an NVIDIA GPU, but no working driver."
-                              : "This machine has no NVIDIA driver, and shows no NVIDIA GPU.",
-         {library.empty() ? "libcuda.so.1 is not on the library path"
-                          : "libcuda.so.1 is installed, but no kernel module answers"},
-         machine.has_hardware ? "Install the NVIDIA driver and reboot. Start a container with `--gpus all`."
-                              : "Run on a machine with an NVIDIA GPU; start a container with `--gpus all`. "
-                                "`list`, `reference`, `emit` and `doctor --from` need none."});
+         "The toolkit's stub of libcuda.so.1, which is only for linking, was loaded as the driver.",
+         {library},
+         "Take the stubs folder off LD_LIBRARY_PATH."});
+  } else if (library.empty() || (!machine.driver && !machine.driver_cuda)) {
+    findings.push_back({"no-driver",
+                        Severity::error,
+                        Confidence::certain,
+                        machine.has_hardware ? "This machine has an NVIDIA GPU, but no working driver."
+                                             : "This machine has no NVIDIA driver, and shows no NVIDIA GPU.",
+                        {library.empty() ? "libcuda.so.1 is not on the library path"
+                                         : "libcuda.so.1 is installed, but no kernel module answers"},
+                        machine.has_hardware
+                            ? "Install the NVIDIA driver and reboot. Start a container with `--gpus all`."
+                            : "Run on a machine with an NVIDIA GPU; start a container with `--gpus all`. "
+                              "`list`, `reference`, `emit` and `doctor --from` need none."});
   } else if (machine.failures.empty() || machine.failed_with({"NO_DEVICE"})) {
     const auto visible = machine.variables.find("CUDA_VISIBLE_DEVICES");
     const bool filtered = visible != machine.variables.end();
@@ -51,8 +52,9 @@ void check_driver_present(const Machine& machine, Findings& findings) {
          {filtered               ? fmt::format("CUDA_VISIBLE_DEVICES is set to '{}'", visible->second)
           : machine.has_hardware ? "the machine does show an NVIDIA GPU"
                                  : "the machine shows no NVIDIA GPU"},
-         filtered ? "Unset CUDA_VISIBLE_DEVICES, or set it to a GPU that `nvidia-smi -L` lists."
-                  : "Check `nvidia-smi -L`. Start a container with `--gpus all`, and ask a scheduler for a GPU."});
+         filtered
+             ? "Unset CUDA_VISIBLE_DEVICES, or set it to a GPU that `nvidia-smi -L` lists."
+             : "Check `nvidia-smi -L`. Start a container with `--gpus all`, and ask a scheduler for a GPU."});
   }
 }
 

@@ -18,97 +18,82 @@ struct Helper {
 // In the order in which they are printed. They repeat the arithmetic of case/data.cpp; a test compares the
 // bytes.
 const std::vector<Helper> kHelpers{
-    {"check", R"cpp(
-       const char* name(cudnnStatus_t status) { return cudnnGetErrorString(status); }
-       const char* name(cudaError_t status) { return cudaGetErrorName(status); }
-#define CHECK(...) \
-         if (auto s = (__VA_ARGS__)) printf("%s: %s\n", name(s), #__VA_ARGS__), exit(1)
-     )cpp"},
-    {"try", R"cpp(#define OR_NEXT(...) \
-                    if ((__VA_ARGS__) != CUDNN_STATUS_SUCCESS) continue
-     )cpp"},
-    {"bits", R"cpp(
-       uint64_t bits(uint64_t key, uint64_t i) {  // SplitMix64
-         uint64_t z = key + (i + 1) * 0x9e3779b97f4a7c15;
-         z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9, z = (z ^ z >> 27) * 0x94d049bb133111eb;
-         return z ^ z >> 31;
-       }
-     )cpp"},
-    {"unit", R"cpp(double unit(uint64_t key, uint64_t i) { return (bits(key, i) >> 11) * 0x1p-53; }
-     )cpp"},
-    {"normal", R"cpp(double normal(uint64_t key, uint64_t i) {
-                       return (__builtin_popcountll(bits(key, 2 * i)) - 32.5 + unit(key, 2 * i + 1)) * 0.24935149047701483;
-                     }
-     )cpp"},
-    {"scaled", R"cpp(double scaled(double a, double b, double r) {
-                       volatile double step = b * r;
-                       return a + step;
-                     }  // never fused
-     )cpp"},
-    {"device", R"cpp(
-       template <class T = char>
-       T* device(size_t count, int fill = 0xff) {  // 0xff bytes are NaN
-         void* memory;
-         CHECK(cudaMalloc(&memory, count * sizeof(T) + 1));
-         CHECK(cudaMemset(memory, fill, count * sizeof(T)));
-         return (T*)memory;
-       }
-     )cpp"},
-    {"guarded", R"cpp(
-       template <class T = char>
-       T* device(size_t count, int fill = 0xff) {  // between two guard bands of 0xff bytes
-         char* memory;
-         CHECK(cudaMalloc((void**)&memory, count * sizeof(T) + 8192));
-         CHECK(cudaMemset(memory, 0xff, count * sizeof(T) + 8192));
-         CHECK(cudaMemset(memory + 4096, fill, count * sizeof(T)));
-         return (T*)(memory + 4096);
-       }
-     )cpp"},
-    {"host", R"cpp(template <class T, class F>
-                   std::vector<T> host(size_t count, F value) {
-                     std::vector<T> values(count);
-                     for (size_t i = 0; i < count; ++i) values[i] = NARROW(value(i));
-                     return values;
-                   }
-     )cpp"},
-    {"laid_out", R"cpp(template <class T, class P>
-                       std::vector<T> laid_out(const std::vector<T>& values, size_t size, P place) {
-                         std::vector<T> memory(size + 1);  // the last takes the elements that are not stored
-                         for (size_t i = 0; i < values.size(); ++i) memory[place(i)] = values[i];
-                         return memory.pop_back(), memory;
-                       }
-     )cpp"},
-    {"upload", R"cpp(template <class T>
-                     T* upload(const std::vector<T>& values) {
-                       T* memory = device<T>(values.size());
-                       CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
-                       return memory;
-                     }
-     )cpp"},
-    {"shifted_upload", R"cpp(template <class T>
-                             T* upload(const std::vector<T>& values, size_t offset = 0) {
-                               T* memory = device<T>(offset + values.size()) + offset;
-                               CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
-                               return memory;
-                             }
-     )cpp"},
-    {"expect", R"cpp(
-       int wrong = 0;
-       struct Expected {
-         long long at;
-         double value, limit;
-       };
-       template <class T>
-       void expect(const char* name, const T* tensor, std::vector<Expected> elements) {
-         for (auto [at, value, limit] : elements) {
-           T stored;
-           CHECK(cudaMemcpy(&stored, tensor + at, sizeof stored, cudaMemcpyDefault));
-           double got = WIDEN(stored);
-           if (got == value || std::abs(got - value) <= limit || (std::isnan(got) && std::isnan(value))) continue;
-           wrong = printf("%s[%lld] is %.9g, expected %.9g (limit %.2g)\n", name, at, got, value, limit) > 0;
-         }
-       }
-     )cpp"},
+    {"check", R"(
+const char *name(cudnnStatus_t status) { return cudnnGetErrorString(status); }
+const char *name(cudaError_t status) { return cudaGetErrorName(status); }
+#define CHECK(...) if (auto s = (__VA_ARGS__)) printf("%s: %s\n", name(s), #__VA_ARGS__), exit(1)
+)"},
+    {"try", "#define OR_NEXT(...) if ((__VA_ARGS__) != CUDNN_STATUS_SUCCESS) continue\n"},
+    {"bits", R"(
+uint64_t bits(uint64_t key, uint64_t i) {  // SplitMix64
+  uint64_t z = key + (i + 1) * 0x9e3779b97f4a7c15;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9, z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  return z ^ z >> 31;
+}
+)"},
+    {"unit", "double unit(uint64_t key, uint64_t i) { return (bits(key, i) >> 11) * 0x1p-53; }\n"},
+    {"normal", R"(double normal(uint64_t key, uint64_t i) {
+  return (__builtin_popcountll(bits(key, 2 * i)) - 32.5 + unit(key, 2 * i + 1)) * 0.24935149047701483;
+}
+)"},
+    {"scaled",
+     "double scaled(double a, double b, double r) { volatile double unfused = b * r; return a + unfused; "
+     "}\n"},
+    {"device", R"(
+template <class T = char> T *device(size_t count, int fill = 0xff) {  // 0xff bytes are NaN
+  void *memory;
+  CHECK(cudaMalloc(&memory, count * sizeof(T) + 1));
+  CHECK(cudaMemset(memory, fill, count * sizeof(T)));
+  return (T *)memory;
+}
+)"},
+    {"guarded", R"(
+template <class T = char> T *device(size_t count, int fill = 0xff) {  // between two guard bands of 0xff bytes
+  char *memory;
+  CHECK(cudaMalloc((void **)&memory, count * sizeof(T) + 8192));
+  CHECK(cudaMemset(memory, 0xff, count * sizeof(T) + 8192));
+  CHECK(cudaMemset(memory + 4096, fill, count * sizeof(T)));
+  return (T *)(memory + 4096);
+}
+)"},
+    {"host", R"(template <class T, class F> std::vector<T> host(size_t count, F value) {
+  std::vector<T> values(count);
+  for (size_t i = 0; i < count; ++i) values[i] = NARROW(value(i));
+  return values;
+}
+)"},
+    {"laid_out",
+     R"(template <class T, class P> std::vector<T> laid_out(const std::vector<T> &values, size_t size, P place) {
+  std::vector<T> memory(size + 1);  // the last takes the elements that are not stored
+  for (size_t i = 0; i < values.size(); ++i) memory[place(i)] = values[i];
+  return memory.pop_back(), memory;
+}
+)"},
+    {"upload", R"(template <class T> T *upload(const std::vector<T> &values) {
+  T *memory = device<T>(values.size());
+  CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
+  return memory;
+}
+)"},
+    {"shifted_upload", R"(template <class T> T *upload(const std::vector<T> &values, size_t offset = 0) {
+  T *memory = device<T>(offset + values.size()) + offset;
+  CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
+  return memory;
+}
+)"},
+    {"expect", R"(
+int wrong = 0;
+struct Expected { long long at; double value, limit; };
+template <class T> void expect(const char *name, const T *tensor, std::vector<Expected> elements) {
+  for (auto [at, value, limit] : elements) {
+    T stored;
+    CHECK(cudaMemcpy(&stored, tensor + at, sizeof stored, cudaMemcpyDefault));
+    double got = WIDEN(stored);
+    if (got == value || std::abs(got - value) <= limit || (std::isnan(got) && std::isnan(value))) continue;
+    wrong = printf("%s[%lld] is %.9g, expected %.9g (limit %.2g)\n", name, at, got, value, limit) > 0;
+  }
+}
+)"},
 };
 
 // Where element i lies in memory.

@@ -86,7 +86,7 @@ Plot relative_plot(const Plot& speed) {
 }
 
 std::string environments_html(const Comparison& comparison) {
-  Facts differing;
+  NamedTexts differing;
   for (const EnvironmentDifference& difference : comparison.environment) {
     differing.emplace_back(difference.field, values_text(comparison, difference));
   }

@@ -29,7 +29,7 @@ std::string html_page(const Record& record) {
       summary_line(record), record.exit_status() != 0};
   if (environment.stand_in) page.warnings.emplace_back(kStandInWarning);
   if (record.interrupted) page.warnings.emplace_back("The run was interrupted, so cases are missing.");
-  Facts facts = environment_facts(record);
+  NamedTexts facts = environment_facts(record);
   facts.emplace_back("started", record.started);
   page.environment_html = facts_html(facts);
 

@@ -141,7 +141,7 @@ std::string page_html(Page page) {
   return html.append(kPageScript).append("</body></html>\n");
 }
 
-std::string facts_html(const Facts& facts) {
+std::string facts_html(const NamedTexts& facts) {
   std::string html = "<dl>";
   for (const auto& [name, value] : facts) html += element("dt", name) + element("dd", value);
   return html + "</dl>";

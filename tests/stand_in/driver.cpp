@@ -1,0 +1,182 @@
+// The driver's API over host memory. It has only symbols that driver 470 has.
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include <cstdio>
+#include <cstring>
+#include <deque>
+
+#include "stand_in/device.hpp"
+#include "stand_in/settings.hpp"
+
+#undef cuEventElapsedTime
+
+namespace dnnrepro::stand_in {
+namespace {
+
+constexpr double kBytesPerMicrosecond = 1e4;
+constexpr size_t kAlignment = 256;
+
+struct Device {
+  std::map<CUdeviceptr, size_t> allocations;
+  size_t used = 0;
+  bool dead = false;
+  double clock = 0;
+  int current = 0;
+  std::deque<double> events;
+};
+
+Device& device() {
+  static Device state;
+  return state;
+}
+
+void* host(CUdeviceptr address) {
+  return reinterpret_cast<void*>(address);
+}  // NOLINT(performance-no-int-to-ptr)
+CUresult context_status() { return device().dead ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS; }
+
+template <class Move>
+CUresult transfer(std::initializer_list<CUdeviceptr> addresses, size_t bytes, Move move) {
+  if (device().dead || bytes == 0) return context_status();
+  for (const CUdeviceptr address : addresses) {
+    if (!is_device_memory(host(address), bytes)) return CUDA_ERROR_INVALID_VALUE;
+  }
+  move();
+  spend_microseconds(static_cast<double>(bytes) / kBytesPerMicrosecond);
+  return CUDA_SUCCESS;
+}
+
+template <class T, class Value>
+CUresult answer(T* place, Value value) {
+  *place = static_cast<T>(value);
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+bool is_device_memory(const void* start, size_t bytes) {
+  const auto address = reinterpret_cast<CUdeviceptr>(start);
+  auto block = device().allocations.upper_bound(address);
+  if (block == device().allocations.begin()) return false;
+  --block;
+  return address + bytes <= block->first + block->second;
+}
+
+void kill_context() { device().dead = true; }
+void spend_microseconds(double microseconds) { device().clock += microseconds; }
+int current_gpu() { return device().current; }
+
+}  // namespace dnnrepro::stand_in
+
+using namespace dnnrepro::stand_in;
+
+CUresult cuInit(unsigned /*flags*/) { return static_cast<CUresult>(settings().init_error); }
+CUresult cuDriverGetVersion(int* version) { return answer(version, 13000); }
+CUresult cuDeviceGetCount(int* count) { return answer(count, settings().gpus); }
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*gpu*/) { return answer(bytes, settings().total_bytes); }
+CUresult cuCtxSetCurrent(CUcontext /*context*/) { return CUDA_SUCCESS; }
+CUresult cuCtxSynchronize() { return context_status(); }
+
+CUresult cuDeviceGet(CUdevice* gpu, int index) {
+  return index < settings().gpus ? answer(gpu, index) : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char* name, int size, CUdevice /*gpu*/) {
+  std::snprintf(name, size, "%s", settings().gpu_name.c_str());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice gpu) {
+  std::snprintf(id, size, "0000:%02X:00.0", gpu + 1);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*gpu*/) {
+  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+    return answer(value, settings().capability / 10);
+  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+    return answer(value, settings().capability % 10);
+  return attribute == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE ? answer(value, 1 << 16) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice gpu) {
+  device().current = gpu;
+  return answer(context, reinterpret_cast<CUcontext>(&device()));
+}
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  *total = settings().total_bytes;
+  return answer(free, settings().free_bytes - device().used);
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  if (device().dead) return context_status();
+  if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (bytes > settings().free_bytes - device().used) return CUDA_ERROR_OUT_OF_MEMORY;
+  // Rounded up, as a GPU's are, so that a small overrun harms nothing.
+  *address =
+      reinterpret_cast<CUdeviceptr>(std::aligned_alloc(kAlignment, (bytes / kAlignment + 2) * kAlignment));
+  if (*address == 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  device().used += device().allocations[*address] = bytes;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  const auto block = device().allocations.extract(address);
+  if (block.empty()) return CUDA_ERROR_INVALID_VALUE;
+  device().used -= block.mapped();
+  std::free(host(address));
+  return context_status();
+}
+
+CUresult cuMemsetD8(CUdeviceptr to, unsigned char byte, size_t bytes) {
+  return transfer({to}, bytes, [&] { std::memset(host(to), byte, bytes); });
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, size_t bytes) {
+  return transfer({to}, bytes, [&] { std::memcpy(host(to), from, bytes); });
+}
+
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
+  return transfer({from}, bytes, [&] { std::memcpy(to, host(from), bytes); });
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  return transfer({to, from}, bytes, [&] { std::memcpy(host(to), host(from), bytes); });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  return answer(event, reinterpret_cast<CUevent>(&device().events.emplace_back()));
+}
+
+CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
+  *reinterpret_cast<double*>(event) = device().clock;
+  return context_status();
+}
+
+extern "C" __attribute__((visibility("default"))) CUresult cuEventElapsedTime(float* milliseconds,
+                                                                              CUevent first, CUevent second) {
+  return answer(milliseconds, (*reinterpret_cast<double*>(second) - *reinterpret_cast<double*>(first)) / 1e3);
+}
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+#define NAME_OF(code) \
+  { code, #code }
+  static const std::map<CUresult, const char*> names{NAME_OF(CUDA_SUCCESS),
+                                                     NAME_OF(CUDA_ERROR_INVALID_VALUE),
+                                                     NAME_OF(CUDA_ERROR_OUT_OF_MEMORY),
+                                                     NAME_OF(CUDA_ERROR_NO_DEVICE),
+                                                     NAME_OF(CUDA_ERROR_INVALID_DEVICE),
+                                                     NAME_OF(CUDA_ERROR_ILLEGAL_ADDRESS),
+                                                     NAME_OF(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH),
+                                                     NAME_OF(CUDA_ERROR_SYSTEM_NOT_READY),
+                                                     NAME_OF(CUDA_ERROR_UNKNOWN)};
+#undef NAME_OF
+  return names.contains(error) ? answer(name, names.at(error)) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGetErrorString(CUresult /*error*/, const char** message) {
+  return answer(message, "the stand-in's driver says so");
+}

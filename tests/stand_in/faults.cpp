@@ -1,0 +1,123 @@
+#include "stand_in/faults.hpp"
+
+#include <unistd.h>
+
+#include <cmath>
+#include <csignal>
+
+#include "base/hash.hpp"
+#include "case/schema.hpp"
+#include "stand_in/device.hpp"
+
+namespace dnnrepro::stand_in {
+namespace {
+
+constexpr int64_t kTile = 4;
+constexpr uint64_t kPartialSums = 64;
+
+bool holds(const std::string& key, const Condition& condition, const Job& job) {
+  if (key == "op") return condition.text == job.c.op();
+  if (key == "call") return condition.text == job.call;
+  if (key == "gpu") return condition.text == std::to_string(current_gpu());
+  if (job.c.schema->find_param(key) == nullptr) return false;
+  const Value value = job.c.value(key);
+  const bool is_whole = std::holds_alternative<int64_t>(value) || std::holds_alternative<Ints>(value);
+  if (!is_whole) return condition.text == value_text(value);
+  const Ints numbers = job.c.integers(key);
+  return std::any_of(numbers.begin(), numbers.end(), [&](int64_t number) {
+    return condition.text.empty() ? static_cast<double>(number) >= condition.from
+                                  : condition.text == std::to_string(number);
+  });
+}
+
+// Null if this call does not write the rule's tensor.
+const Tensors::value_type* target_of(const Fault& fault, const Job& job) {
+  for (const TensorSpec& spec : tensors_of(job.c)) {
+    const auto output = job.outputs.find(spec.name);
+    if (output != job.outputs.end() && (fault.tensor.empty() || fault.tensor == spec.name)) return &*output;
+  }
+  return nullptr;
+}
+
+double to_tf32(double value) {
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(static_cast<float>(value)) + 0x1000) & ~0x1fffU);
+}
+
+// Splits the linear input into parts, and adds up what each gives in an f16 accumulator.
+Outputs accumulate_in_half(const Job& job) {
+  Outputs total;
+  for (uint64_t part = 0; part < kPartialSums; ++part) {
+    Job partial = job;
+    alter_input(partial, job.linear_in, [&](Reals& values) {
+      for (size_t i = 0; i < values.size(); ++i)
+        values[i] = random_bits(0, i) % kPartialSums == part ? values[i] : 0;
+    });
+    for (const auto& [name, output] : job.evaluate(partial)) {
+      Reals& sums = total[name].values;
+      sums.resize(output.values.size());
+      for (size_t i = 0; i < sums.size(); ++i) sums[i] = round_to(DType::f16, sums[i] + output.values[i]);
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+std::vector<Fault> strike(Job& job) {
+  std::vector<Fault> struck;
+  for (Fault& fault : settings().faults) {
+    const bool matches = std::all_of(fault.when.begin(), fault.when.end(), [&](const auto& entry) {
+      return holds(entry.first, entry.second, job);
+    });
+    if (!matches || ++fault.matches % fault.every != 0) continue;
+    if (fault.action == "fail") throw Refusal{fault.status, "a planted fault"};
+    if (fault.action == "crash") std::raise(SIGSEGV);
+    if (fault.action == "illegal_address") kill_context();
+    while (fault.action == "hang") pause();
+    job.mistakes.push_back(fault.action);
+    struck.push_back(fault);
+  }
+  return struck;
+}
+
+Outputs evaluate_with_mistakes(Job& job) {
+  for (const auto& [name, input] : job.inputs) {
+    if (job.makes("tf32") && input.type() == DType::f32)
+      alter_input(job, name, [](Reals& values) {
+        std::transform(values.begin(), values.end(), values.begin(), to_tf32);
+      });
+  }
+  if (job.linear_in.empty()) return job.evaluate(job);
+  if (job.makes("drop_last")) alter_input(job, job.linear_in, [](Reals& values) { values.back() = 0; });
+  return job.makes("half_accumulate") ? accumulate_in_half(job) : job.evaluate(job);
+}
+
+void spoil_values(const std::vector<Fault>& faults, const Job& job, Outputs& outputs) {
+  for (const Fault& fault : faults) {
+    const auto* target = target_of(fault, job);
+    if (target == nullptr) continue;
+    Output& output = outputs.at(target->first);
+    if (fault.action == "corrupt") output.values.back() += 1 + 2 * std::abs(output.values.back());
+    if (fault.action != "unwritten_tile") continue;
+    output.left_alone.resize(output.values.size());
+    std::fill_n(output.left_alone.rbegin(), std::min(kTile, std::ssize(output.values)), true);
+  }
+}
+
+void spoil_memory(const std::vector<Fault>& faults, const Job& job, const Tensors& callers_inputs) {
+  for (const Fault& fault : faults) {
+    if (fault.action == "change_input") {
+      const auto input = callers_inputs.find(fault.tensor.empty() ? "x" : fault.tensor);
+      if (input != callers_inputs.end()) input->second.set(0, 1 + 2 * std::abs(input->second.at(0)));
+    }
+    const auto* target = target_of(fault, job);
+    if (target == nullptr) continue;
+    const Tensor& tensor = target->second;
+    const int64_t size = size_of(tensor.type());
+    if (fault.action == "jitter") tensor.memory()[(tensor.layout().extent() - 1) * size] ^= std::byte{1};
+    if (fault.action == "overrun")
+      std::fill_n(tensor.memory() + tensor.layout().extent() * size, size, std::byte{0});
+  }
+}
+
+}  // namespace dnnrepro::stand_in

@@ -1,0 +1,253 @@
+#include <cstring>
+#include <utility>
+
+#include "stand_in/job.hpp"
+// After the API's declarations.
+#include "ops/rnn/network.hpp"
+#include "ops/rnn/rnn.hpp"
+#include "stand_in/device.hpp"
+
+struct cudnnDropoutStruct {
+  double probability = 0;  // noted, and never applied
+};
+
+struct cudnnRNNStruct {
+  dnnrepro::Case network{};  // of one step and one sequence
+};
+
+struct cudnnRNNDataStruct {
+  std::map<std::string, dnnrepro::Value> params{};
+};
+
+namespace dnnrepro::stand_in {
+namespace {
+
+using Pointers = std::map<std::string, const void*>;
+
+// The weight space holds the case's weights one after another.
+std::vector<TensorSpec> weights_of(const Case& network) {
+  std::vector<TensorSpec> specs = tensors_of(network);
+  std::erase_if(specs, [](const TensorSpec& s) {
+    return !s.name.starts_with("weight") && !s.name.starts_with("bias");
+  });
+  return specs;
+}
+
+size_t weight_bytes(const Case& network) {
+  size_t bytes = 0;
+  for (const TensorSpec& spec : weights_of(network)) bytes += spec.bytes();
+  return bytes;
+}
+
+Pointers weights_in(const void* space, const Case& network, const std::string& prefix = "") {
+  Pointers pointers;
+  const auto* next = static_cast<const std::byte*>(space);
+  for (const TensorSpec& spec : weights_of(network))
+    pointers[prefix + spec.name] = std::exchange(next, next + spec.bytes());
+  return pointers;
+}
+
+Case rnn_case(const cudnnRNNStruct& rnn, const cudnnRNNDataStruct& x, const char* pass,
+              const Pointers& states = {}) {
+  Case c = rnn.network;
+  for (const auto& [name, value] : x.params) c.params[name] = value;
+  c.params["pass"] = pass;
+  Words omitted;
+  for (const auto& [name, pointer] : states) {
+    if (pointer == nullptr && (c.is("cell", "lstm") || !has_text(name, "c"))) omitted.push_back(name);
+  }
+  c.params["omit"] = omitted;
+  normalise(c);
+  return c;
+}
+
+// The reserve space holds the weights' gradients, and then x.
+size_t x_bytes(const Case& c) { return tensors_of(c).front().bytes(); }
+void* x_in(void* reserve, const Case& c) { return static_cast<std::byte*>(reserve) + weight_bytes(c); }
+
+class HalfAccumulator : public Arithmetic {
+ public:
+  void product(const Product& p) const override {
+    const auto at = [](const MatrixView& m, int64_t row, int64_t column) {
+      return m.transposed ? m.data[column * m.stride + row] : m.data[row * m.stride + column];
+    };
+    for (int64_t i = 0; i < p.rows * p.columns; ++i) {
+      double sum = 0;
+      for (int64_t k = 0; k < p.depth; ++k)
+        sum = round_to(DType::f16, sum + at(p.left, i / p.columns, k) * at(p.right, k, i % p.columns));
+      p.out[i / p.columns * p.out_stride + i % p.columns] = sum;
+    }
+  }
+};
+
+Outputs rnn_with_mistakes(Job job) {
+  const RnnShape s(job.c);
+  if (job.makes("swap_gates") && s.gates > 1) {
+    alter_input(job, "weight_hh_l0", [&](Reals& values) {
+      const int64_t gate = s.hidden * s.output;
+      std::swap_ranges(values.begin(), values.begin() + gate, values.begin() + gate);
+    });
+  }
+  if (job.makes("drop_last")) {
+    Ints lengths = job.c.integers("lengths", s.batch);
+    lengths.back() = std::max<int64_t>(0, lengths.back() - 1);
+    job.c.params["lengths"] = lengths;
+  }
+  Outputs outputs;
+  for (auto& [name, values] : job.makes("half_accumulate") ? run_network(job.c, job.inputs, HalfAccumulator())
+                                                           : run_network(job.c, job.inputs, Arithmetic()))
+    outputs[name].values = std::move(values);
+  return outputs;
+}
+
+void run_rnn(const char* call, const Case& c, const std::vector<Pointers>& groups) {
+  Pointers pointers;
+  for (const Pointers& group : groups) pointers.insert(group.begin(), group.end());
+  Job job(call, c);
+  job.bind(pointers);
+  job.evaluate = rnn_with_mistakes;
+  run(std::move(job));
+}
+
+}  // namespace
+}  // namespace dnnrepro::stand_in
+
+using namespace dnnrepro;
+using namespace dnnrepro::stand_in;
+
+STAND_IN_DESCRIPTOR(Dropout)
+STAND_IN_DESCRIPTOR(RNN)
+STAND_IN_DESCRIPTOR(RNNData)
+
+cudnnStatus_t cudnnDropoutGetStatesSize(cudnnHandle_t, size_t* bytes) {
+  return answer(bytes, kWorkspaceBytes);
+}
+
+cudnnStatus_t cudnnSetDropoutDescriptor(cudnnDropoutDescriptor_t dropout, cudnnHandle_t, float probability,
+                                        void*, size_t, unsigned long long) {
+  return answer(dropout, {probability});
+}
+
+cudnnStatus_t cudnnSetRNNDescriptor_v8(cudnnRNNDescriptor_t rnn, cudnnRNNAlgo_t algo, cudnnRNNMode_t cell,
+                                       cudnnRNNBiasMode_t bias, cudnnDirectionMode_t direction,
+                                       cudnnRNNInputMode_t, cudnnDataType_t type, cudnnDataType_t,
+                                       cudnnMathType_t math, int32_t input_size, int32_t hidden,
+                                       int32_t projection, int32_t layers, cudnnDropoutDescriptor_t dropout,
+                                       uint32_t) {
+  return guarded([&] {
+    rnn->network =
+        case_for("rnn", dtype_of(type),
+                 {{"cell", Words{"relu", "tanh", "lstm", "gru"}.at(cell)},
+                  {"algo", Words{"standard", "persist_static", "persist_dynamic", "persist_small"}.at(algo)},
+                  {"bias", Words{"none", "input", "double", "recurrent"}.at(bias)},
+                  {"math", Words{"default", "tensor_op", "allow_conversion", "fma"}.at(math)},
+                  {"bidirectional", direction == CUDNN_BIDIRECTIONAL},
+                  {"dropout", dropout->probability},
+                  {"input_size", int64_t{input_size}},
+                  {"hidden_size", int64_t{hidden}},
+                  {"layers", int64_t{layers}},
+                  {"time", int64_t{1}},
+                  {"batch", int64_t{1}}});
+    if (projection != hidden) rnn->network.params["projection"] = int64_t{projection};
+    normalise(rnn->network);
+  });
+}
+
+cudnnStatus_t cudnnRNNSetClip_v8(cudnnRNNDescriptor_t rnn, cudnnRNNClipMode_t, cudnnNanPropagation_t,
+                                 double low, double high) {
+  return answer(&rnn->network.params["clip"], Reals{low, high});
+}
+
+cudnnStatus_t cudnnBuildRNNDynamic(cudnnHandle_t, cudnnRNNDescriptor_t, int) { return CUDNN_STATUS_SUCCESS; }
+
+cudnnStatus_t cudnnSetRNNDataDescriptor(cudnnRNNDataDescriptor_t data, cudnnDataType_t,
+                                        cudnnRNNDataLayout_t layout, int time, int batch, int,
+                                        const int* lengths, void*) {
+  return guarded([&] {
+    if (time > 65535) throw Refusal{"NOT_SUPPORTED", "too many time steps"};
+    data->params = {{"layout", Words{"time_major", "packed", "batch_major"}.at(layout)},
+                    {"time", int64_t{time}},
+                    {"batch", int64_t{batch}},
+                    {"lengths", Ints(lengths, lengths + batch)}};
+  });
+}
+
+cudnnStatus_t cudnnGetRNNWeightSpaceSize(cudnnHandle_t, cudnnRNNDescriptor_t rnn, size_t* bytes) {
+  return answer(bytes, weight_bytes(rnn->network));
+}
+
+cudnnStatus_t cudnnGetRNNTempSpaceSizes(cudnnHandle_t, cudnnRNNDescriptor_t rnn, cudnnForwardMode_t mode,
+                                        cudnnRNNDataDescriptor_t x, size_t* bytes, size_t* reserve_bytes) {
+  return guarded([&] {
+    const Case c = rnn_case(*rnn, *x, "forward");
+    *bytes = kWorkspaceBytes;
+    *reserve_bytes = mode == CUDNN_FWD_MODE_TRAINING ? weight_bytes(c) + x_bytes(c) : 0;
+  });
+}
+
+cudnnStatus_t cudnnGetRNNWeightParams(cudnnHandle_t, cudnnRNNDescriptor_t rnn, int32_t run, size_t,
+                                      const void* space, int32_t id, cudnnTensorDescriptor_t, void** matrix,
+                                      cudnnTensorDescriptor_t, void** bias) {
+  const RnnShape s(rnn->network);
+  const std::string suffix = Words{"_ih", "_hh", "_hr"}.at(id / s.gates) + s.suffix(run);
+  const std::vector<TensorSpec> specs = weights_of(rnn->network);
+  const Pointers pointers = weights_in(space, rnn->network);
+  const auto gate_of = [&](const std::string& name) -> void* {
+    const TensorSpec* spec = find_tensor(specs, name);
+    if (spec == nullptr) return nullptr;
+    return static_cast<std::byte*>(const_cast<void*>(pointers.at(name))) +
+           id % s.gates * (spec->bytes() / s.gates);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+  };
+  *matrix = gate_of("weight" + suffix);
+  return answer(bias, gate_of("bias" + suffix));
+}
+
+cudnnStatus_t cudnnRNNForward(cudnnHandle_t, cudnnRNNDescriptor_t rnn, cudnnForwardMode_t mode,
+                              const int32_t* lengths, cudnnRNNDataDescriptor_t x_desc, const void* x,
+                              cudnnRNNDataDescriptor_t, void* y, cudnnTensorDescriptor_t, const void* hx,
+                              void* hy, cudnnTensorDescriptor_t, const void* cx, void* cy, size_t,
+                              const void* weights, size_t bytes, void* workspace, size_t, void* reserve) {
+  return guarded([&] {
+    require_workspace(workspace, bytes);
+    require(cudnnGetVersion() >= 8901 || is_device_memory(lengths, sizeof *lengths),
+            "the lengths on the device before 8.9.1");
+    const Pointers states{{"hx", hx}, {"cx", cx}, {"hy", hy}, {"cy", cy}};
+    const Case c = rnn_case(*rnn, *x_desc, mode == CUDNN_FWD_MODE_TRAINING ? "forward" : "inference", states);
+    if (mode == CUDNN_FWD_MODE_TRAINING) std::memcpy(x_in(reserve, c), x, x_bytes(c));
+    run_rnn("cudnnRNNForward", c, {states, {{"x", x}, {"y", y}}, weights_in(weights, c)});
+  });
+}
+
+cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t, cudnnRNNDescriptor_t rnn, const int32_t*,
+                                      cudnnRNNDataDescriptor_t, const void*, const void* dy,
+                                      cudnnRNNDataDescriptor_t x_desc, void* dx, cudnnTensorDescriptor_t,
+                                      const void* hx, const void* dhy, void* dhx, cudnnTensorDescriptor_t,
+                                      const void* cx, const void* dcy, void* dcx, size_t, const void* weights,
+                                      size_t bytes, void* workspace, size_t, void* reserve) {
+  return guarded([&] {
+    require_workspace(workspace, bytes);
+    const Pointers states{{"hx", hx}, {"cx", cx}, {"dhy", dhy}, {"dcy", dcy}, {"dhx", dhx}, {"dcx", dcx}};
+    const Case c = rnn_case(*rnn, *x_desc, "backward", states);
+    run_rnn("cudnnRNNBackwardData_v8", c,
+            {states,
+             {{"x", x_in(reserve, c)}, {"dy", dy}, {"dx", dx}},
+             weights_in(weights, c),
+             weights_in(reserve, c, "d")});
+  });
+}
+
+cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t, cudnnRNNDescriptor_t rnn, cudnnWgradMode_t,
+                                         const int32_t*, cudnnRNNDataDescriptor_t, const void*,
+                                         cudnnTensorDescriptor_t, const void*, cudnnRNNDataDescriptor_t,
+                                         const void*, size_t bytes, void* dweights, size_t, void*, size_t,
+                                         void* reserve) {
+  return guarded([&] {
+    require(bytes == weight_bytes(rnn->network), "the weight space that it asked for");
+    const DType type = rnn->network.dtype();
+    const Layout all({static_cast<int64_t>(bytes) / size_of(type)});
+    Reals sums = Tensor(type, all, dweights).values();
+    const Reals gradients = Tensor(type, all, reserve).values();
+    std::transform(sums.begin(), sums.end(), gradients.begin(), sums.begin(), std::plus());
+    Tensor(type, all, dweights).write(0, sums);
+  });
+}

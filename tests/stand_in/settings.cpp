@@ -1,0 +1,56 @@
+#include "stand_in/settings.hpp"
+
+#include <dlfcn.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+
+namespace dnnrepro::stand_in {
+namespace {
+
+Fault read_fault(const Json& rule) {
+  Fault fault{.action = rule.at("do"),
+              .status = rule.value("status", "EXECUTION_FAILED"),
+              .tensor = rule.value("tensor", ""),
+              .percent = rule.value("percent", 0.0),
+              .every = rule.value("every", 1)};
+  const Json when = rule.value("when", Json::object());
+  for (const auto& [key, value] : when.items()) {
+    if (value.is_object()) {
+      fault.when[key].from = value.at("from");
+    } else {
+      fault.when[key].text = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+  }
+  return fault;
+}
+
+Settings read_settings() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&read_settings), &self);
+  const Json file =
+      Json::parse(try_read_file(fs::path(self.dli_fname).parent_path() / "stand-in.json").value_or("{}"));
+  const size_t total_mib = file.value("total_mib", size_t{16384});
+  Settings read{.version = Version::parse(file.value("version", "9.19.0")).value_or(Version()),
+                .gpus = file.value("gpus", 1),
+                .gpu_name = file.value("gpu_name", "Stand-in GPU"),
+                .capability = file.value("capability", 90),
+                .total_bytes = total_mib << 20,
+                .free_bytes = file.value("free_mib", total_mib) << 20,
+                .init_error = file.value("init_error", 0),
+                .create_status = file.value("create_status", ""),
+                .fixed_us = file.value("fixed_us", 0.0)};
+  for (const Json& rule : file.value("faults", Json::array())) read.faults.push_back(read_fault(rule));
+  return read;
+}
+
+}  // namespace
+
+Settings& settings() {
+  static Settings read = read_settings();
+  return read;
+}
+
+}  // namespace dnnrepro::stand_in

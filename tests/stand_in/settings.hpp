@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/text.hpp"
+#include "base/version.hpp"
+
+#include <map>
+
+namespace dnnrepro::stand_in {
+
+// What one key of a rule's `when` asks for.
+struct Condition {
+  std::string text{};  // as YAML spells the value; empty if `from` holds
+  double from = 0;
+};
+
+struct Fault {
+  std::map<std::string, Condition> when{};
+  std::string action{};
+  std::string status{};
+  std::string tensor{};
+  double percent = 0;
+  int every = 1;
+  int matches = 0;
+};
+
+// stand-in.json, as README.md describes it.
+struct Settings {
+  Version version{};
+  int gpus = 0;
+  std::string gpu_name{};
+  int capability = 0;
+  size_t total_bytes = 0;
+  size_t free_bytes = 0;
+  int init_error = 0;
+  std::string create_status{};
+  double fixed_us = 0;
+  std::vector<Fault> faults{};
+};
+
+// From the folder through which the calling library was opened.
+Settings& settings();
+
+}  // namespace dnnrepro::stand_in

@@ -61,13 +61,6 @@ Words required_parts(const fs::path& library, int major) {
   return names;
 }
 
-fs::path mapped_file(const Words& mapped, const std::string& name) {
-  for (const std::string& file : mapped) {
-    if (library_stem(file) == name) return file;
-  }
-  return {};
-}
-
 // cuDNN 9 asks for libcudnn_ops.so.9.19.0 in every folder before it asks any for libcudnn_ops.so.9.
 fs::path predicted_part(const Folders& search, const std::string& name, int major,
                         const std::optional<Version>& version) {
@@ -117,6 +110,18 @@ std::optional<Version> Installation::version() const {
     }
   }
   return parts.empty() ? std::nullopt : parts.front().version;
+}
+
+fs::path mapped_file(const Words& mapped, const std::string& name) {
+  for (const std::string& file : mapped) {
+    if (library_stem(file) == name) return file;
+  }
+  return {};
+}
+
+LoaderState loader_for(const fs::path& library, const Folders& library_path) {
+  const bool own_folder_wins = read_elf(library).value_or(ElfFile{}).run_path_wins;
+  return own_folder_wins ? LoaderState{.after = library_path} : LoaderState{.before = library_path};
 }
 
 Folders folders_in(std::string_view search_path) {

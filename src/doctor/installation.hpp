@@ -36,10 +36,16 @@ struct LoaderState {
   int cuda_major = 0;
 };
 
+// How a program that leaves the loader to itself finds this library's parts, given its LD_LIBRARY_PATH.
+LoaderState loader_for(const fs::path& library, const Folders& library_path);
+
 Installation inspect_installation(const fs::path& library, const LoaderState& loader);
 
 // From the file's own stamp, else its real name, else the files or the package that it really lies among.
 std::optional<Version> cudnn_file_version(const fs::path& library);
+
+// The file that stands for `name` ("libcudnn_ops"); empty if there is none.
+fs::path mapped_file(const Words& mapped, const std::string& name);
 
 Folders folders_in(std::string_view search_path);  // "a:b"
 // `name`.so.`major` in the first folder that has it. With major 0, any version.

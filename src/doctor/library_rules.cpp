@@ -103,15 +103,14 @@ const LibraryFile* displaced_part(const Installation& installation) {
 
 Finding displaced_finding(const Installation& installation, const LibraryFile& part,
                           const std::string& victim, Severity severity) {
-  return {
-      "shadowed-cudnn",
-      severity,
-      Confidence::probable,
-      fmt::format(
-          "{} probably gets sub-libraries from {} in place of its own in {}: LD_LIBRARY_PATH comes first.",
-          victim, part.file.parent_path().string(), installation.folder.string()),
-      parts_by_origin(installation),
-      "Take the other cuDNN's folder off LD_LIBRARY_PATH, or run `unset LD_LIBRARY_PATH` first."};
+  return {"shadowed-cudnn",
+          severity,
+          certain_if(part.mapped),
+          fmt::format("{} {}gets sub-libraries from {} in place of its own in {}.", victim,
+                      probably_unless(part.mapped), part.file.parent_path().string(),
+                      installation.folder.string()),
+          parts_by_origin(installation),
+          "Take the other cuDNN's folder off LD_LIBRARY_PATH, which is searched first, and off LD_PRELOAD."};
 }
 
 void check_gets_its_own(const Framework& framework, Findings& findings) {
@@ -168,7 +167,8 @@ void check_libraries(const Machine& machine, Findings& findings) {
     } else if (framework.needs_cudnn) {
       findings.push_back(
           {"missing-library",
-           Severity::error,
+           // A program can still load the one beside it by its full path first.
+           framework.own_cudnn.empty() ? Severity::error : Severity::warning,
            Confidence::probable,
            fmt::format("{} probably finds no cuDNN that it can use.", framework.text()),
            {"none on its own library path, on LD_LIBRARY_PATH or in the system's folders"},

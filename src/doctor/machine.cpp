@@ -44,8 +44,8 @@ void add_installation(Machine& machine, const Environment& environment) {
     machine.cudnn = Release::of(*version);
   const auto search_path = environment.variables.find("LD_LIBRARY_PATH");
   if (copy->origin == "Python environment" && search_path != environment.variables.end()) {
-    machine.under_library_path = inspect_installation(
-        copy->library, {.before = folders_in(search_path->second), .cuda_major = cuda_major});
+    machine.under_library_path =
+        inspect_installation(copy->library, loader_for(copy->library, folders_in(search_path->second)));
   }
 }
 

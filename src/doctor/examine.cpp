@@ -1,0 +1,132 @@
+#include "doctor/examine.hpp"
+
+#include "base/error.hpp"
+#include "case/load.hpp"
+#include "doctor/nvidia_smi.hpp"
+#include "doctor/pasted.hpp"
+#include "doctor/python.hpp"
+#include "doctor/rules.hpp"
+#include "ops/op.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// Workloads that every cuDNN gets right, so that a failure is the machine's.
+constexpr const char* kTinyCases = R"(
+{id: batchnorm, op: batchnorm, shape: [4, 8, 4, 4]}
+---
+{id: conv, op: conv, shape: [2, 8, 8, 8], filters: 8, kernel: 3}
+---
+{id: ctc, op: ctc, time: 8, batch: 2, classes: 5, label_lengths: 2}
+---
+{id: reduce, op: reduce, shape: [4, 8, 16], axes: [1]}
+---
+{id: rnn, op: rnn, cell: gru, time: 2, batch: 2, input_size: 8, hidden_size: 8}
+)";
+
+void call_each_op(RunOptions options, Examination& examination) {
+  options.confirm = false;
+  options.repeat = 1;
+  options.timing = TimingMode::none;
+  Runner runner(options);
+  for (const Case& c : parse_cases(kTinyCases, all_ops())) {
+    Result& result = examination.calls.emplace_back(runner.run(c));
+    if (is_failure(result.verdict)) result.cause = "environment";
+  }
+  examination.environment = runner.environment();
+}
+
+std::vector<CudnnCopy> cudnns_on_disk(const Environment& environment) {
+  std::vector<CudnnCopy> copies = find_cudnn_copies();
+  const auto called = environment.cudnn_folder.empty()
+                          ? std::nullopt
+                          : cudnn_in(environment.cudnn_folder, environment.cudnn_origin);
+  if (called) {
+    std::erase_if(copies, [&](const CudnnCopy& copy) {
+      return real_path(copy.folder()) == real_path(called->folder());
+    });
+    copies.insert(copies.begin(), *called);
+  }
+  for (CudnnCopy& copy : copies) {
+    if (const auto version = cudnn_file_version(copy.library)) copy.version = version;
+  }
+  return copies;
+}
+
+// After the worker has gone, or it would be among the holders.
+void add_memory_use(Machine& machine) {
+  if (machine.gpus.empty()) return;
+  machine.memory_holders = smi_memory_holders(machine.gpus.front());
+  if (!machine.memory) machine.memory = smi_memory(machine.gpus.front());
+}
+
+// `cudnn` is the folder to call if the options name none, and `origin` says why.
+Examination probe_machine(RunOptions options, const fs::path& cudnn, const char* origin) {
+  const bool redirected = options.cudnn.empty() && !cudnn.empty();
+  if (redirected) options.cudnn = cudnn;
+  Examination examination;
+  call_each_op(options, examination);
+  if (redirected) examination.environment.cudnn_origin = origin;
+  examination.cudnns = cudnns_on_disk(examination.environment);
+  examination.machine = machine_of_run(examination.environment, examination.calls);
+  add_memory_use(examination.machine);
+  return examination;
+}
+
+fs::path cudnn_of(const PythonEnvironment& python) {
+  for (const Framework& framework : python.frameworks) {
+    if (framework.loads) return framework.loads->folder;
+  }
+  return python.cudnn.parent_path();
+}
+
+// Which framework a program imported is not known, so it is taken to be the first that uses cuDNN.
+std::optional<Framework> framework_behind(const Words& command) {
+  if (command.empty() || !fs::path(command[0]).filename().native().starts_with("python")) return std::nullopt;
+  try {
+    for (const Framework& framework : inspect_python(command[0]).frameworks) {
+      if (framework.needs_cudnn) return framework;
+    }
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it was only named like a Python
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Examination examine_machine(const RunOptions& options, const std::string& python) {
+  const PythonEnvironment packages = python.empty() ? PythonEnvironment{} : inspect_python(python);
+  Examination examination = probe_machine(options, cudnn_of(packages), "--python");
+  examination.python = python;
+  examination.machine.frameworks = packages.frameworks;
+  examination.findings = apply_rules(examination.machine);
+  return examination;
+}
+
+Examination examine_text(std::string_view pasted) {
+  Examination examination{.machine = machine_of_text(pasted)};
+  examination.findings = apply_rules(examination.machine);
+  return examination;
+}
+
+std::vector<Finding> diagnose_program(const RunOptions& options, const Words& command, const Words& mapped) {
+  const fs::path library = mapped_file(mapped, "libcudnn");
+  Machine machine = probe_machine(options, library.parent_path(), "the program").machine;
+  std::optional<Framework> framework = framework_behind(command);
+  if (!library.empty()) {
+    LoaderState loader = loader_for(library, folders_in(environment_variable("LD_LIBRARY_PATH")));
+    loader.mapped = mapped;
+    machine.under_library_path.reset();  // what it mapped beats that prediction
+    if (!framework) framework = Framework{.name = "The program"};
+    framework->loads = inspect_installation(library, loader);
+    framework->why = "the files that the program mapped";
+    const std::optional<Version> version = framework->loads->version();
+    framework->cudnn = version ? std::optional(Release::of(*version)) : std::nullopt;
+  }
+  if (framework) machine.frameworks.push_back(*framework);
+  Findings findings = apply_rules(machine);
+  std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::info; });
+  return findings;
+}
+
+}  // namespace dnnrepro

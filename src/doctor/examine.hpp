@@ -1,0 +1,35 @@
+#pragma once
+
+#include "doctor/diagnose.hpp"
+#include "doctor/machine.hpp"
+#include "gpu/locate.hpp"
+#include "run/runner.hpp"
+
+namespace dnnrepro {
+
+// All that the doctor learnt of one machine. Pasted text fills only the first two.
+struct Examination {
+  Machine machine{};
+  std::vector<Finding> findings{};
+
+  Environment environment{};
+  std::vector<CudnnCopy> cudnns{};  // the one that was called comes first
+  std::vector<Result> calls{};      // one tiny case for each op
+  std::string python{};
+
+  bool found_problem() const { return std::ranges::any_of(findings, &Finding::is_error); }
+};
+
+// Looks at this machine and calls each op once. With `python`, an interpreter, it also looks at the cuDNN
+// that the frameworks there would get, and calls that one unless the options name another. Throws InputError.
+Examination examine_machine(const RunOptions& options, const std::string& python = {});
+
+Examination examine_text(std::string_view pasted);
+
+// The errors and warnings for this machine as a program met it, the gravest first. `mapped` holds the
+// libcudnn* files that the program had open, and may be empty; the calls go to the libcudnn among them unless
+// the options name another. If `command` starts a Python, its framework's own cuDNN is compared with them.
+std::vector<Finding> diagnose_program(const RunOptions& options, const Words& command = {},
+                                      const Words& mapped = {});
+
+}  // namespace dnnrepro

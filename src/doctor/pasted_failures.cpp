@@ -1,0 +1,91 @@
+// What failed, by a pasted text.
+
+#include <fmt/core.h>
+
+#include "doctor/pasted.hpp"
+#include "doctor/pattern.hpp"
+#include "doctor/support_table.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr size_t kMostFailures = 8;
+constexpr const char* kStatusPrefix = "CUDNN_STATUS_";
+constexpr const char* kNumberedStatus =
+    R"(\bcudnn[ _](?:failure|error|status)(?: code)?[ :=(]{1,3}(\d{1,4})\b)";
+
+struct OpSigns {
+  const char* op;
+  const char* calls;  // as a traceback spells it
+  const char* words;  // as people do
+};
+
+constexpr OpSigns kOpSigns[] = {
+    {"ctc", R"(ctc_loss|cudnn(?:get)?ctcloss)", R"(\bctc)"},
+    {"rnn",
+     R"(_vf\.(?:gru|lstm|rnn)|cudnn_?rnn|flatten_parameters|modules[/\\]rnn\.py|(?:gru|lstm|rnn) node)",
+     R"(\b(?:bi-?)?(?:gru|lstm|rnn)s?\b)"},
+    {"batchnorm", R"(batch_norm|cudnnbatchnorm|batchnormalization node|fusedbatchnorm)",
+     R"(\bbatch[ -]?norm)"},
+    {"reduce",
+     R"(cudnnreducetensor|cudnngetreduction|reduction_ops|(?:reduce[a-z12]{2,12}|argm[axin]{2}) node)",
+     R"(\breduce_?(?:sum|mean|max|min|prod)|\breduction\b(?! ?=))"},
+    {"conv",
+     R"(\.conv(?:_transpose)?[123]d\(input|_conv_forward|cudnn_?convolution|conv node|convolution algorithm)",
+     R"(\bconv(?:[123]d|olutions?)?\b)"},
+};
+
+// A traceback ends with the call that failed, so the last one named up to `end` counts; else the next.
+std::string op_named_near(const std::string& text, size_t end, const char* OpSigns::*sign) {
+  std::map<size_t, const char*> mentions;
+  for (const OpSigns& signs : kOpSigns) {
+    for (const Match& match : find_matches(text, signs.*sign)) mentions[match.at] = signs.op;
+  }
+  if (mentions.empty()) return {};
+  const auto after = mentions.upper_bound(end);
+  return (after == mentions.begin() ? after : std::prev(after))->second;
+}
+
+}  // namespace
+
+void read_failures(const std::string& text, Machine& machine) {
+  const auto add = [&](const std::string& status) {
+    const auto same = [&](const Failure& failure) { return failure.status == status; };
+    if (machine.failures.size() < kMostFailures && std::ranges::none_of(machine.failures, same))
+      machine.failures.push_back({.status = status});
+  };
+  // SUCCESS is a failure only where a framework reports it as one.
+  for (
+      const char* pattern :
+      {R"(cudnn_?status_?(?!_?success)([a-z][a-z_]{5,70}))", R"(error[^\n]{0,40}cudnn_?status_?(success))",
+       R"(\bcudnn[ _]status ((?:execution|alloc) failed|not (?:initialized|supported)|internal error|bad param))",
+       R"(\b(execution_failed|not_initialized|not_supported|bad_param)\b)"}) {
+    for (const Match& match : find_matches(text, pattern))
+      add(kStatusPrefix + upper(replace_all(match.groups[0], " ", "_")));
+  }
+  for (const Match& match : find_matches(text, kNumberedStatus)) {
+    const int number = std::stoi(match.groups[0]);
+    const std::string name = status_named_by(number);
+    if (name.empty()) continue;
+    add(kStatusPrefix + name);
+    if (number < 1000) continue;
+    machine.cudnn_inferred_from = fmt::format("status {} has four digits, which means cuDNN 9", number);
+  }
+  if (has_text(text, "illegal memory access")) add("CUDA_ERROR_ILLEGAL_ADDRESS");
+  for (const Match& match : find_matches(text, R"(\bcuda_error_[a-z_]{3,60})"))
+    add(upper(text.substr(match.at, match.size)));
+  if (!machine.failures.empty()) return;
+  const std::string other = first_group(
+      text, R"(\b((?:cuda|cudnn) error: [a-z_ -]{3,80}|unable to find an? (?:valid cudnn algorithm|engine)|)"
+            R"(failed to get convolution algorithm|dnn library initiali[sz]ation failed))");
+  if (!other.empty()) add(std::string(trim(other)));
+}
+
+void read_failed_op(const std::string& text, Machine& machine) {
+  const std::vector<Match> errors = find_matches(text, R"(cudnn_?status|cudnn failure|(?:cuda|cudnn) error)");
+  const size_t end = errors.empty() ? text.size() : text.find('\n', errors.back().at);
+  machine.failed_op = op_named_near(text, end, &OpSigns::calls);
+  if (machine.failed_op.empty()) machine.failed_op = op_named_near(text, end, &OpSigns::words);
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,168 @@
+#include "doctor/python.hpp"
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "doctor/elf_file.hpp"
+#include "doctor/pattern.hpp"
+#include "gpu/locate.hpp"
+
+namespace dnnrepro {
+namespace {
+
+struct FrameworkFiles {
+  const char* name;
+  const char* distributions;  // a pattern; the first found that names a cuDNN gives the pin
+  Words binaries;             // that link or open cuDNN
+  const char* build_file;     // names the CUDA of the build
+  bool opens_by_name;         // so cuDNN is not among the binary's needs
+};
+
+const std::vector<FrameworkFiles> kFrameworkFiles{
+    {"PyTorch",
+     "torch",
+     {"torch/lib/libtorch_cuda_cpp.so", "torch/lib/libtorch_cuda.so"},
+     "torch/version.py",
+     false},
+    {"TensorFlow",
+     "tensorflow|tensorflow_gpu|tf_nightly",
+     {"tensorflow/libtensorflow_cc.so.2", "tensorflow/libtensorflow_framework.so.2"},
+     "tensorflow/python/platform/build_info.py",
+     true},
+    {"JAX",
+     R"(jaxlib|jax_cuda\d\d_plugin)",
+     {"jax_plugins/xla_cuda13/xla_cuda_plugin.so", "jax_plugins/xla_cuda12/xla_cuda_plugin.so"},
+     "",
+     true},
+    {"ONNX Runtime",
+     "onnxruntime|onnxruntime_gpu",
+     {"onnxruntime/capi/libonnxruntime_providers_cuda.so"},
+     "",
+     false},
+};
+
+Folders package_folders(const std::string& program) {
+  const std::string mark = "package folder: ";
+  const Finished asked =
+      run_process({program, "-c", "import sys\nfor p in sys.path: print('" + mark + "' + p)"}, {}, 20);
+  if (asked.status != 0 || !has_text(asked.out, mark)) {
+    reject("--python: {} did not answer as a Python interpreter does ({}){}", printable(program),
+           asked.status ? describe_exit(*asked.status) : "it ran out of time",
+           asked.err.empty() ? "" : ": " + printable(asked.err.substr(0, 300)));
+  }
+  Folders folders;
+  for (const std::string& line : split(asked.out, '\n')) {
+    if (line.starts_with(mark) && line.size() > mark.size()) folders.emplace_back(line.substr(mark.size()));
+  }
+  return folders;
+}
+
+struct Distribution {
+  fs::path folder;  // torch-2.5.1.dist-info
+  std::string version;
+};
+
+// Those in the first folder that has any, as Python would import them.
+std::vector<Distribution> distributions_named(const Folders& packages, const std::string& names) {
+  std::vector<Distribution> found;
+  for (const fs::path& folder : packages) {
+    for (const fs::path& entry : list_folder(folder)) {
+      if (entry.extension() != ".dist-info" && entry.extension() != ".egg-info") continue;
+      const std::string version =
+          first_group(lower(entry.stem().native()), "^(?:" + names + R"()-(\d[^-]{0,60}))");
+      if (!version.empty()) found.push_back({entry, version});
+    }
+    if (!found.empty()) break;
+  }
+  return found;
+}
+
+fs::path packaged_cudnn(const Folders& packages) {
+  for (const fs::path& folder : packages) {
+    const fs::path library = find_library(
+        {folder / "nvidia/cudnn/lib", folder / "nvidia/cu13/lib", folder / "torch/lib"}, "libcudnn", 0);
+    if (!library.empty()) return library;
+  }
+  return {};
+}
+
+std::optional<Release> release_of(const std::optional<Version>& version) {
+  return version ? std::optional(Release::of(*version)) : std::nullopt;
+}
+
+// Follows the dynamic loader's order of search.
+void predict_cudnn(Framework& framework, const ElfFile& binary, int major) {
+  const Folders library_path = folders_in(environment_variable("LD_LIBRARY_PATH"));
+  std::vector<std::pair<const char*, Folders>> order{{"LD_LIBRARY_PATH", library_path},
+                                                     {"the framework's own library path", binary.run_path},
+                                                     {"the system's folders", system_library_folders()}};
+  if (binary.run_path_wins) std::swap(order[0], order[1]);
+  for (const fs::path preloaded : split(replace_all(environment_variable("LD_PRELOAD"), " ", ":"), ':')) {
+    if (preloaded.filename().native().starts_with("libcudnn.so"))
+      order.insert(order.begin(), {"LD_PRELOAD", {preloaded.parent_path()}});
+  }
+  for (const auto& [why, folders] : order) {
+    const fs::path library = find_library(folders, "libcudnn", major);
+    if (library.empty()) continue;
+    LoaderState loader = loader_for(library, library_path);
+    loader.after.insert(loader.after.end(), binary.run_path.begin(), binary.run_path.end());
+    loader.cuda_major = framework.cuda ? framework.cuda->major() : 0;
+    framework.loads = inspect_installation(library, loader);
+    framework.cudnn = release_of(framework.loads->version());
+    framework.why = why;
+    return;
+  }
+}
+
+void read_binaries(Framework& framework, const FrameworkFiles& files, const fs::path& packages) {
+  for (const std::string& name : files.binaries) {
+    const std::optional<ElfFile> binary = read_elf(packages / name);
+    if (!binary) continue;
+    const std::string needed = join(binary->needed, " ");
+    if (!framework.cuda)
+      framework.cuda =
+          Release::parse(first_group(name + " " + needed, R"((?:xla_cuda|libcudart\.so\.)(\d\d))"));
+    const std::optional<Release> linked = Release::parse(first_group(needed, R"(libcudnn\.so\.(\d\d?))"));
+    framework.needs_cudnn = linked || (files.opens_by_name && framework.cuda);
+    if (!framework.needs_cudnn) continue;
+    const std::optional<Release>& wanted = linked ? linked : framework.built_for;
+    return predict_cudnn(framework, *binary, wanted ? wanted->major() : 0);
+  }
+}
+
+Framework installed_framework(const FrameworkFiles& files, const std::vector<Distribution>& distributions,
+                              const fs::path& own_cudnn) {
+  const Distribution& first = distributions.front();
+  const fs::path packages = first.folder.parent_path();
+  Framework framework{
+      .name = files.name,
+      .version = Release::parse(first_group(first.version, "^<v>")),
+      .cuda = Release::parse(first_group(try_read_file(packages / files.build_file).value_or(""),
+                                         R"((?:\ncuda\b[^\n=]{0,30}= |'cuda_version'[,:] )'<v>)")),
+      .own_cudnn = own_cudnn};
+  for (const Distribution& distribution : distributions) {
+    if (framework.built_for) break;
+    framework.built_for =
+        Release::parse(first_group(try_read_file(distribution.folder / "METADATA").value_or(""),
+                                   R"(Requires-Dist: nvidia-cudnn-cu\d\d[^\n;]{0,30}?[=>~]= ?<v>)"));
+  }
+  // A released wheel pins a cuDNN or holds one.
+  framework.custom_build = !first_group(first.version, "(a0|dev|git)").empty() ||
+                           (!framework.built_for && own_cudnn.parent_path() != packages / "torch/lib");
+  if (!own_cudnn.empty()) framework.packaged = release_of(cudnn_file_version(own_cudnn));
+  read_binaries(framework, files, packages);
+  return framework;
+}
+
+}  // namespace
+
+PythonEnvironment inspect_python(const std::string& program) {
+  const Folders packages = package_folders(program);
+  PythonEnvironment python{.cudnn = packaged_cudnn(packages)};
+  for (const FrameworkFiles& files : kFrameworkFiles) {
+    const std::vector<Distribution> found = distributions_named(packages, files.distributions);
+    if (!found.empty()) python.frameworks.push_back(installed_framework(files, found, python.cudnn));
+  }
+  return python;
+}
+
+}  // namespace dnnrepro

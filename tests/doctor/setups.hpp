@@ -1,0 +1,48 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "doctor/examine.hpp"
+#include "doctor/support_table.hpp"
+#include "support/support.hpp"
+
+namespace dnnrepro {
+
+inline Words codes_of(const std::vector<Finding>& findings, Severity mildest = Severity::warning) {
+  Words codes;
+  for (const Finding& finding : findings) {
+    if (finding.severity <= mildest) codes.push_back(finding.code);
+  }
+  return codes;
+}
+
+inline Finding finding_named(const std::vector<Finding>& findings, const std::string& code) {
+  for (const Finding& finding : findings) {
+    if (finding.code == code) return finding;
+  }
+  ADD_FAILURE() << "no finding " << code;
+  return {};
+}
+
+inline fs::path sample_library(const std::string& name) {
+  return build_folder() / "tests/doctor/samples" / ("libsample_" + name + ".so");
+}
+
+inline void link_as(const fs::path& target, const fs::path& name) {
+  make_folder(name.parent_path());
+  fs::remove(name);
+  fs::create_symlink(target, name);
+}
+
+// The files of a cuDNN 9 as a system package lays them out, with nothing in them. Returns their folder.
+inline fs::path install_cudnn(const TempFolder& root, const std::string& folder, const std::string& version) {
+  Words names{"libcudnn"};
+  for (const std::string& part : sub_library_names(9)) names.push_back("libcudnn_" + part);
+  for (const std::string& name : names)
+    link_as(root.write(folder + "/" + name + ".so." + version, ""), root.path() / folder / (name + ".so.9"));
+  for (const char* name : {"/libcublasLt.so.13", "/libnvrtc.so.13", "/libz.so.1"})
+    root.write(folder + name, "");
+  return real_path(root.path() / folder);
+}
+
+}  // namespace dnnrepro

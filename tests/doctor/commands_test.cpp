@@ -3,7 +3,7 @@
 #include "ops/op.hpp"
 #include "setups.hpp"
 
-namespace dnnrepro {
+namespace dnnrepro::test {
 namespace {
 
 using testing::Contains;
@@ -183,4 +183,4 @@ TEST_F(DoctorOnPython, SaysThatThereIsNoFramework) {
 }
 
 }  // namespace
-}  // namespace dnnrepro
+}  // namespace dnnrepro::test

@@ -2,7 +2,7 @@
 #include "doctor/rules.hpp"
 #include "setups.hpp"
 
-namespace dnnrepro {
+namespace dnnrepro::test {
 namespace {
 
 using testing::Contains;
@@ -112,4 +112,4 @@ TEST(ElfReading, ACutOffFileReadsAsNothing) {
 }
 
 }  // namespace
-}  // namespace dnnrepro
+}  // namespace dnnrepro::test

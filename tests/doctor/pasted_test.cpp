@@ -6,7 +6,7 @@
 #include "doctor/views.hpp"
 #include "setups.hpp"
 
-namespace dnnrepro {
+namespace dnnrepro::test {
 namespace {
 
 using testing::Contains;
@@ -178,4 +178,4 @@ TEST(PastedRules, AVeryLongLineIsRead) {
 }
 
 }  // namespace
-}  // namespace dnnrepro
+}  // namespace dnnrepro::test

@@ -6,7 +6,7 @@
 #include "doctor/support_table.hpp"
 #include "support/support.hpp"
 
-namespace dnnrepro {
+namespace dnnrepro::test {
 
 inline Words codes_of(const std::vector<Finding>& findings, Severity mildest = Severity::warning) {
   Words codes;
@@ -45,4 +45,4 @@ inline fs::path install_cudnn(const TempFolder& root, const std::string& folder,
   return real_path(root.path() / folder);
 }
 
-}  // namespace dnnrepro
+}  // namespace dnnrepro::test

@@ -63,6 +63,7 @@ TEST_F(Doctor, SaysThatThereIsNoCudnn) {
 }
 
 TEST_F(Doctor, NamesEachFaultOfTheMachine) {
+  root.write("dev/nvidia0", "");
   const std::map<std::string, std::string> faults{
       {R"({"init_error": 100})", "no-gpu"},
       {R"({"init_error": 34})", "no-driver"},

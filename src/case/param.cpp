@@ -69,6 +69,11 @@ Param&& Param::of_length(size_t least, size_t most) && {
   return std::move(*this);
 }
 
+Param&& Param::naming() && {
+  is_name = true;
+  return std::move(*this);
+}
+
 Param&& Param::broadcasting() && {
   broadcasts = true;
   return std::move(*this);

@@ -31,6 +31,7 @@ struct Param {
   std::string count_from{};                      // a list has as many entries as this parameter says
   std::string cap_from{};                        // no value exceeds this parameter
   bool is_size = false;                          // the work grows with it
+  bool is_name = false;                          // its numbers name things, so a smaller one is no simpler
 
   bool required() const { return !fallback; }
   bool is_list() const { return type == Type::integers || type == Type::reals || type == Type::words; }
@@ -50,6 +51,7 @@ struct Param {
   Param&& without_default() &&;
   Param&& of_length(size_t least, size_t most) &&;
   Param&& broadcasting() &&;
+  Param&& naming() &&;
   Param&& one_per(std::string count) &&;
   Param&& at_most(std::string cap) &&;
 };

@@ -104,8 +104,9 @@ Schema::Schema(std::string name, std::string summary, const Words& passes, std::
     : name_(std::move(name)), summary_(std::move(summary)), params_(std::move(params)) {
   params_.push_back(Param::choice("dtype", "the storage type", {"f32", "f16", "bf16", "f64"}));
   params_.push_back(Param::choice("pass", "how much of a training step runs", passes));
-  params_.push_back(
-      Param::integer("seed", "selects the random inputs", 0, (int64_t{1} << 53) - 1).defaults_to(int64_t{0}));
+  params_.push_back(Param::integer("seed", "selects the random inputs", 0, (int64_t{1} << 53) - 1)
+                        .naming()
+                        .defaults_to(int64_t{0}));
 }
 
 const Param* Schema::find_param(std::string_view name) const {

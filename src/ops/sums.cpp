@@ -8,9 +8,6 @@
 namespace dnnrepro {
 namespace {
 
-// GPUs split long sums among threads. No thread is taken to add more terms than this in a row.
-constexpr double kLongestChain = 4096;
-
 DNNREPRO_VECTORISED std::pair<double, double> sum_and_magnitudes(std::span<const double> values) {
   constexpr size_t kLanes = 16;
   std::array<double, kLanes> sums{};
@@ -43,11 +40,13 @@ void Sum::add(const Sum& other) {
   terms += other.terms;
 }
 
-double Sum::noise(DType accumulator, bool repetitive) const {
-  const double chain = std::min(static_cast<double>(terms), kLongestChain);
+double Sum::noise(DType accumulator, bool repetitive, double longest_chain) const {
+  const double chain = std::min(static_cast<double>(terms), longest_chain);
   // Terms of mixed sign keep the partial sums small; terms of one sign let them grow along the chain.
   const double growth = repetitive ? magnitudes * chain / 8 : std::abs(value()) * std::sqrt(chain) / 4;
-  return unit_roundoff(accumulator) * (magnitudes / 2 + growth) +
+  // Late in a long chain the smallest terms vanish altogether, and always in the same direction.
+  const double vanished = std::abs(value()) * std::pow(unit_roundoff(accumulator) * chain, 1.5) / 32;
+  return unit_roundoff(accumulator) * (magnitudes / 2 + growth) + vanished +
          static_cast<double>(terms) * smallest_normal(accumulator);
 }
 

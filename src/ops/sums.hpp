@@ -6,6 +6,8 @@ namespace dnnrepro {
 
 // References work through long tensors in blocks of this many elements.
 inline constexpr int64_t kBlock = 1024;
+// GPUs split long sums among threads. Unless an op knows better, none adds more terms than this in a row.
+inline constexpr double kLongestChain = 4096;
 
 // A sum, and what its rounding error depends on.
 struct Sum {
@@ -18,7 +20,7 @@ struct Sum {
   double value() const { return static_cast<double>(total); }
 
   // The noise of this sum when a GPU adds it up in `accumulator`, in an order that we do not know.
-  double noise(DType accumulator, bool repetitive) const;
+  double noise(DType accumulator, bool repetitive, double longest_chain = kLongestChain) const;
   // Some order of adding finite terms would overflow.
   bool may_overflow(DType accumulator) const;
 };

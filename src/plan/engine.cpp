@@ -140,7 +140,12 @@ EngineNotes::EngineNotes(const Ints& notes)
       converts_inputs(contains(notes, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS)),
       reduces_in_storage_type(contains(notes, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION)),
       fft(contains(notes, CUDNN_NUMERICAL_NOTE_FFT)),
-      winograd(contains(notes, CUDNN_NUMERICAL_NOTE_WINOGRAD)),
+      winograd_tile(contains(notes, CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_13x13) ? 13
+                    : contains(notes, CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_6x6) ? 6
+                    : contains(notes, CUDNN_NUMERICAL_NOTE_WINOGRAD_TILE_4x4) ||
+                            contains(notes, CUDNN_NUMERICAL_NOTE_WINOGRAD)
+                        ? 4
+                        : 0),
       nondeterministic(contains(notes, CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC)) {}
 
 std::string describe_engine(int64_t engine, const Ints& knobs, const Ints& notes) {
@@ -153,10 +158,11 @@ std::string describe_engine(int64_t engine, const Ints& knobs, const Ints& notes
                                     {says.converts_inputs, "narrows its inputs"},
                                     {says.reduces_in_storage_type, "reduced-precision sums"},
                                     {says.fft, "FFT"},
-                                    {says.winograd, "Winograd"},
+
                                     {says.nondeterministic, "nondeterministic"}}) {
     if (holds) details.emplace_back(word);
   }
+  if (says.winograd_tile > 0) details.push_back(fmt::format("Winograd {0}x{0}", says.winograd_tile));
   return details.empty() ? fmt::format("engine {}", engine)
                          : fmt::format("engine {} ({})", engine, join(details, "; "));
 }

@@ -77,6 +77,7 @@ void differentiate(const char* call, Case c, const Pointers& pointers, const voi
       for (size_t i = 0; i < dy.size(); ++i) dy[i] = activations[i] > 0 ? dy[i] : 0;
     });
     unfused.c.params.erase("fuse");
+    unfused.inputs.erase("z");
     Outputs outputs = by_reference(unfused.c, unfused.inputs);
     outputs["dz"].values = unfused.inputs.at("dy").values();
     return outputs;

@@ -137,6 +137,11 @@ class Normaliser {
                                                 : unless_finite;
   }
 
+  // cuDNN may leave a whole feature to one warp.
+  double noise_of(const Sum& sum) const {
+    return sum.noise(accumulator_, repetitive_, std::max(kLongestChain, static_cast<double>(members()) / 32));
+  }
+
   template <class Visit>
   void each_block(int64_t feature, Visit visit) const {
     Block x;  // NOLINT(cppcoreguidelines-pro-type-member-init)
@@ -172,7 +177,7 @@ class Normaliser {
     Sum sum;
     each_block(index, [&](int64_t, std::span<double> x) { sum.add(x); });
     const double mean = sum.value() * f.share;
-    f.mean = {mean, sum.noise(accumulator_, repetitive_) * f.share};
+    f.mean = {mean, noise_of(sum) * f.share};
     Sum squares;
     each_block(index, [&](int64_t, std::span<double> x) {
       for (double& value : x) value = (value - mean) * (value - mean);
@@ -182,8 +187,7 @@ class Normaliser {
     // A running mean is off by about its own rounding as each deviation is taken from it.
     const double centring =
         2 * std::sqrt(variance) * f.roundoff * std::abs(mean) + f.mean.noise * f.mean.noise;
-    f.variance = {variance,
-                  squares.noise(accumulator_, repetitive_) * f.share + centring + 2 * f.roundoff * variance};
+    f.variance = {variance, noise_of(squares) * f.share + centring + 2 * f.roundoff * variance};
     f.defined = !std::isfinite(mean) || (variance + mean * mean) / f.share < largest_finite(accumulator_) / 4;
   }
 
@@ -205,13 +209,12 @@ class Normaliser {
       plain.add({dy.data(), x.size()});
       weighted.add(x);
     });
-    f.dbias = {plain.value(), plain.noise(accumulator_, repetitive_) + undecided.value};
+    f.dbias = {plain.value(), noise_of(plain) + undecided.value};
     const double centring =
         std::abs(plain.value()) * f.mean.noise + f.roundoff * std::abs(f.mean.value) * plain.magnitudes / 2;
     const double dscale = weighted.value() * f.inv_std.value;
-    f.dscale = {dscale,
-                f.inv_std.value * (weighted.noise(accumulator_, repetitive_) + centring + undecided.noise) +
-                    std::abs(dscale) * f.inv_std_error};
+    f.dscale = {dscale, f.inv_std.value * (noise_of(weighted) + centring + undecided.noise) +
+                            std::abs(dscale) * f.inv_std_error};
     if (plain.may_overflow(accumulator_) || weighted.may_overflow(accumulator_)) f.defined = false;
   }
 

@@ -56,6 +56,7 @@ ConvOp::ConvOp()
              Param::integer("engine",
                             "`heuristic` takes the first that works, `all` tries each, and a number pins one",
                             0)
+                 .naming()
                  .or_words({"heuristic", "all"}),
              Param::choice("only", "computes one output alone, since each has its own engine numbers",
                            {"all", "y", "dx", "dweight"}),

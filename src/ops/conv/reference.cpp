@@ -69,6 +69,9 @@ double typical_magnitude(const Tensor& tensor) {
                    static_cast<double>(sample.size()));
 }
 
+// The constants of a Winograd transform, and so its errors, grow fast with its tile.
+double winograd_growth(int tile) { return tile <= 4 ? 8 : tile <= 6 ? 256 : 4096; }
+
 // One output, computed element by element on demand.
 class ConvOutput {
  public:
@@ -169,7 +172,7 @@ class ConvOutput {
     const double norm = repetitive_ ? dot.sum.magnitudes : std::sqrt(dot.squares) + std::abs(dot.sum.value());
     const bool narrowed = storage == DType::f32 && (notes_.tensor_cores || notes_.converts_inputs);
     double noise = dot.sum.noise(accumulator, repetitive_);
-    if (narrowed) noise += kTf32Roundoff * norm / 2;
+    if (narrowed) noise += kTf32Roundoff * norm;  // both operands are rounded, or cut off
     // Tensor cores cut each partial sum off instead of rounding it, so their errors pile up.
     if (notes_.tensor_cores)
       noise += unit_roundoff(accumulator) *
@@ -178,15 +181,15 @@ class ConvOutput {
     // A transform mixes neighbours, so an element's error follows the tensors' scale, not its own terms.
     const double transformed = std::max(norm, typical_norm_);
     if (notes_.fft) noise += kFftGrowth * unit_roundoff(accumulator) * transformed;
-    if (notes_.winograd)
-      noise += kWinogradGrowth * (narrowed ? kTf32Roundoff : unit_roundoff(storage)) * transformed;
+    if (notes_.winograd_tile > 0)
+      noise += winograd_growth(notes_.winograd_tile) * (narrowed ? kTf32Roundoff : unit_roundoff(storage)) *
+               transformed;
     return noise;
   }
 
   static constexpr double kLongestTensorCoreChain = 16384;
   static constexpr double kNarrowPartialSums = 2;
   static constexpr double kFftGrowth = 8;
-  static constexpr double kWinogradGrowth = 8;
 
   ConvShape s_;
   Ints shape_;

@@ -35,6 +35,7 @@ CtcOp::CtcOp()
                  .derived_by([](const Case& c) { return c.value("time"); }),
              Param::integers("labels", "every sample's labels in one flat list, each from 1 to classes - 1",
                              1)
+                 .naming()
                  .or_words({"seeded"}),
              Param::integer("max_label_length", "what the descriptor is told; by default the longest label",
                             0)

@@ -130,7 +130,8 @@ std::vector<Alignment> align_all(const Case& c, const Tensors& inputs) {
   return samples;
 }
 
-// The gradient by the logits, whatever `x` holds: the probabilities less each class's occupancy.
+// By a logit, the gradient is its probability less its class's occupancy. By a probability, it is minus the
+// occupancy over that probability.
 struct GradientRows {
   std::shared_ptr<const std::vector<Alignment>> samples;
   Tensor x;
@@ -162,17 +163,19 @@ struct GradientRows {
     }
     const double roundoff = unit_roundoff(accumulator_of(x.type()));
     const double softmax_error = roundoff * (4 + std::log2(x.shape()[2]));
+    const Reals probabilities = logits ? Reals() : Reals(values.begin(), values.end());
     for (size_t k = 0; k < values.size(); ++k) {
-      if (logits) values[k] = std::exp(values[k] - a.log_normalisers[t]);
-      noise[k] = softmax_error * std::abs(values[k]) + roundoff / 4;
+      values[k] = logits ? std::exp(values[k] - a.log_normalisers[t]) : 0;
+      noise[k] = softmax_error * values[k] + roundoff / 4;
     }
     for (int64_t s = 0; s < a.width(); ++s) {
       const int64_t k = a.states[s] - column;
       if (k < 0 || k >= std::ssize(values)) continue;
-      const double share = a.occupancy[t * a.width() + s];
+      const double share = a.occupancy[t * a.width() + s] / (logits ? 1 : probabilities[k]);
       values[k] -= share;
       // Past this, the noise in the exponent can move any occupancy anywhere.
-      noise[k] = a.noise > 0.25 ? Expected::kUndefined : noise[k] + share * std::expm1(4 * a.noise) / 4;
+      noise[k] = a.noise > 0.25 || !std::isfinite(share) ? Expected::kUndefined
+                                                         : noise[k] + share * std::expm1(4 * a.noise) / 4;
     }
   }
 };

@@ -29,12 +29,13 @@ ReduceOp::ReduceOp()
          {
              Param::sizes("shape", "the sizes of x", 1, kMaxReduceRank),
              Param::integers("axes", "the axes to reduce; negative ones count from the end",
-                             -int64_t{kMaxReduceRank}, kMaxReduceRank - 1),
+                             -int64_t{kMaxReduceRank}, kMaxReduceRank - 1)
+                 .naming(),
              Param::choice("function", "what is computed",
                            {"sum", "mean", "min", "max", "amax", "prod", "prod_nonzero", "norm1", "norm2"}),
              Param::flag("indices", "also asks where each extreme is", false),
              Param::choice("nan", "whether min, max and amax pass a NaN on", {"propagate", "ignore"}),
-             Param::integers("strides", "the strides of x, in elements", 0).or_words({"dense"}),
+             Param::integers("strides", "the strides of x, in elements", 0).naming().or_words({"dense"}),
              Param::real("alpha", "scales the result", 1),
              Param::real("beta", "scales the output's earlier content, `y0`, which is added", 0),
              Param::flag("pad_rank", "pads the shape to four dimensions with trailing ones", true),

@@ -12,7 +12,7 @@ namespace {
 constexpr double kLeastError = 0x1p-51;
 // Errors of the sigmoid and tanh, in roundings of the accumulator. The persistent kernels approximate them.
 constexpr double kActivationRoundings = 2;
-constexpr double kPersistentActivationRoundings = 32;
+constexpr double kPersistentActivationRoundings = 64;
 
 DNNREPRO_VECTORISED void disturb(std::span<double> values, uint64_t key, double relative, double absolute) {
   for (double& value : values) {

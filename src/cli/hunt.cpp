@@ -1,0 +1,105 @@
+#include "search/hunt.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/interrupt.hpp"
+#include "case/print.hpp"
+#include "cli/probing.hpp"
+#include "report/record.hpp"
+#include "search/generate.hpp"
+
+namespace dnnrepro {
+namespace {
+
+class HuntCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    machine_.timeout = 20;  // generated cases are small
+    flags.push_back({"--op", "OP", "only this op; give it again for more", &ops_});
+    declare_seconds(flags, options_.seconds, "how long to hunt");
+    flags.push_back(
+        {"--cases", "N", "stops after this many cases, if the time has not run out", &most_cases_});
+    flags.push_back({"--seed", "N", "selects the cases (default 0)", &seed_});
+    flags.push_back(
+        {"--no-corpus", "", "reports the defects that built-in cases already show, too", &no_corpus_});
+    flags.push_back({"--out", "DIR", "where each finding's case file goes (default hunt-findings)", &out_});
+    machine_.declare(flags);
+    json_.declare(flags);
+  }
+
+  int run() override {
+    read_options();
+    Runner runner(probe_options(machine_));
+    catch_interrupts();
+    Random random(options_.seed);
+    const Case smallest = generate_case(*options_.ops.front(), random);
+    if (runner.environment().gpus.empty()) {
+      if (const auto status = status_if_unusable(runner.run(smallest), runner.environment())) return *status;
+    }
+    print_environment(json_.text_stream(), runner.environment());
+    options_.on_finding = [&](const HuntFinding& finding) { show(finding); };
+    const Hunt found = hunt(runner, options_);
+    Json record = hunt_json(found);
+    fmt::print(json_.text_stream(),
+               "{}: {} compared with the reference, {} refused, {} skipped; {}, {} known{}\n",
+               counted(found.tried, "case"), with_commas(found.compared), with_commas(found.refused),
+               with_commas(found.skipped), counted(std::ssize(record["findings"]), "new finding"),
+               record["known"].size(), runner.environment().stand_in ? " on the STAND-IN, not cuDNN" : "");
+    record["environment"] = environment_json(runner.environment());
+    json_.write(record);
+    if (found.obstacle)
+      return status_if_unusable(*found.obstacle, runner.environment()).value_or(kExitFailed);
+    return interrupted()                  ? kExitInterrupted
+           : !record["findings"].empty()  ? kExitFailed
+           : found.skipped == found.tried ? kExitAllSkipped
+                                          : kExitFine;
+  }
+
+ private:
+  void read_options() {
+    require_seconds(options_.seconds);
+    if (most_cases_.value_or(1) < 1) reject("--cases: must be at least 1");
+    if (is_present(out_) && !is_folder(out_)) reject("--out: {} is not a folder", out_);
+    json_.require_writable();
+    for (const std::string& name : split(lower(join(ops_, ",")), ','))
+      options_.ops.push_back(&op_named(name));
+    for (const Schema* schema : options_.ops.empty() ? all_ops() : Schemas())
+      options_.ops.push_back(&op_named(schema->name()));
+    options_.most_cases = most_cases_.value_or(INT64_MAX);
+    options_.seed = seed_.value_or(0);
+    if (!no_corpus_) options_.corpus = builtin_cases();
+  }
+
+  // Each finding is saved as it comes, so that a hunt that is killed loses none.
+  void show(const HuntFinding& finding) const {
+    std::FILE* text = json_.text_stream();
+    if (!finding.known_as.empty()) {
+      fmt::print(text, "known as {}: {}\n\n", finding.known_as, finding.shrunk.sentence());
+      return;
+    }
+    const Case c = finding.named();
+    const fs::path file = fs::path(out_) / (replace_all(generated_id(c), "/", "-") + ".yaml");
+    fmt::print(text, "{}{}\n{}saved as {}\n\n", finding.shrunk.result.signature(),
+               finding.confirmed ? "" : " (a fresh worker did not repeat it)", shrunk_text(finding.shrunk),
+               file.string());
+    std::fflush(text);
+    make_folder(out_);
+    write_file(file, case_yaml(c));
+  }
+
+  Words ops_;
+  std::optional<int64_t> most_cases_;
+  std::optional<int64_t> seed_;
+  bool no_corpus_ = false;
+  std::string out_ = "hunt-findings";
+  MachineFlags machine_;
+  JsonFlag json_;
+  HuntOptions options_;
+};
+
+const bool kHuntRegistered = register_command<HuntCommand>(
+    30, "hunt", "generates cases, and reports each distinct failure, shrunk",
+    {"dnnrepro hunt --op ctc --seconds 60", "dnnrepro hunt --seed 7 --no-corpus --out findings"});
+
+}  // namespace
+}  // namespace dnnrepro

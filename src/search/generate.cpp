@@ -1,0 +1,133 @@
+#include "search/generate.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "search/edit.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr double kMostReferenceSteps = 3e8;
+constexpr double kMostBytes = 48 << 20;
+constexpr int64_t kLongestList = 300;
+constexpr int kLargestPower = 22;
+
+const std::vector<Data> kEdgeData{
+    {Data::Kind::normal, {0, 100}},   {Data::Kind::normal, {0, 1e4}},  {Data::Kind::normal, {0, 1e-4}},
+    {Data::Kind::normal, {0, 1e-20}}, {Data::Kind::normal, {0, 1e18}}, {Data::Kind::normal, {100, 0.1}},
+    {Data::Kind::uniform, {0, 1}},    {Data::Kind::uniform, {-2, -1}}, {Data::Kind::uniform, {0.99, 1.01}},
+    {Data::Kind::constant, {0}},      {Data::Kind::constant, {1}},     {Data::Kind::constant, {-3}}};
+const Reals kEdgeValues{0, -0.0, INFINITY, -INFINITY, NAN};
+const Reals kEdgeReals{0, 1, -1, 0.5, 2, 1e-3};
+
+class Generator {
+ public:
+  Generator(const Op& op, Random& random) : random_(random), case_{&op} {}
+
+  std::optional<Case> draw() {
+    for (const Param& param : case_.schema->params()) {
+      if (param.required() || random_.chance(param.name == "dtype" ? 0.5 : 0.25))
+        case_.params[param.name] = value_for(param);
+    }
+    case_.params["seed"] = random_.between(0, 999);
+    std::optional<Case> c = mended(case_);
+    if (!c) return c;
+    const std::vector<TensorSpec> specs = tensors_of(*c);
+    while (random_.chance(0.25)) {
+      const TensorSpec spec = random_.chance(0.5) ? specs.front() : random_.pick(specs);
+      if (spec.is_input() && spec.type != DType::i32) c->data[spec.name] = edge_data();
+    }
+    while (random_.chance(0.15)) c->offsets[random_.pick(specs).name] = random_.pick(Ints{1, 2, 3, 4, 8});
+    return mended(*c);
+  }
+
+ private:
+  int64_t near_power(int64_t least, int64_t most) {
+    const int64_t power = int64_t{1} << random_.between(least, most);
+    return power + random_.between(-1, 1);
+  }
+
+  // One size at most is huge, and the others then stay tiny, so that the case can still be checked quickly.
+  int64_t size() {
+    if (wants_huge_ && random_.chance(0.3) && !std::exchange(has_huge_, true))
+      return random_.chance(0.4) ? near_power(16, 16) : near_power(8, kLargestPower);
+    if (wants_huge_ || random_.chance(0.4)) return random_.between(1, 4);
+    return random_.chance(0.5) ? near_power(2, 7) : random_.between(2, 24);
+  }
+
+  int64_t number_for(const Param& param) {
+    int64_t number = 0;
+    if (!param.cap_from.empty()) {
+      const int64_t cap = case_.integer(param.cap_from);
+      number = random_.chance(0.3) ? cap : random_.between(1, cap);
+    } else if (param.is_name) {
+      number = param.low < 0 ? random_.between(-2, 3) : random_.between(0, 64);
+    } else {
+      number = param.is_size && param.required() ? size()
+               : random_.chance(0.8)             ? random_.between(1, 3)
+                                                 : size();
+    }
+    return std::clamp(number, static_cast<int64_t>(param.low), static_cast<int64_t>(param.high));
+  }
+
+  Value list_for(const Param& param) {
+    const bool per_sample = !param.count_from.empty();
+    const auto shortest = std::max<int64_t>(static_cast<int64_t>(param.shortest), 1);
+    const auto longest = static_cast<int64_t>(std::min<size_t>(param.longest, param.is_size ? 6 : 3));
+    int64_t length = per_sample ? case_.integer(param.count_from) : random_.between(shortest, longest);
+    if (param.broadcasts && (length > kLongestList || random_.chance(0.4))) length = 1;
+    Ints list;
+    while (std::ssize(list) < length) list.push_back(number_for(param));
+    if (param.low == 0 && random_.chance(0.15)) list[random_.between(0, length - 1)] = 0;
+    return param.broadcasts && length == 1 ? Value(list[0]) : Value(list);
+  }
+
+  double real_for(const Param& param) { return std::clamp(random_.pick(kEdgeReals), param.low, param.high); }
+
+  Value value_for(const Param& param) {
+    switch (param.type) {
+      case Param::Type::boolean:
+        return random_.chance(0.8) != std::get<bool>(param.fallback(case_));
+      case Param::Type::word:
+        return random_.pick(param.choices);
+      case Param::Type::words:
+        return Words{random_.pick(param.choices), random_.pick(param.choices)};
+      case Param::Type::real:
+        return real_for(param);
+      case Param::Type::reals:
+        return Reals{real_for(param), real_for(param)};
+      case Param::Type::integers:
+        return list_for(param);
+      default:
+        return !param.choices.empty() && random_.chance(0.1) ? Value(random_.pick(param.choices))
+                                                             : Value(number_for(param));
+    }
+  }
+
+  Data edge_data() {
+    if (random_.chance(0.7)) return random_.pick(kEdgeData);
+    Reals cycle(random_.pick(Ints{1, 2, 7, 31}));
+    for (double& value : cycle) value = static_cast<double>(random_.between(-16, 16)) / 8;
+    cycle[random_.between(0, std::ssize(cycle) - 1)] = random_.pick(kEdgeValues);
+    return {cycle.size() == 1 ? Data::Kind::constant : Data::Kind::cycle, cycle};
+  }
+
+  Random& random_;
+  Case case_;
+  bool wants_huge_ = random_.chance(0.3);
+  bool has_huge_ = false;
+};
+
+}  // namespace
+
+Case generate_case(const Op& op, Random& random) {
+  while (true) {
+    const std::optional<Case> c = Generator(op, random).draw();
+    if (c && op.misuse(*c).empty() && op.work(*c).reference_steps <= kMostReferenceSteps &&
+        tensor_bytes(*c) <= kMostBytes)
+      return *c;
+  }
+}
+
+}  // namespace dnnrepro

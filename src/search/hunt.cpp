@@ -1,0 +1,179 @@
+#include "search/hunt.hpp"
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "base/clock.hpp"
+#include "base/interrupt.hpp"
+#include "case/print.hpp"
+#include "check/verdict.hpp"
+#include "search/generate.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr size_t kBatch = 48;
+constexpr double kShrinkShare = 0.2;  // of the hunt's time, for one finding
+constexpr double kLeastShrinkSeconds = 2;
+
+// The case without what makes `trigger` fail, so that any other defect in it can show.
+std::optional<Case> defused(const Case& c, const Shrunk& trigger) {
+  if (!trigger.boundary) return std::nullopt;
+  if (const auto* trait = std::get_if<Trait>(&trigger.boundary->cause)) return without(c, *trait);
+  Size size = std::get<Size>(trigger.boundary->cause);
+  size.entry.reset();
+  return capped(c, size, size.value - 1);
+}
+
+// One defect has many smallest cases. They agree in their signature, and in the step that makes them pass.
+std::string identity_of(const Shrunk& shrunk) {
+  const auto* size = shrunk.boundary ? std::get_if<Size>(&shrunk.boundary->cause) : nullptr;
+  const std::string cause = !shrunk.boundary  ? ""
+                            : size != nullptr ? size->key
+                                              : std::get<Trait>(shrunk.boundary->cause).text;
+  return fmt::format("{} {} {}", shrunk.smallest.op(), shrunk.result.signature(), cause);
+}
+
+class Hunter {
+ public:
+  Hunter(Runner& runner, const HuntOptions& options)
+      : runner_(runner), options_(options), random_(options.seed) {}
+
+  Hunt search() {
+    try {
+      while (seconds_left() > 0 && hunt_.tried < options_.most_cases && !hunt_.obstacle) {
+        const std::vector<Case> cases = next_batch();
+        const std::vector<Result> results = runner_.run_all(cases);
+        stop_if_interrupted();
+        for (size_t i = 0; i < cases.size(); ++i) look_at(cases[i], results[i]);
+      }
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the findings so far are returned
+    }
+    return hunt_;
+  }
+
+ private:
+  struct Trigger {
+    Shrunk shrunk;
+    size_t finding;
+  };
+
+  double seconds_left() const { return options_.seconds - watch_.seconds(); }
+
+  std::vector<Case> next_batch() {
+    std::vector<Case> cases = std::exchange(retries_, {});
+    while (cases.size() < kBatch && hunt_.tried + std::ssize(cases) < options_.most_cases) {
+      Case c = generate_case(*random_.pick(options_.ops), random_);
+      // Each failed call costs a new worker, so those that would surely come again are avoided.
+      for (const Trigger& trigger : triggers_) {
+        if (trigger.shrunk.result.failure && covers(trigger.shrunk.smallest, c))
+          c = defused(c, trigger.shrunk).value_or(c);
+      }
+      cases.push_back(std::move(c));
+    }
+    return cases;
+  }
+
+  void look_at(const Case& c, const Result& result) {
+    ++hunt_.tried;
+    if (result.blames_environment()) {
+      hunt_.obstacle = result;
+    } else if (result.observed == Verdict::skipped) {
+      ++hunt_.skipped;
+    } else if (result.refused()) {
+      ++hunt_.refused;
+    } else {
+      hunt_.compared += result.failure ? 0 : 1;
+      if (is_failure(result.observed)) account_for(c, result);
+    }
+  }
+
+  void account_for(const Case& c, const Result& result) {
+    const auto explains = [&](const Trigger& t) {
+      return t.shrunk.result.signature() == result.signature() && covers(t.shrunk.smallest, c);
+    };
+    auto trigger = std::find_if(triggers_.begin(), triggers_.end(), explains);
+    if (trigger != triggers_.end()) {
+      ++hunt_.findings[trigger->finding].hits;
+    } else {
+      investigate(c, result);
+      trigger = std::find_if(triggers_.begin(), triggers_.end(), explains);
+    }
+    if (trigger == triggers_.end()) return;
+    const std::optional<Case> rest = defused(c, trigger->shrunk);
+    if (rest && !covers(trigger->shrunk.smallest, *rest) && op_of(c).misuse(*rest).empty())
+      retries_.push_back(*rest);
+  }
+
+  void investigate(const Case& c, const Result& result) {
+    const RunCase run = [&](const Case& probe) { return runner_.run(probe); };
+    const double seconds =
+        std::max(kLeastShrinkSeconds, std::min(seconds_left(), kShrinkShare * options_.seconds));
+    HuntFinding finding{shrink(c, result, run, {.seconds = seconds, .confirmations = result.failure ? 0 : 2}),
+                        c};
+    const auto same = std::find_if(hunt_.findings.begin(), hunt_.findings.end(), [&](const HuntFinding& f) {
+      return identity_of(f.shrunk) == identity_of(finding.shrunk);
+    });
+    triggers_.push_back({finding.shrunk, static_cast<size_t>(same - hunt_.findings.begin())});
+    if (same != hunt_.findings.end()) {
+      ++same->hits;
+      return;
+    }
+    const Case* known = find_in_corpus(finding.shrunk, options_.corpus, [&](const Case& other) {
+      return other.known && matches(*other.known, finding.shrunk.result);
+    });
+    if (known != nullptr) {
+      finding.known_as = known->id;
+    } else {
+      runner_.replace_worker();
+      finding.confirmed = run_until_failure(finding.shrunk.smallest, run).signature() == result.signature();
+    }
+    hunt_.findings.push_back(std::move(finding));
+    if (options_.on_finding) options_.on_finding(hunt_.findings.back());
+  }
+
+  Runner& runner_;
+  const HuntOptions& options_;
+  Random random_;
+  Stopwatch watch_;
+  Hunt hunt_;
+  std::vector<Trigger> triggers_;
+  std::vector<Case> retries_;
+};
+
+}  // namespace
+
+Case HuntFinding::named() const {
+  Case c = shrunk.smallest;
+  c.id = "hunt/" + generated_id(c);
+  c.title = fmt::format("{}: {}", shrunk.result.signature(), shrunk.sentence());
+  c.note = shrunk.result.reason + (confirmed ? "" : " (a fresh worker did not repeat this)");
+  return c;
+}
+
+Hunt hunt(Runner& runner, const HuntOptions& options) { return Hunter(runner, options).search(); }
+
+const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
+                           const std::function<bool(const Case&)>& alike) {
+  const auto found = std::find_if(corpus.begin(), corpus.end(), [&](const Case& other) {
+    return other.schema == shrunk.smallest.schema && alike(other) && covers(shrunk.smallest, other);
+  });
+  return found == corpus.end() ? nullptr : &*found;
+}
+
+Json hunt_json(const Hunt& hunt) {
+  Json fresh = Json::array();
+  Json known = Json::array();
+  for (const HuntFinding& finding : hunt.findings) {
+    Json entry = shrunk_json(finding.shrunk);
+    entry["id"] = finding.known_as.empty() ? finding.named().id : finding.known_as;
+    entry["first_case"] = case_json(finding.first);
+    entry["hits"] = finding.hits;
+    entry["confirmed"] = finding.confirmed;
+    (finding.known_as.empty() ? fresh : known).push_back(std::move(entry));
+  }
+  return {{"tried", hunt.tried},     {"compared", hunt.compared}, {"refused", hunt.refused},
+          {"skipped", hunt.skipped}, {"findings", fresh},         {"known", known}};
+}
+
+}  // namespace dnnrepro

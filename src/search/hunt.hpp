@@ -1,0 +1,47 @@
+#pragma once
+
+#include "run/runner.hpp"
+#include "search/shrink.hpp"
+
+namespace dnnrepro {
+
+struct HuntFinding {
+  Shrunk shrunk;
+  Case first;              // as it was generated
+  std::string known_as{};  // the ID of the corpus's case that shows the same defect
+  int hits = 1;
+  bool confirmed = true;  // it failed again in a fresh worker
+
+  // The smallest case, with an ID and a title.
+  Case named() const;
+};
+
+struct HuntOptions {
+  std::vector<const Op*> ops{};
+  double seconds = 60;
+  int64_t most_cases = INT64_MAX;
+  uint64_t seed = 0;
+  std::vector<Case> corpus{};  // its `known` defects are set aside
+  std::function<void(const HuntFinding&)> on_finding{};
+};
+
+struct Hunt {
+  int64_t tried = 0;
+  int64_t compared = 0;  // with the reference
+  int64_t refused = 0;
+  int64_t skipped = 0;
+  std::vector<HuntFinding> findings{};
+  std::optional<Result> obstacle{};  // the machine's fault that ended the hunt
+};
+
+// Runs generated cases until the time is up, or Ctrl-C.
+Hunt hunt(Runner& runner, const HuntOptions& options);
+
+// The corpus's case that has this smallest case's trigger, and for which `alike` holds; null if there is
+// none.
+const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
+                           const std::function<bool(const Case&)>& alike);
+
+Json hunt_json(const Hunt& hunt);
+
+}  // namespace dnnrepro

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "check/result.hpp"
+#include "search/edit.hpp"
+
+namespace dnnrepro {
+
+using RunCase = std::function<Result(const Case&)>;
+
+struct ShrinkOptions {
+  double seconds = 50;
+  int confirmations = 3;                          // reruns that look for flakiness first
+  std::function<void(const Case&)> on_smaller{};  // progress
+};
+
+// The one step from a smallest failing case to one that passes.
+struct Boundary {
+  Case passing;
+  std::variant<Trait, Size> cause;
+};
+
+struct Shrunk {
+  Case smallest;  // has no ID, `known` or `expect`
+  Result result;
+  std::optional<Boundary> boundary{};
+  int probes = 0;
+  int tries = 1;         // runs for which a case had to pass to count as passing
+  bool complete = true;  // false if the time ran out, or after Ctrl-C
+
+  // "fails from batch 65,536; 65,535 passes"
+  std::string sentence() const;
+};
+
+// Runs a case until it fails, a few times at most. The result may be a pass or a skip.
+Result run_until_failure(const Case& c, const RunCase& run);
+
+// The smallest case that fails with the signature of `failure`, which is a result of `c`.
+Shrunk shrink(const Case& c, const Result& failure, const RunCase& run, const ShrinkOptions& options = {});
+
+std::string shrunk_text(const Shrunk& shrunk);
+Json shrunk_json(const Shrunk& shrunk);
+
+}  // namespace dnnrepro

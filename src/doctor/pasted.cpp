@@ -40,7 +40,7 @@ Words plain_lines(std::string_view pasted) {
   return lines;
 }
 
-// A report of a failure often names a second machine, or a cure: "it is fine on a GTX 1080 Ti".
+// A report of a failure often names a second machine, a cure or a guess: "it is fine on a GTX 1080 Ti".
 void blank_what_works(std::string& text) {
   std::vector<Match> breaks = find_matches(
       text,
@@ -51,8 +51,10 @@ void blank_what_works(std::string& text) {
   for (const Match& next : breaks) {
     const std::string clause = text.substr(start, next.at - start);
     const auto says = [&](const char* pattern) { return !first_group(clause, pattern).empty(); };
-    if (says(
-            R"(\b(works|worked|fine|cure[sd]|fixe[sd]|solved|no (?:problem|issue|error)s?)\b(?![ -]?tun))") &&
+    const bool works = says(
+        R"(\b(works|worked|(?:is|was|it's) working|(?:runs?|ran|running) (?:well|ok|okay|normally|without)|)"
+        R"(fine|cure[sd]|fixe[sd]|solved|no (?:problem|issue|error)s?)\b(?![ -]?tun))");
+    if ((works || says(R"(\b(should i|do i (?:need|have) to|would it help)\b)")) &&
         !says(R"((\bnot\b|n't|\bnever\b|\bnothing\b|\bno longer\b|\bfail|\bcrash|cudnn_status))")) {
       blank_out(text, start, clause.size());
     }

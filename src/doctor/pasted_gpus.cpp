@@ -57,7 +57,9 @@ std::string pattern_of(const GpuModel& model) {
 }
 
 std::string display_name(const std::string& name) {
-  return replace_all(replace_all(upper(name), " ADA", " Ada"), "0 TI", "0 Ti");
+  std::string shown = upper(name);
+  if (shown.ends_with("TI")) shown.back() = 'i';
+  return replace_all(shown, " ADA", " Ada");
 }
 
 }  // namespace

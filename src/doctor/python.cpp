@@ -14,7 +14,7 @@ struct FrameworkFiles {
   const char* distributions;  // a pattern; the first found that names a cuDNN gives the pin
   Words binaries;             // that link or open cuDNN
   const char* build_file;     // names the CUDA of the build
-  bool opens_by_name;         // so cuDNN is not among the binary's needs
+  bool opens_by_name;         // in some release, so cuDNN may not be among the binary's needs
 };
 
 const std::vector<FrameworkFiles> kFrameworkFiles{
@@ -37,7 +37,7 @@ const std::vector<FrameworkFiles> kFrameworkFiles{
      "onnxruntime|onnxruntime_gpu",
      {"onnxruntime/capi/libonnxruntime_providers_cuda.so"},
      "",
-     false},
+     true},
 };
 
 Folders package_folders(const std::string& program) {

@@ -113,8 +113,9 @@ void check_unexplained(const Machine& machine, Findings& findings) {
          "try another cuDNN with --cudnn."});
   }
   const Words missing = missing_facts(machine);
-  if (!machine.pasted || (machine.failures.empty() && missing.empty())) return;
   const bool failed = !machine.failures.empty();
+  const bool warned = std::ranges::count(findings, Severity::warning, &Finding::severity) > 0;
+  if (!machine.pasted || (!failed && (missing.empty() || warned))) return;
   findings.push_back(
       {"not-enough-information",
        failed ? Severity::warning : Severity::info,

@@ -65,7 +65,7 @@ Obstacles too_old_for(const Build& build, int capability, const Machine& machine
                          build.cuda_known, kArchitectureSource.address});
   }
   if (!build.capabilities.empty() && std::ranges::min(build.capabilities) > capability) {
-    obstacles.push_back({build.framework,
+    obstacles.push_back({"this build of " + build.framework,
                          fmt::format("this build of {} has code for {} and later", build.framework,
                                      capability_text(static_cast<int>(std::ranges::min(build.capabilities)))),
                          build.capabilities_known,
@@ -105,9 +105,10 @@ Obstacles too_new_for(const Build& build, int capability, const Architecture& ar
         {cudnn, ends_at(cudnn, rows.back().newest_gpu), build.cudnn_known && source.stated, source.address});
   }
   if (!build.capabilities.empty() && ends_before(std::ranges::max(build.capabilities))) {
-    obstacles.push_back(
-        {build.framework, ends_at("this build of " + build.framework, std::ranges::max(build.capabilities)),
-         build.capabilities_known, build.capabilities_known ? nullptr : kTorchSource.address});
+    obstacles.push_back({"this build of " + build.framework,
+                         ends_at("this build of " + build.framework, std::ranges::max(build.capabilities)),
+                         build.capabilities_known,
+                         build.capabilities_known ? nullptr : kTorchSource.address});
   }
   return obstacles;
 }

@@ -176,8 +176,10 @@ std::string examination_text(const Examination& examination, const Words& cases)
         "reports: {}\n",
         examination.machine.failed_op, join(cases));
   }
-  const auto grave = [](const Finding& finding) { return finding.severity != Severity::info; };
-  if (std::ranges::none_of(examination.findings, grave)) text += "\nNo problem found.\n";
+  const auto leaves_doubt = [](const Finding& finding) {
+    return finding.severity != Severity::info || finding.code == "not-enough-information";
+  };
+  if (std::ranges::none_of(examination.findings, leaves_doubt)) text += "\nNo problem found.\n";
   return text;
 }
 

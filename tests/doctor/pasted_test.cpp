@@ -143,6 +143,14 @@ TEST(PastedRules, NameEachKnownCause) {
     EXPECT_THAT(codes_of(examine_text(text).findings, Severity::error), ElementsAre(code)) << text;
 }
 
+TEST(PastedRules, AnotherMachineOrAGuessIsNotJudged) {
+  for (const char* text :
+       {"It is working on a GTX 1080 Ti with CUDA 9.0. RTX 2080 Ti, CUDA 10.0: CUDNN_STATUS_EXECUTION_FAILED",
+        "Tesla K80: CUDNN_STATUS_EXECUTION_FAILED. Should I install CUDA 12.1?",
+        "V100, cuDNN 9.10.2, CUDA 12.9: CUDNN failure 5000"})
+    EXPECT_THAT(codes_of(examine_text(text).findings), ElementsAre("not-enough-information")) << text;
+}
+
 TEST(PastedRules, AVersionNewerThanTheTableIsNotKnown) {
   const Examination found = examine_text("H100, driver 700.10, CUDA 15.0, cuDNN 11.2");
   EXPECT_THAT(codes_of(found.findings, Severity::info), ElementsAre("not-known"));

@@ -64,13 +64,17 @@ void check_one_release(const Machine& machine, const Installation& installation,
   const std::string folder = installation.folder.string();
   // The same release from two folders usually works, though the two may be built for different CUDAs.
   const bool harmful = versions.size() > 1 || borrows_unknown || !machine.machine_faults.empty();
+  const std::string unshadow = "Take other cuDNN folders off LD_LIBRARY_PATH.";
+  const bool complete = std::ranges::none_of(installation.parts, &LibraryFile::absent);
+  const std::string fix = !borrows   ? reinstall_advice(installation)
+                          : complete ? unshadow
+                                     : reinstall_advice(installation) + " " + unshadow;
   findings.push_back(
       {"mixed-libraries", harmful ? Severity::error : Severity::warning, Confidence::certain,
        versions.size() > 1
            ? fmt::format("The cuDNN in {} is a mix of releases {}.", folder, join(releases, " and "))
            : fmt::format("The cuDNN in {} takes sub-libraries from another installation.", folder),
-       parts_by_origin(installation),
-       reinstall_advice(installation) + (borrows ? " Take other cuDNN folders off LD_LIBRARY_PATH." : "")});
+       parts_by_origin(installation), fix});
 }
 
 void check_dependencies(const Machine& machine, const Installation& installation, Findings& findings) {

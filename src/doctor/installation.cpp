@@ -66,7 +66,7 @@ fs::path predicted_part(const Folders& search, const std::string& name, int majo
                         const std::optional<Version>& version) {
   if (major >= 9 && version) {
     for (const fs::path& folder : search) {
-      const fs::path exact = folder / fmt::format("{}.so.{}", name, version->text());
+      fs::path exact = folder / fmt::format("{}.so.{}", name, version->text());
       if (leads_to_file(exact)) return exact;
     }
   }
@@ -131,7 +131,7 @@ Folders folders_in(std::string_view search_path) {
 
 fs::path find_library(const Folders& folders, const std::string& name, int major) {
   for (const fs::path& folder : folders) {
-    const fs::path usual = folder / fmt::format("{}.so.{}", name, major);
+    fs::path usual = folder / fmt::format("{}.so.{}", name, major);
     if (major != 0 && leads_to_file(usual)) return usual;
     fs::path newest;
     for (const fs::path& file : list_folder(folder)) {

@@ -78,7 +78,7 @@ std::vector<Distribution> distributions_named(const Folders& packages, const std
 
 fs::path packaged_cudnn(const Folders& packages) {
   for (const fs::path& folder : packages) {
-    const fs::path library = find_library(
+    fs::path library = find_library(
         {folder / "nvidia/cudnn/lib", folder / "nvidia/cu13/lib", folder / "torch/lib"}, "libcudnn", 0);
     if (!library.empty()) return library;
   }

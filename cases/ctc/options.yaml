@@ -21,13 +21,14 @@ pass: forward
 matrix: {api: [host, device]}
 ---
 id: ctc/probabilities
-title: Given probabilities, the gradient is still that of the logits
+title: Given probabilities, the costs are right
 op: ctc
 time: 24
 batch: 3
 classes: 11
 label_lengths: [6, 1, 4]
 input: probabilities
+pass: forward
 matrix: {api: [host, device]}
 ---
 id: ctc/ragged

@@ -14,9 +14,9 @@ layers: 3
 expect: NOT_SUPPORTED
 ---
 id: rnn/zero-length
-title: A batch that holds a sequence of length 0
+title: A sequence of length 0 loses its initial state
 source: https://github.com/jax-ml/jax/issues/17966
-note: The report has EXECUTION_FAILED; every size is assumed.
+note: The report has EXECUTION_FAILED; here the final state is 0 instead of hx. Every size is assumed.
 tags: [report, boundary]
 op: rnn
 cell: lstm
@@ -25,6 +25,8 @@ batch: 3
 input_size: 8
 hidden_size: 16
 lengths: [6, 0, 3]
+shows: defect
+known: {verdict: wrong, tensors: [hy, cy, dhx, dcx], seen: [9.14.0, 9.19.0]}
 ---
 id: rnn/no-full-length
 title: A wide LSTM in which no sequence reaches the last step

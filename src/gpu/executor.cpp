@@ -74,7 +74,15 @@ bool Executor::perform(const Call& call) {
   }
   entering_(call.function);
   const Stopwatch watch;
-  cudnn_.check(bound(), call.function);
+  try {
+    cudnn_.check(bound(), call.function);
+  } catch (CallFailed& failed) {
+    // cuDNN lists engines for every GPU, so one that is for another says nothing against this machine.
+    if (failed.failure.call == "cudnnBackendFinalize" && has_text(failed.failure.status, "ARCH_MISMATCH"))
+      failed.failure = {call.function, "CUDNN_STATUS_NOT_SUPPORTED",
+                        "the engine is for another GPU (ARCH_MISMATCH)"};
+    throw;
+  }
   if (call.undo) undo_.push_back(bind(*call.undo));
   if (call.phase == Phase::setup) return true;
   driver_.synchronize(call.function);

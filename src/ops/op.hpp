@@ -17,6 +17,7 @@ struct Work {
   double flops = 0;            // 0 for an op that only moves memory
   double reference_steps = 0;  // roughly the multiply-adds that checking it costs
   double reference_bytes = 0;  // host memory that the reference holds
+  bool compiles = false;       // cuDNN compiles kernels first, which takes seconds
 };
 
 // The least that can run a case.

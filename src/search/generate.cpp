@@ -9,6 +9,7 @@ namespace dnnrepro {
 namespace {
 
 constexpr double kMostReferenceSteps = 3e8;
+constexpr double kQuickReferenceSteps = 1e7;
 constexpr double kMostBytes = 48 << 20;
 constexpr int64_t kLongestList = 300;
 constexpr int kLargestPower = 22;
@@ -124,9 +125,11 @@ class Generator {
 Case generate_case(const Op& op, Random& random) {
   while (true) {
     const std::optional<Case> c = Generator(op, random).draw();
-    if (c && op.misuse(*c).empty() && op.work(*c).reference_steps <= kMostReferenceSteps &&
-        tensor_bytes(*c) <= kMostBytes)
-      return *c;
+    if (!c || !op.misuse(*c).empty()) continue;
+    const Work work = op.work(*c);
+    if (work.reference_steps > kMostReferenceSteps || tensor_bytes(*c) > kMostBytes) continue;
+    // Slow cases come up less often, so that they do not take all the time.
+    if (random.chance(work.compiles ? 0.1 : kQuickReferenceSteps / work.reference_steps)) return *c;
   }
 }
 

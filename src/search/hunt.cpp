@@ -25,13 +25,32 @@ std::optional<Case> defused(const Case& c, const Shrunk& trigger) {
   return capped(c, size, size.value - 1);
 }
 
+// Misalignment is one cause, whichever tensor shows it.
+std::string cause_of(const Trait& trait) {
+  return trait.kind == Trait::Kind::offset ? "an offset" : trait.text;
+}
+
 // One defect has many smallest cases. They agree in their signature, and in the step that makes them pass.
 std::string identity_of(const Shrunk& shrunk) {
   const auto* size = shrunk.boundary ? std::get_if<Size>(&shrunk.boundary->cause) : nullptr;
   const std::string cause = !shrunk.boundary  ? ""
                             : size != nullptr ? size->key
-                                              : std::get<Trait>(shrunk.boundary->cause).text;
+                                              : cause_of(std::get<Trait>(shrunk.boundary->cause));
   return fmt::format("{} {} {}", shrunk.smallest.op(), shrunk.result.signature(), cause);
+}
+
+bool has_same_cause(const Shrunk& shrunk, const Case& other) {
+  if (!shrunk.boundary) return covers(shrunk.smallest, other);
+  const std::vector<Trait> theirs = traits_of(other);
+  if (const auto* trait = std::get_if<Trait>(&shrunk.boundary->cause))
+    return std::any_of(theirs.begin(), theirs.end(),
+                       [&](const Trait& t) { return cause_of(t) == cause_of(*trait); });
+  const auto& size = std::get<Size>(shrunk.boundary->cause);
+  const std::vector<Trait> ours = traits_of(shrunk.smallest);
+  const std::vector<Size> sizes = sizes_of(other);
+  return std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end()) &&
+         std::any_of(sizes.begin(), sizes.end(),
+                     [&](const Size& s) { return s.key == size.key && s.value >= size.value; });
 }
 
 class Hunter {
@@ -156,7 +175,7 @@ Hunt hunt(Runner& runner, const HuntOptions& options) { return Hunter(runner, op
 const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
                            const std::function<bool(const Case&)>& alike) {
   const auto found = std::find_if(corpus.begin(), corpus.end(), [&](const Case& other) {
-    return other.schema == shrunk.smallest.schema && alike(other) && covers(shrunk.smallest, other);
+    return other.schema == shrunk.smallest.schema && alike(other) && has_same_cause(shrunk, other);
   });
   return found == corpus.end() ? nullptr : &*found;
 }

@@ -147,7 +147,7 @@ class Shrinker {
     // Half and two less are for failures that depend on alignment, and not on a threshold.
     int64_t fails = size.value;
     for (const int64_t value : {size.value / 2, size.value - 2}) {
-      if (fails == size.value && value > passes && fails_at(value)) fails = value;
+      if (fails == size.value && value > passes) (fails_at(value) ? fails : passes) = value;
     }
     if (fails == size.value && !take(capped(best_.smallest, size, --fails), size)) return false;
     while (fails - passes > 1) {

@@ -59,6 +59,10 @@ class Normaliser {
         epsilon_(c.real("epsilon")),
         training_(!c.is("pass", "inference")),
         rectified_(!c.is("fuse", "none")),
+        shifts_(c.is("mode", "persistent")),
+        // cuDNN may leave a whole feature to one warp, or to one thread where each position is a feature.
+        longest_chain_(std::max(kLongestChain,
+                                static_cast<double>(members()) / (c.is("mode", "per_activation") ? 1 : 32))),
         features_(shape_.features) {
     Ints order;
     for (int64_t axis = 1; axis < std::ssize(shape_.shape); ++axis) order.push_back(axis);
@@ -137,10 +141,7 @@ class Normaliser {
                                                 : unless_finite;
   }
 
-  // cuDNN may leave a whole feature to one warp.
-  double noise_of(const Sum& sum) const {
-    return sum.noise(accumulator_, repetitive_, std::max(kLongestChain, static_cast<double>(members()) / 32));
-  }
+  double noise_of(const Sum& sum) const { return sum.noise(accumulator_, repetitive_, longest_chain_); }
 
   template <class Visit>
   void each_block(int64_t feature, Visit visit) const {
@@ -184,6 +185,8 @@ class Normaliser {
       squares.add(x);
     });
     const double variance = squares.value() * f.share;
+    // The persistent kernels' means err as if the terms were deviations from one sample, and so of one sign.
+    if (shifts_) f.mean.noise += f.roundoff * std::sqrt(variance * std::min(kLongestChain, 1 / f.share)) / 16;
     // A running mean is off by about its own rounding as each deviation is taken from it.
     const double centring =
         2 * std::sqrt(variance) * f.roundoff * std::abs(mean) + f.mean.noise * f.mean.noise;
@@ -226,6 +229,8 @@ class Normaliser {
   double epsilon_;
   bool training_;
   bool rectified_;
+  bool shifts_;
+  double longest_chain_;
   bool repetitive_ = false;
   std::vector<Feature> features_;
 };

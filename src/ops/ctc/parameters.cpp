@@ -125,6 +125,7 @@ std::string CtcOp::misuse(const Case& c) const {
 }
 
 void CtcOp::repair(Case& c) const {
+  if (c.integer("classes") == 1 && CtcShape(c).label_count > 0) c.params["classes"] = int64_t{2};
   const CtcShape s(c);
   if (c.is("labels", "seeded")) return;
   Ints labels = c.integers("labels");

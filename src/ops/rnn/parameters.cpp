@@ -153,7 +153,7 @@ Work RnnOp::work(const Case& c) const {
   return {2 * passes * steps * weights,
           passes * (rows * weights / 8 + 20 * (activations + weights) +
                     2000 * static_cast<double>(s.time * s.runs())),
-          8 * (4 * activations + 5 * weights)};
+          8 * (4 * activations + 5 * weights), c.is("algo", "persist_dynamic")};
 }
 
 std::vector<Requirement> RnnOp::requirements(const Case& c) const {

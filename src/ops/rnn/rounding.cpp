@@ -13,6 +13,8 @@ constexpr double kLeastError = 0x1p-51;
 // Errors of the sigmoid and tanh, in roundings of the accumulator. The persistent kernels approximate them.
 constexpr double kActivationRoundings = 2;
 constexpr double kPersistentActivationRoundings = 64;
+// cuBLAS splits a long product into parts, and may keep each in the storage type.
+constexpr int64_t kShortestSplitProduct = 512;
 
 DNNREPRO_VECTORISED void disturb(std::span<double> values, uint64_t key, double relative, double absolute) {
   for (double& value : values) {
@@ -44,10 +46,12 @@ void RoundingArithmetic::product(const Product& p) const {
   multiply(p);
   const auto depth = static_cast<double>(p.depth);
   const double error = accumulator_error_ * (1 + (repetitive_ ? depth / 4 : std::sqrt(depth) / 2));
+  const double split_error = p.depth >= kShortestSplitProduct ? storage_error_ : 0;
   parallel_for(p.rows, grain_for(4 * static_cast<double>(p.columns)), [&](int64_t first, int64_t last) {
     for (int64_t row = first; row < last; ++row) {
       const std::span<double> values(p.out + row * p.out_stride, p.columns);
-      disturb(values, key_ + 1, error, error * typical_size(values));  // partial sums outgrow a small result
+      disturb(values, key_ + 1, error,
+              (error + split_error) * typical_size(values));  // partial sums outgrow a small result
       store(values);
     }
   });

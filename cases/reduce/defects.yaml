@@ -1,0 +1,66 @@
+# Defects that `dnnrepro hunt` found, each with a neighbour that passes.
+id: reduce/max-of-minus-infinity
+title: The maximum of minus infinities is the lowest finite number, and has no index
+shows: defect
+tags: [boundary]
+op: reduce
+shape: [2]
+axes: [0]
+function: max
+indices: true
+data: {x: {constant: -.inf}}
+known: {verdict: wrong, tensors: [y, indices], seen: [9.14.0, 9.19.0]}
+---
+id: reduce/min-of-infinity
+title: The minimum of infinities is the highest finite number
+shows: defect
+tags: [boundary]
+op: reduce
+shape: [2]
+axes: [0]
+function: min
+data: {x: {constant: .inf}}
+known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}
+---
+id: reduce/argmax-of-overflowed-halves
+title: In f16 the maximum of minus infinities is right, and its index is 2,147,483,647
+shows: defect
+tags: [boundary]
+op: reduce
+shape: [2]
+axes: [0]
+function: max
+indices: true
+dtype: f16
+data: {x: {constant: -1e6}}
+known: {verdict: wrong, tensors: [indices], seen: [9.14.0, 9.19.0]}
+---
+id: reduce/max-beside-minus-infinity
+title: One finite number among minus infinities is found
+tags: [boundary]
+op: reduce
+shape: [3]
+axes: [0]
+function: max
+indices: true
+data: {x: {values: [-.inf, -5, -.inf]}}
+---
+id: reduce/prod-nonzero-underflow
+title: A partial product that underflows is skipped as a zero, so the result is far too large
+shows: defect
+tags: [boundary]
+op: reduce
+shape: [64, 65537]
+axes: [1]
+function: prod_nonzero
+data: {x: {uniform: [0, 1]}}
+known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}
+---
+id: reduce/prod-underflow
+title: A plain product that underflows is 0
+tags: [boundary]
+op: reduce
+shape: [64, 1024]
+axes: [1]
+function: prod
+data: {x: {uniform: [0, 1]}}

@@ -25,6 +25,14 @@ filters: 16
 kernel: 3
 matrix: {only: [dx, dweight]}
 ---
+id: conv/output-alone
+title: The forward output alone, whose engines have their own numbers
+op: conv
+shape: [2, 8, 11, 9]
+filters: 16
+kernel: 3
+only: y
+---
 id: conv/fma
 title: Without tensor cores, f32 keeps all its digits
 tags: [smoke]

@@ -19,14 +19,18 @@ std::string hash_of_inputs(const Case& c) {
 
 TEST(Pinned, FingerprintsAndInputBytes) {
   const std::vector<std::pair<std::string, std::string>> pins{
-      {"{op: ctc, time: 28, batch: 2, classes: 1116, label_lengths: 7, api: device}", "PIN0"},
+      {"{op: ctc, time: 28, batch: 2, classes: 1116, label_lengths: 7, api: device}",
+       "22b676f9732a08f3 1962142e02e3d4f6"},
       {"{op: ctc, time: 5, batch: 2, classes: 7, label_lengths: [1, 3], input: probabilities, dtype: f64}",
-       "PIN1"},
+       "94e9d17d22b3f579 6d0925056517aece"},
       {"{op: rnn, cell: lstm, time: 4, batch: 2, input_size: 3, hidden_size: 5, clip: [-1, 0.1], dtype: f16}",
-       "PIN2"},
-      {"{op: batchnorm, shape: [3, 4, 5, 6], layout: nhwc, epsilon: 1e-3, dtype: bf16, seed: 7}", "PIN3"},
-      {"{op: reduce, shape: [300, 700], axes: [1], data: {x: {normal: [1, 0.3]}}, offset: {x: 1}}", "PIN4"},
-      {"{op: conv, shape: [2, 4, 6, 5], filters: 6, kernel: [3, 2], groups: 2, dtype: f64}", "PIN5"}};
+       "aacc7c481a067b51 cc0fbdfd1181cd5d"},
+      {"{op: batchnorm, shape: [3, 4, 5, 6], layout: nhwc, epsilon: 1e-3, dtype: bf16, seed: 7}",
+       "2b38ed6880fec073 59d087260a9c8a71"},
+      {"{op: reduce, shape: [300, 700], axes: [1], data: {x: {normal: [1, 0.3]}}, offset: {x: 1}}",
+       "cbb770531fb7faad 4d242d5500a15f13"},
+      {"{op: conv, shape: [2, 4, 6, 5], filters: 6, kernel: [3, 2], groups: 2, dtype: f64}",
+       "bf36186e80a576d3 72ad347026af187d"}};
   for (const auto& [text, pinned] : pins) {
     const Case c = load_one(text);
     EXPECT_EQ(fingerprint(c) + " " + hash_of_inputs(c), pinned) << text;

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import yaml  # type: ignore[import-untyped, unused-ignore]
+import yaml
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
@@ -82,7 +82,12 @@ def ctc(case: Case, inputs: Inputs) -> Tensors:
     if case.get("infeasible") == "skip":
         unwritten = unwritten | functional.ctc_loss(*arguments, reduction="none").isinf()[:, None]
     inputs.no_value["dx"] = unwritten
-    return {"cost": cost, "dx": torch.autograd.grad(cost.sum(), logits)[0]}
+    dx = torch.autograd.grad(cost.sum(), logits)[0]
+    if case.get("input") == "probabilities":
+        # PyTorch gives each probability less its occupancy. cuDNN gives minus the occupancy over it.
+        counted = ~past_lengths(time, lengths) & (cost != 0)[:, None]
+        dx = dx / inputs.tensors["x"] - counted.double()
+    return {"cost": cost, "dx": dx}
 
 
 def rnn_module(case: Case, inputs: Inputs) -> torch.nn.RNNBase:
@@ -115,7 +120,9 @@ def rnn(case: Case, inputs: Inputs) -> Tensors:
 
     def state(name: str, width: int) -> Tensor:
         shape = runs, batch, width
-        return torch.zeros(shape).double() if name in omitted else inputs.draw(name, shape, -1, 1)
+        if name in omitted:  # it counts as zeros, and still has a gradient
+            return inputs.keep(name, [0] * math.prod(shape), shape)
+        return inputs.draw(name, shape, -1, 1)
 
     x = inputs.draw("x", (time, batch, case["input_size"]))
     packed = pack_padded_sequence(x, lengths, enforce_sorted=False)
@@ -129,6 +136,7 @@ def rnn(case: Case, inputs: Inputs) -> Tensors:
     if trains(case):
         weighted = {name: value for name, value in outputs.items() if f"d{name}" not in omitted}
         outputs |= inputs.backward(weighted, list(inputs.tensors))
+    inputs.tensors = {name: value for name, value in inputs.tensors.items() if name not in omitted}
     inputs.no_value = dict.fromkeys(("y", "dx"), past_lengths(time, lengths))
     return {name: value for name, value in outputs.items() if name not in omitted}
 

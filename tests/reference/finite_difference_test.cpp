@@ -27,17 +27,8 @@ double objective(const Case& c, const Tensors& inputs) {
   return sum;
 }
 
-// Probabilities move as their logits would, since the gradient is that of the logits.
-Reals moved(const Case& c, Reals values, const Reals& direction, double step) {
-  const bool probabilities = c.op() == "ctc" && c.is("input", "probabilities");
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] += probabilities ? values[i] * std::expm1(step * direction[i]) : step * direction[i];
-  const size_t classes = probabilities ? c.integer("classes") : 0;
-  for (size_t row = 0; probabilities && row < values.size(); row += classes) {
-    double total = 0;
-    for (const double value : std::span(values).subspan(row, classes)) total += value;
-    for (double& value : std::span(values).subspan(row, classes)) value /= total;
-  }
+Reals moved(Reals values, const Reals& direction, double step) {
+  for (size_t i = 0; i < values.size(); ++i) values[i] += step * direction[i];
   return values;
 }
 
@@ -59,7 +50,7 @@ int expect_gradients(const Case& c, Random& random) {
       scale += std::abs(term);
     }
     const auto objective_at = [&](double step) {
-      input.write(0, moved(c, start, direction, step));
+      input.write(0, moved(start, direction, step));
       return objective(c, inputs);
     };
     const double measured = (objective_at(kStep) - objective_at(-kStep)) / (2 * kStep);

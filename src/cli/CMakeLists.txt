@@ -6,12 +6,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/cases -DOUTPUT=case_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/EmbedCases.cmake
   DEPENDS ${case_files} ${CMAKE_CURRENT_BINARY_DIR}/case_files.txt ${PROJECT_SOURCE_DIR}/cmake/EmbedCases.cmake)
 
-dnnrepro_library(cli dnnrepro_run dnnrepro_emit CLI11::CLI11)
-foreach(folder search doctor import explain)
-  if(TARGET dnnrepro_${folder})
-    target_link_libraries(dnnrepro_cli PUBLIC dnnrepro_${folder})
-  endif()
-endforeach()
+dnnrepro_library(cli ${DNNREPRO_LIBRARIES} CLI11::CLI11)
 target_sources(dnnrepro_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/case_files.cpp)
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -1,23 +1,15 @@
 # Each <name>_fuzzer.cpp is a libFuzzer program, which starts from the files in seeds/<name>/.
 file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
 
-set(libraries)
-foreach(folder IN LISTS DNNREPRO_FOLDERS)
-  if(TARGET dnnrepro_${folder} AND NOT folder STREQUAL "cli")
-    list(APPEND libraries dnnrepro_${folder})
-  endif()
-endforeach()
-
 if(NOT DNNREPRO_SANITIZE)
-  if(fuzzers) # never built: this shows them to editors and clang-tidy
-    add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${fuzzers})
-    target_link_libraries(fuzzers PRIVATE test_support ${libraries})
-    set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
-  endif()
+  # Never built: this shows them to editors and clang-tidy.
+  add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+  target_link_libraries(fuzzers PRIVATE test_support ${DNNREPRO_LIBRARIES})
+  set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)
   return()
 endif()
 
-foreach(library IN LISTS libraries)
+foreach(library IN LISTS DNNREPRO_LIBRARIES)
   dnnrepro_trace_coverage(${library})
 endforeach()
 
@@ -26,7 +18,7 @@ foreach(source IN LISTS fuzzers)
   cmake_path(GET source STEM fuzzer)
   string(REGEX REPLACE "_fuzzer$" "" name ${fuzzer})
   add_executable(${fuzzer} ${source})
-  target_link_libraries(${fuzzer} PRIVATE test_support ${libraries})
+  target_link_libraries(${fuzzer} PRIVATE test_support ${DNNREPRO_LIBRARIES})
   target_compile_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
   target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
 

@@ -1,0 +1,2 @@
+dnnrepro_tests(cli)
+add_dependencies(cli_tests dnnrepro)

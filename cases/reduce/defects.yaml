@@ -23,7 +23,7 @@ data: {x: {constant: .inf}}
 known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}
 ---
 id: reduce/argmax-of-overflowed-halves
-title: In f16 the maximum of minus infinities is right, and its index is 2,147,483,647
+title: In f16 the maximum of minus infinities is right, and its index is not a valid one
 shows: defect
 tags: [boundary]
 op: reduce
@@ -50,10 +50,9 @@ title: A partial product that underflows is skipped as a zero, so the result is 
 shows: defect
 tags: [boundary]
 op: reduce
-shape: [64, 65537]
+shape: [64, 4097, 2]
 axes: [1]
 function: prod_nonzero
-data: {x: {uniform: [0, 1]}}
 known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}
 ---
 id: reduce/prod-underflow
@@ -64,3 +63,14 @@ shape: [64, 1024]
 axes: [1]
 function: prod
 data: {x: {uniform: [0, 1]}}
+---
+id: reduce/prod-nonzero-tiny
+title: A few tiny terms are enough to make the product of the non-zero ones 1
+shows: defect
+tags: [boundary]
+op: reduce
+shape: [2, 8, 2]
+axes: [1, 2]
+function: prod_nonzero
+data: {x: {normal: [0, 1e-4]}}
+known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}

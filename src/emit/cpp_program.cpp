@@ -10,12 +10,24 @@ namespace {
 
 constexpr size_t kLineWidth = 120;
 
+// The next comma that is not inside a short list in braces.
+size_t next_break(const std::string& statement, size_t from) {
+ size_t comma = statement.find(", ", from);
+ while (comma != std::string::npos) {
+ const size_t open = statement.find_last_of("{}", comma);
+ const size_t close = statement.find('}', comma);
+ if (open == std::string::npos || statement[open] != '{' || close == std::string::npos || close - open > kLineWidth / 2) break;
+ comma = statement.find(", ", close);
+ }
+ return comma;
+}
+
 // Breaks a long statement after commas.
 std::string wrapped(const std::string& statement, size_t indent) {
   std::string text(indent, ' ');
   size_t column = indent;
   for (size_t at = 0; at < statement.size();) {
-    const size_t comma = statement.starts_with("//") ? std::string::npos : statement.find(", ", at);
+    const size_t comma = statement.starts_with("//") ? std::string::npos : next_break(statement, at);
     const std::string piece = statement.substr(at, comma == std::string::npos ? comma : comma + 1 - at);
     if (at > 0) {
       const bool breaks = column + 1 + piece.size() > kLineWidth;

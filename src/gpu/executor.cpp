@@ -5,6 +5,19 @@
 
 namespace dnnrepro {
 
+namespace {
+
+// Two statuses that elsewhere mean a broken machine only turn an engine down in the graph API.
+Failure with_engine_refusals(const Failure& failure) {
+  if (failure.call == "cudnnBackendFinalize" && has_text(failure.status, "ARCH_MISMATCH"))
+    return {failure.call, "CUDNN_STATUS_NOT_SUPPORTED", "the engine is for another GPU (ARCH_MISMATCH)"};
+  if (failure.call == "cudnnBackendGetAttribute" && has_text(failure.status, "NOT_INITIALIZED"))
+    return {failure.call, "CUDNN_STATUS_NOT_SUPPORTED", "the heuristic's list has ended (NOT_INITIALIZED)"};
+  return failure;
+}
+
+}  // namespace
+
 Executor::Executor(Driver& driver, const Cudnn& cudnn, const Plan& plan, const Tensors& tensors,
                    std::function<void(const char*)> entering)
     : driver_(driver), cudnn_(cudnn), plan_(plan), tensors_(tensors), entering_(std::move(entering)) {
@@ -77,10 +90,7 @@ bool Executor::perform(const Call& call) {
   try {
     cudnn_.check(bound(), call.function);
   } catch (CallFailed& failed) {
-    // cuDNN lists engines for every GPU, so one that is for another says nothing against this machine.
-    if (failed.failure.call == "cudnnBackendFinalize" && has_text(failed.failure.status, "ARCH_MISMATCH"))
-      failed.failure = {call.function, "CUDNN_STATUS_NOT_SUPPORTED",
-                        "the engine is for another GPU (ARCH_MISMATCH)"};
+    failed.failure = with_engine_refusals(failed.failure);
     throw;
   }
   if (call.undo) undo_.push_back(bind(*call.undo));

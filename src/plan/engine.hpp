@@ -34,7 +34,7 @@ struct EngineNotes {
   bool converts_inputs;
   bool reduces_in_storage_type;
   bool fft;
-  int winograd_tile;  // its side; 0 for an engine of another kind
+  int winograd_tile;  // the side of its output tile; 0 for an engine of another kind
   bool nondeterministic;
 };
 

@@ -30,7 +30,10 @@ void fit_to_others(Case& c, const Param& param) {
 std::string data_class(const Data& data) {
   const auto any = [&](auto holds) { return std::any_of(data.numbers.begin(), data.numbers.end(), holds); };
   if (any([](double v) { return std::isnan(v); })) return "NaN";
-  return any([](double v) { return std::isinf(v); }) ? "infinite values" : "its own data";
+  if (any([](double v) { return std::isinf(v); })) return "infinite values";
+  if (any([](double v) { return std::abs(v) > 30; })) return "large values";
+  if (!any([](double v) { return v != 0; })) return "zeros";
+  return any([](double v) { return std::abs(v) > 0.01; }) ? "its own data" : "tiny values";
 }
 
 void add_param_traits(const Case& c, const Param& param, std::vector<Trait>& traits) {

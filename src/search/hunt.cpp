@@ -1,6 +1,7 @@
 #include "search/hunt.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "base/clock.hpp"
@@ -14,43 +15,52 @@ namespace {
 
 constexpr size_t kBatch = 48;
 constexpr double kShrinkShare = 0.2;  // of the hunt's time, for one finding
-constexpr double kLeastShrinkSeconds = 2;
+constexpr double kLeastShrinkSeconds = 5;
 
 // The case without what makes `trigger` fail, so that any other defect in it can show.
-std::optional<Case> defused(const Case& c, const Shrunk& trigger) {
+std::optional<Case> defused(Case c, const Shrunk& trigger) {
   if (!trigger.boundary) return std::nullopt;
-  if (const auto* trait = std::get_if<Trait>(&trigger.boundary->cause)) return without(c, *trait);
+  if (const auto* trait = std::get_if<Trait>(&trigger.boundary->cause)) {
+    if (trait->kind == Trait::Kind::offset) c.offsets.clear();
+    return without(c, *trait);
+  }
   Size size = std::get<Size>(trigger.boundary->cause);
   size.entry.reset();
   return capped(c, size, size.value - 1);
 }
 
-// Misalignment is one cause, whichever tensor shows it.
-std::string cause_of(const Trait& trait) {
-  return trait.kind == Trait::Kind::offset ? "an offset" : trait.text;
+// One defect shows in several types, and misalignment on several tensors.
+std::set<std::string> causes_in(const Case& c) {
+  std::set<std::string> causes;
+  for (const Trait& trait : traits_of(c)) {
+    if (trait.key != "dtype") causes.insert(trait.kind == Trait::Kind::offset ? "an offset" : trait.text);
+  }
+  return causes;
 }
 
-// One defect has many smallest cases. They agree in their signature, and in the step that makes them pass.
+const Size* deciding_size(const Shrunk& shrunk) {
+  return shrunk.boundary ? std::get_if<Size>(&shrunk.boundary->cause) : nullptr;
+}
+
+// One defect has many smallest cases. They agree in their signature and their causes.
 std::string identity_of(const Shrunk& shrunk) {
-  const auto* size = shrunk.boundary ? std::get_if<Size>(&shrunk.boundary->cause) : nullptr;
-  const std::string cause = !shrunk.boundary  ? ""
-                            : size != nullptr ? size->key
-                                              : cause_of(std::get<Trait>(shrunk.boundary->cause));
-  return fmt::format("{} {} {}", shrunk.smallest.op(), shrunk.result.signature(), cause);
+  const std::set<std::string> causes = causes_in(shrunk.smallest);
+  const Size* size = deciding_size(shrunk);
+  return fmt::format(
+      "{} {} {}", shrunk.smallest.op(), shrunk.result.signature(),
+      causes.empty() && size != nullptr ? size->key : join(Words(causes.begin(), causes.end())));
 }
 
 bool has_same_cause(const Shrunk& shrunk, const Case& other) {
-  if (!shrunk.boundary) return covers(shrunk.smallest, other);
-  const std::vector<Trait> theirs = traits_of(other);
-  if (const auto* trait = std::get_if<Trait>(&shrunk.boundary->cause))
-    return std::any_of(theirs.begin(), theirs.end(),
-                       [&](const Trait& t) { return cause_of(t) == cause_of(*trait); });
-  const auto& size = std::get<Size>(shrunk.boundary->cause);
-  const std::vector<Trait> ours = traits_of(shrunk.smallest);
+  if (!shrunk.boundary || shrunk.smallest.schema != other.schema) return covers(shrunk.smallest, other);
+  const std::set<std::string> ours = causes_in(shrunk.smallest);
+  const std::set<std::string> theirs = causes_in(other);
+  const Size* size = deciding_size(shrunk);
   const std::vector<Size> sizes = sizes_of(other);
-  return std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end()) &&
-         std::any_of(sizes.begin(), sizes.end(),
-                     [&](const Size& s) { return s.key == size.key && s.value >= size.value; });
+  if (!std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end())) return false;
+  if (size == nullptr) return !ours.empty() || covers(shrunk.smallest, other);
+  return std::any_of(sizes.begin(), sizes.end(),
+                     [&](const Size& s) { return s.key == size->key && s.value >= size->value; });
 }
 
 class Hunter {
@@ -109,7 +119,7 @@ class Hunter {
 
   void account_for(const Case& c, const Result& result) {
     const auto explains = [&](const Trigger& t) {
-      return t.shrunk.result.signature() == result.signature() && covers(t.shrunk.smallest, c);
+      return t.shrunk.result.signature() == result.signature() && has_same_cause(t.shrunk, c);
     };
     auto trigger = std::find_if(triggers_.begin(), triggers_.end(), explains);
     if (trigger != triggers_.end()) {
@@ -120,7 +130,7 @@ class Hunter {
     }
     if (trigger == triggers_.end()) return;
     const std::optional<Case> rest = defused(c, trigger->shrunk);
-    if (rest && !covers(trigger->shrunk.smallest, *rest) && op_of(c).misuse(*rest).empty())
+    if (rest && !has_same_cause(trigger->shrunk, *rest) && op_of(c).misuse(*rest).empty())
       retries_.push_back(*rest);
   }
 

@@ -53,16 +53,20 @@ class Shrinker {
     } catch (const Interrupted&) {
       best_.complete = false;
     }
-    const auto less_telling = [](const Boundary& a, const Boundary& b) { return weight(a) < weight(b); };
+    const auto less_telling = [&](const Boundary& a, const Boundary& b) { return weight(a) < weight(b); };
     if (!boundaries_.empty())
       best_.boundary = *std::max_element(boundaries_.begin(), boundaries_.end(), less_telling);
     return best_;
   }
 
  private:
-  static double weight(const Boundary& boundary) {
+  double weight(const Boundary& boundary) const {
     if (const auto* size = std::get_if<Size>(&boundary.cause)) return static_cast<double>(size->value);
-    return kTellingSize - 0.1 * (1 + static_cast<int>(std::get<Trait>(boundary.cause).kind));
+    // A step that takes other traits with it says less about any one.
+    const auto lost = std::ssize(traits_of(best_.smallest)) - std::ssize(traits_of(boundary.passing));
+    const auto kind = std::get<Trait>(boundary.cause).kind;
+    return kTellingSize - 0.1 * (1 + static_cast<int>(kind)) -
+           (kind == Trait::Kind::option ? 0.01 * static_cast<double>(lost) : 0);
   }
 
   Result run(const Case& c) {

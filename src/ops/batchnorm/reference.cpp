@@ -10,6 +10,9 @@ namespace {
 
 using Block = std::array<double, kBlock>;
 
+// In persistent mode, each block of threads adds its share of a statistic as an integer count of 2^-23.
+constexpr double kFixedPointNoise = 0x1p-22;
+
 struct Noisy {
   double value = 0;
   double noise = 0;
@@ -59,7 +62,7 @@ class Normaliser {
         epsilon_(c.real("epsilon")),
         training_(!c.is("pass", "inference")),
         rectified_(!c.is("fuse", "none")),
-        shifts_(c.is("mode", "persistent")),
+        fixed_point_noise_(c.is("mode", "persistent") && accumulator_ == DType::f32 ? kFixedPointNoise : 0),
         // cuDNN may leave a whole feature to one warp, or to one thread where each position is a feature.
         longest_chain_(std::max(kLongestChain,
                                 static_cast<double>(members()) / (c.is("mode", "per_activation") ? 1 : 32))),
@@ -185,12 +188,12 @@ class Normaliser {
       squares.add(x);
     });
     const double variance = squares.value() * f.share;
-    // The persistent kernels' means err as if the terms were deviations from one sample, and so of one sign.
-    if (shifts_) f.mean.noise += f.roundoff * std::sqrt(variance * std::min(kLongestChain, 1 / f.share)) / 16;
     // A running mean is off by about its own rounding as each deviation is taken from it.
     const double centring =
         2 * std::sqrt(variance) * f.roundoff * std::abs(mean) + f.mean.noise * f.mean.noise;
     f.variance = {variance, noise_of(squares) * f.share + centring + 2 * f.roundoff * variance};
+    f.mean.noise += fixed_point_noise_;
+    f.variance.noise += fixed_point_noise_;
     f.defined = !std::isfinite(mean) || (variance + mean * mean) / f.share < largest_finite(accumulator_) / 4;
   }
 
@@ -229,7 +232,7 @@ class Normaliser {
   double epsilon_;
   bool training_;
   bool rectified_;
-  bool shifts_;
+  double fixed_point_noise_;
   double longest_chain_;
   bool repetitive_ = false;
   std::vector<Feature> features_;

@@ -62,15 +62,33 @@ std::pair<int64_t, int64_t> steps_inside(int64_t start, int64_t step, int64_t co
   return {first, std::max<int64_t>(end - first, 0)};
 }
 
-double typical_magnitude(const Tensor& tensor) {
-  Reals sample(std::min(tensor.count(), 4 * kBlock));
+bool lists_data(const Case& c) {
+  return std::any_of(c.data.begin(), c.data.end(), [](const auto& entry) {
+    return entry.second.kind == Data::Kind::values || entry.second.kind == Data::Kind::file;
+  });
+}
+
+// Generated data is alike throughout, and listed data may hold a NaN anywhere.
+double typical_magnitude(const Tensor& tensor, bool listed) {
+  Reals sample(listed ? tensor.count() : std::min(tensor.count(), 4 * kBlock));
   tensor.read(0, sample);
   return std::sqrt(std::inner_product(sample.begin(), sample.end(), sample.begin(), 0.0) /
                    static_cast<double>(sample.size()));
 }
 
 // The constants of a Winograd transform, and so its errors, grow fast with its tile.
-double winograd_growth(int tile) { return tile <= 4 ? 8 : tile <= 6 ? 256 : 4096; }
+double winograd_growth(int tile) { return tile <= 4 ? 4 : tile <= 6 ? 16 : 256; }
+
+// cuDNN's Winograd engine for weight gradients has no note that says so. Any engine that could be it is taken
+// for it.
+EngineNotes notes_for(const ConvShape& s, const std::string& name, const Facts* facts) {
+  EngineNotes notes(facts != nullptr ? fact(*facts, name + ".notes") : Ints());
+  const bool fits = Ints(s.weight.begin() + 2, s.weight.end()) == Ints{3, 3} && s.stride == Ints{1, 1} &&
+                    s.dilation == Ints{1, 1};
+  if (name == "dweight" && fits && !notes.tensor_cores && !notes.fft)
+    notes.winograd_tile = std::max(notes.winograd_tile, 4);
+  return notes;
+}
 
 // One output, computed element by element on demand.
 class ConvOutput {
@@ -85,10 +103,11 @@ class ConvOutput {
                                  : &ConvOutput::dweight_terms),
         left_(inputs.at(name == "dx" ? "dy" : "x")),
         right_(inputs.at(name == "dweight" ? "dy" : "weight")),
-        notes_(facts != nullptr ? fact(*facts, name + ".notes") : Ints()),
+        notes_(notes_for(s_, name, facts)),
+        overlaps_(name == "dx"),
         repetitive_(is_repetitive(left_) || is_repetitive(right_)),
-        typical_norm_(typical_magnitude(left_) * typical_magnitude(right_) * std::sqrt(terms_per_element())) {
-  }
+        typical_norm_(typical_magnitude(left_, lists_data(c)) * typical_magnitude(right_, lists_data(c)) *
+                      std::sqrt(terms_per_element())) {}
 
   double terms_per_element() const { return s_.products() / static_cast<double>(element_count(shape_)); }
 
@@ -166,12 +185,15 @@ class ConvOutput {
     const DType storage = left_.type();
     const DType accumulator = accumulator_of(storage);
     // Kernels multiply the padding's zeros too, so a non-finite input may spread beyond its own terms.
-    if (dot.sum.may_overflow(accumulator) ||
-        (!std::isfinite(typical_norm_) && std::isfinite(dot.sum.value())))
-      return Expected::kUndefined;
+    if (!std::isfinite(typical_norm_))
+      return std::isfinite(dot.sum.value()) ? Expected::kUndefined : Expected::kInvariant;
+    if (dot.sum.may_overflow(accumulator)) return Expected::kUndefined;
     const double norm = repetitive_ ? dot.sum.magnitudes : std::sqrt(dot.squares) + std::abs(dot.sum.value());
     const bool narrowed = storage == DType::f32 && (notes_.tensor_cores || notes_.converts_inputs);
-    double noise = dot.sum.noise(accumulator, repetitive_);
+    // One thread adds all the terms in a row, and the worst of those walks strays twice as far as most.
+    double noise = 2 * dot.sum.noise(accumulator, repetitive_);
+    // Where two tiles of dx overlap, one's part may already have been stored.
+    if (overlaps_) noise += unit_roundoff(storage) * norm / 3;
     if (narrowed) noise += kTf32Roundoff * norm;  // both operands are rounded, or cut off
     // Tensor cores cut each partial sum off instead of rounding it, so their errors pile up.
     if (notes_.tensor_cores)
@@ -181,9 +203,11 @@ class ConvOutput {
     // A transform mixes neighbours, so an element's error follows the tensors' scale, not its own terms.
     const double transformed = std::max(norm, typical_norm_);
     if (notes_.fft) noise += kFftGrowth * unit_roundoff(accumulator) * transformed;
-    if (notes_.winograd_tile > 0)
-      noise += winograd_growth(notes_.winograd_tile) * (narrowed ? kTf32Roundoff : unit_roundoff(storage)) *
-               transformed;
+    if (notes_.winograd_tile > 0) {
+      const double adding = unit_roundoff(accumulator) * (8 + std::sqrt(terms_per_element()));
+      noise += winograd_growth(notes_.winograd_tile) *
+               (adding + (narrowed ? kTf32Roundoff : unit_roundoff(storage))) * transformed;
+    }
     return noise;
   }
 
@@ -197,6 +221,7 @@ class ConvOutput {
   Tensor left_;
   Tensor right_;
   EngineNotes notes_;
+  bool overlaps_;
   bool repetitive_;
   double typical_norm_;
 };
@@ -208,6 +233,7 @@ Reference ConvOp::reference(const Case& c, const Tensors& inputs, const Facts* f
   for (const std::string& name : ConvShape(c).outputs) {
     const ConvOutput output(c, inputs, name, facts);
     reference.push_back({name, output, output.terms_per_element() + 40});
+    reference.back().holds = [](int64_t, double value, const Tensors&) { return !std::isfinite(value); };
   }
   return reference;
 }

@@ -64,6 +64,12 @@ bool agrees_with_final_state(const RnnShape& s, const Ints& lengths, int64_t ind
          4 * std::max(unit_roundoff(hy.type()), kTf32Roundoff) * std::abs(state) + smallest_step(DType::f16);
 }
 
+// Rounding has grown as large as the values, so how far it moves them can no longer be predicted.
+bool is_chaotic(const Stray& stray, const Reals& values) {
+  return stray.most > 1 &&
+         std::none_of(values.begin(), values.end(), [&](double v) { return std::abs(v) > 4 * stray.most; });
+}
+
 }  // namespace
 
 Reference RnnOp::reference(const Case& c, const Tensors& inputs, const Facts* facts) const {
@@ -83,7 +89,9 @@ Reference RnnOp::reference(const Case& c, const Tensors& inputs, const Facts* fa
     if (spec.is_input()) continue;
     const Stray stray = strays ? (*strays)[spec.name] : Stray();
     Reals& values = exact.at(spec.name);
-    Reals noise{!defined ? Expected::kUndefined : drops ? Expected::kInvariant : stray.typical()};
+    Reals noise{!defined || is_chaotic(stray, values) ? Expected::kUndefined
+                : drops                               ? Expected::kInvariant
+                                                      : stray.typical()};
     const auto mark = [&](int64_t first, int64_t count, double special) {
       noise.resize(values.size(), double{noise[0]});
       std::fill_n(noise.begin() + first, count, special);

@@ -1,0 +1,26 @@
+# Defects that `dnnrepro hunt` found, each with a neighbour that passes.
+id: rnn/clip-in-f64
+title: An f64 LSTM clips its cell at the bound rounded to f32
+shows: defect
+tags: [boundary]
+op: rnn
+cell: lstm
+time: 1
+batch: 1
+input_size: 1
+hidden_size: 1
+clip: [0.001, 1]
+dtype: f64
+known: {verdict: wrong, tensors: [y, hy, cy, dx, dhx, dcx, dweight_ih_l0, dweight_hh_l0, dbias_ih_l0, dbias_hh_l0], seen: [9.14.0, 9.19.0]}
+---
+id: rnn/clip-in-f64-exact
+title: Bounds that f32 holds exactly are right in f64
+tags: [boundary]
+op: rnn
+cell: lstm
+time: 1
+batch: 1
+input_size: 1
+hidden_size: 1
+clip: [0.125, 1]
+dtype: f64

@@ -1,0 +1,67 @@
+#include "base/interrupt.hpp"
+#include "cli/probing.hpp"
+#include "explain/bundle.hpp"
+#include "explain/markdown.hpp"
+
+namespace dnnrepro {
+namespace {
+
+class ReportCommand : public Command {
+ public:
+  void declare(Flags& flags) override {
+    cases_.declare(flags, true);
+    flags.push_back({"--out", "DIR", "where the report goes; several cases get a folder each", &out_, true});
+    flags.push_back({"--shrink", "", "reports the smallest case that fails the same way", &shrinks_});
+    declare_seconds(flags, shrink_.seconds, "how long --shrink may take for a case");
+    flags.push_back(
+        {"--repeat", "N", "runs each case this often, for a failure that comes and goes", &repeat_});
+    machine_.declare(flags);
+  }
+
+  int run() override {
+    require_seconds(shrink_.seconds);
+    if (repeat_ < 1) reject("--repeat: must be at least 1");
+    const std::vector<Case> cases = cases_.select();
+    RunOptions options = probe_options(machine_);
+    options.repeat = repeat_;
+    Runner runner(options);
+    catch_interrupts();
+    std::string index;
+    for (const Case& c : cases) {
+      runner.replace_worker();  // so that no earlier case has a part in what is reported
+      const Result result = runner.run(c);
+      if (result.observed == Verdict::skipped) {
+        status_if_unusable(result, runner.environment());
+        continue;
+      }
+      std::optional<Shrunk> shrunk;
+      if (shrinks_ && is_failure(result.observed) && !result.blames_environment())
+        shrunk = shrink(
+            c, result, [&](const Case& probe) { return runner.run(probe); }, shrink_);
+      const fs::path folder = cases.size() == 1 ? fs::path(out_) : fs::path(out_) / file_name_for(result.id);
+      const fs::path page = write_bundle(folder, c, result, runner, shrunk);
+      const std::string verdict =
+          name_of(result.observed) + (runner.environment().stand_in ? " on the STAND-IN, not cuDNN" : "");
+      fmt::print("{}: {}; see {}\n", printable(result.id), verdict, printable(page.string()));
+      index += fmt::format("- {}: {}, in {}\n", markdown_code(result.id), verdict,
+                           markdown_code(folder.filename() / page.filename()));
+    }
+    if (cases.size() > 1 && !index.empty()) write_file(fs::path(out_) / "report.md", "# Reports\n\n" + index);
+    return index.empty() ? kExitAllSkipped : kExitFine;
+  }
+
+ private:
+  CaseFlags cases_;
+  MachineFlags machine_;
+  ShrinkOptions shrink_;
+  std::string out_;
+  bool shrinks_ = false;
+  int repeat_ = 1;
+};
+
+const bool kReportRegistered = register_command<ReportCommand>(
+    40, "report", "writes everything that a bug report needs, with no user or host name",
+    {"dnnrepro report ctc/empty-label --out report", "dnnrepro report failing.yaml --shrink --out report"});
+
+}  // namespace
+}  // namespace dnnrepro

@@ -1,0 +1,126 @@
+#include "explain/bundle.hpp"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "case/npy.hpp"
+#include "case/print.hpp"
+#include "emit/emit.hpp"
+#include "explain/markdown.hpp"
+#include "explain/redact.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr std::streamoff kLogEndBytes = 1 << 20;
+
+// The start of a log holds the descriptors, and its end the failure.
+std::string ends_of(const fs::path& file) {
+  std::ifstream stream(file, std::ios::binary | std::ios::ate);
+  const std::streamoff size = std::max<std::streamoff>(stream.tellg(), 0);
+  const auto read = [&](std::streamoff from, std::streamoff bytes) {
+    std::string text(bytes, '\0');
+    stream.seekg(from).read(text.data(), bytes);
+    return text;
+  };
+  if (size <= 2 * kLogEndBytes) return read(0, size);
+  return fmt::format("{}\n[{} left out]\n{}", read(0, kLogEndBytes),
+                     human_bytes(static_cast<double>(size - 2 * kLogEndBytes)),
+                     read(size - kLogEndBytes, kLogEndBytes));
+}
+
+// The log has a worker of its own, so that it holds this case alone.
+std::string api_log_of(const Case& c, RunOptions options, const fs::path& folder) {
+  const fs::path raw = fs::absolute(folder / ".cudnn-api.raw");
+  options.confirm = false;
+  options.worker_variables = {{"CUDNN_LOGLEVEL_DBG", "3"},
+                              {"CUDNN_LOGINFO_DBG", "1"},
+                              {"CUDNN_LOGERR_DBG", "1"},
+                              {"CUDNN_LOGWARN_DBG", "1"},
+                              {"CUDNN_LOGDEST_DBG", raw}};
+  struct Remover {
+    const fs::path& path;
+    ~Remover() { std::remove(path.c_str()); }
+  } const remover{raw};
+  Runner(options).run(c);
+  return ends_of(raw);
+}
+
+std::string host_compiler() {
+  try {
+    const std::string text = run_process({"c++", "--version"}, {}, 5).out;
+    return text.substr(0, text.find('\n'));
+  } catch (const InputError&) {
+    return "none installed";
+  }
+}
+
+Case subject_of(const Case& c, const Result& result, const std::optional<Shrunk>& shrunk) {
+  if (!shrunk) return as_observed(c, result);
+  Case smallest = shrunk->smallest;
+  smallest.id = shrunk->result.id;
+  smallest.title = fmt::format("{} {}", c.op(), shrunk->sentence());
+  return smallest;
+}
+
+// Data files travel with the report, so each mention of one becomes its name there.
+using Renames = std::map<std::string, std::string>;
+
+Renames copy_data_files(const Case& c, const fs::path& folder) {
+  Renames renames;
+  for (const auto& [tensor, data] : c.data) {
+    if (data.kind == Data::Kind::file && renames.emplace(data.path, tensor + ".npy").second)
+      write_file(folder / renames.at(data.path), read_npy_bytes(data.path));
+  }
+  return renames;
+}
+
+template <class Print>
+void print_or_excuse(std::string& program, std::string& obstacle, Print print) {
+  try {
+    if (obstacle.empty()) program = print();
+  } catch (const InputError& error) {
+    obstacle = error.what();
+  }
+}
+
+}  // namespace
+
+fs::path write_bundle(const fs::path& folder, const Case& c, const Result& result, Runner& runner,
+                      const std::optional<Shrunk>& shrunk) {
+  make_folder(folder);
+  const Redactor redactor = Redactor::for_this_machine();
+  const Observation seen{shrunk ? shrunk->result : result, runner.environment()};
+  BugReport report{subject_of(c, result, shrunk), Record::starting_now("report"), shrunk};
+  report.record.environment = seen.environment;
+  report.record.results = {seen.result};
+  report.record = redactor.record(report.record);
+  // Whoever reads the report has their own cuDNN and GPU.
+  std::string& rerun = report.record.results[0].rerun = "dnnrepro run " + shell_quote(inline_form(report.c));
+  if (runner.options().repeat > 1) rerun += fmt::format(" --repeat {}", runner.options().repeat);
+  report.findings = diagnose_run(seen.environment, {seen.result});
+  report.torch_obstacle = torch_obstacle(report.c);
+  print_or_excuse(report.cpp, report.cpp_obstacle, [&] { return cpp_program(report.c, seen); });
+  print_or_excuse(report.torch, report.torch_obstacle, [&] { return torch_program(report.c, seen); });
+  report.api_log = api_log_of(report.c, runner.options(), folder);
+  report.compiler = host_compiler();
+
+  const Renames renames = copy_data_files(report.c, folder);
+  const auto write = [&](const char* name, std::string text) {
+    for (const auto& [path, there] : renames) text = replace_all(text, path, there);
+    if (text.empty()) {
+      std::remove((folder / name).c_str());  // one from an earlier report would be taken for this one's
+    } else {
+      write_file(folder / name, redactor.paths(text));
+    }
+  };
+  write("case.yaml", case_yaml(report.c));
+  write("repro.cpp", report.cpp);
+  write("repro.py", report.torch);
+  write("cudnn-api.log", report.api_log);
+  write("result.json", json_text(record_json(report.record)));
+  write("report.md", report_markdown(report));
+  return folder / "report.md";
+}
+
+}  // namespace dnnrepro

@@ -1,0 +1,116 @@
+#include "explain/markdown.hpp"
+
+#include "case/print.hpp"
+#include "report/facts.hpp"
+
+namespace dnnrepro {
+namespace {
+
+constexpr size_t kLongestInlineProgram = 40000;  // GitHub takes 65,536 characters in all
+
+// Longer than any run of backticks in the text.
+std::string fence_for(const std::string& text, size_t shortest) {
+  std::string fence(shortest, '`');
+  while (has_text(text, fence)) fence += '`';
+  return fence;
+}
+
+std::string block(const char* language, const std::string& text) {
+  return fmt::format("{0}{1}\n{2}{3}{0}\n\n", fence_for(text, 3), language, text,
+                     text.ends_with('\n') ? "" : "\n");
+}
+
+std::string expectation(const Result& result) {
+  if (result.refused()) return "The call is accepted, or the documents name this limit.";
+  if (result.observed == Verdict::wrong)
+    return "Every output matches a float64 CPU reference as closely as rounding explains, and no other "
+           "memory changes.";
+  return "Every call succeeds, or one that cannot be served is refused with BAD_PARAM or NOT_SUPPORTED.";
+}
+
+std::string happened_section(const BugReport& report, const Result& result) {
+  std::string text = "## What happened\n\n";
+  if (!is_failure(result.observed)) return text + "Nothing failed: the case passes on this machine.\n\n";
+  Words lines{fmt::format("{}: {}", name_of(result.observed), result.reason)};
+  if (result.wrong_tensors().size() > 1) lines.push_back("wrong: " + join(result.wrong_tensors()));
+  if (!result.engine.empty()) lines.push_back(result.engine);
+  if (result.runs > 1)
+    lines.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
+  lines.insert(lines.end(), result.notes.begin(), result.notes.end());
+  for (std::string& line : lines) line = printable(line);
+  text += block("text", join(lines, "\n"));
+  if (report.shrunk)
+    text += fmt::format("This is the smallest case found. It {}.\n\n", report.shrunk->sentence());
+  if (const std::string mistake = op_of(report.c).misuse(report.c); !mistake.empty())
+    text += fmt::format("The call breaks cuDNN's contract: {}.\n\n", markdown_code(mistake));
+  return text + fmt::format("## What was expected\n\n{}\n\n", expectation(result));
+}
+
+std::string reproduce_section(const BugReport& report, const Result& result) {
+  std::string text = fmt::format("## To reproduce\n\nCase {}, fingerprint `{}`:\n\n",
+                                 markdown_code(result.id), result.fingerprint);
+  text += block("sh", result.rerun);
+  if (report.shrunk && report.shrunk->boundary)
+    text += "Its nearest neighbour that passes:\n\n" +
+            block("yaml", inline_form(report.shrunk->boundary->passing));
+  if (!report.c.note.empty()) text += "The case's note:\n\n" + block("text", printable(report.c.note));
+  if (!report.c.source.empty())
+    text += fmt::format("The case's source: {}\n\n", markdown_code(report.c.source));
+  if (report.cpp.empty()) {
+    text += fmt::format("There is no C++ program: {}\n\n", markdown_code(report.cpp_obstacle));
+  } else if (report.cpp.size() > kLongestInlineProgram) {
+    text += "`repro.cpp` needs only CUDA and cuDNN. It is too long to paste, so it is attached.\n\n";
+  } else {
+    text += "`repro.cpp` needs only CUDA and cuDNN:\n\n" + block("cpp", report.cpp);
+  }
+  return text + (report.torch.empty() ? fmt::format("There is no PyTorch script: {}.\n\n",
+                                                    markdown_code(report.torch_obstacle))
+                                      : "`repro.py` is the same case in PyTorch.\n\n");
+}
+
+std::string environment_section(const BugReport& report, const Result& result) {
+  const Environment& e = report.record.environment;
+  const auto gpu = static_cast<size_t>(result.gpu);
+  NamedTexts facts{
+      {"cuDNN backend version", e.cudnn},
+      {"cuDNN frontend version", "none: the C API is called directly"},
+      {"GPU", gpu_name(report.record, result.gpu)},
+      {"GPU architecture", gpu < e.gpus.size() ? fmt::format("sm_{}", e.gpus[gpu].compute_capability) : ""},
+      {"CUDA runtime version (cuDNN's)", e.cudnn_cuda},
+      {"CUDA driver version",
+       e.driver + (e.driver_cuda.empty() ? "" : fmt::format(" (CUDA {})", e.driver_cuda))},
+      {"Host compiler", report.compiler},
+      {"OS", e.os},
+      {"cuDNN folder", e.cudnn_folder},
+      {"dnnrepro", report.record.version}};
+  facts.insert(facts.end(), e.variables.begin(), e.variables.end());
+  std::string text = "## Environment\n\n";
+  for (const auto& [name, value] : facts)
+    text += fmt::format("- {}: {}\n", name,
+                        value.empty() ? "not known" : markdown_code(std::string(trim(value))));
+  text += "\n";
+  for (const Finding& finding : report.findings) text += block("text", finding_text(finding));
+  return text;
+}
+
+}  // namespace
+
+std::string markdown_code(const std::string& text) {
+  const std::string line = printable(text);
+  return fmt::format("{0}{1}{2}{1}{0}", fence_for(line, 1), has_text(line, "`") || line.empty() ? " " : "",
+                     line);
+}
+
+std::string report_markdown(const BugReport& report) {
+  const Result& result = report.record.results.front();
+  std::string text = fmt::format("# cuDNN {}: {}\n\n", report.record.environment.cudnn,
+                                 markdown_code(report.c.title.empty() ? result.id : report.c.title));
+  if (report.record.environment.stand_in) text += fmt::format("**{}.**\n\n", kStandInWarning);
+  text += happened_section(report, result) + reproduce_section(report, result) +
+          environment_section(report, result);
+  return text + fmt::format("`case.yaml` is the case, and `result.json` the full record. {}\n",
+                            report.api_log.empty() ? "cuDNN wrote no API log."
+                                                   : "`cudnn-api.log` is cuDNN's API log of it.");
+}
+
+}  // namespace dnnrepro

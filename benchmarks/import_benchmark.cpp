@@ -1,6 +1,12 @@
+// Times the import of a 1 GB API log from a file, and reports the process's peak memory.
 #include <benchmark/benchmark.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+#include <memory>
 
 #include "../tests/import/log_writer.hpp"
+#include "base/files.hpp"
 #include "import/importer.hpp"
 
 namespace dnnrepro::test {
@@ -32,18 +38,33 @@ std::string timestamped_lstm_step() {
   return replace_all(lstm_step(), "\n", "\r\n2026-01-01T10:00:00.1234567Z ");
 }
 
-void import_log(benchmark::State& state, std::string (*make_step)()) {
-  const std::string step = make_step();
-  Importer importer;
-  LogRecordReader reader([&](const LogRecord& next) { importer.take(next); });
-  while (state.KeepRunning()) reader.feed(step);
-  if (importer.finish().cases.empty()) state.SkipWithError("the log gave no case");
-  state.SetBytesProcessed(state.iterations() * std::ssize(step));
+double peak_resident_megabytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
 }
 
-BENCHMARK_CAPTURE(import_log, lstm, lstm_step);
-BENCHMARK_CAPTURE(import_log, lstm_with_timestamps, timestamped_lstm_step);
-BENCHMARK_CAPTURE(import_log, compute_calls_only, convnet_step);
+void import_gigabyte(benchmark::State& state, std::string (*make_step)()) {
+  const std::string step = make_step();
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  int64_t bytes = 0;
+  for (; bytes < 1'000'000'000; bytes += std::ssize(step)) {
+    if (!file || !write_all(fileno(file.get()), step))
+      return state.SkipWithError("cannot write 1 GB to a temporary file");
+  }
+  const std::string path = "/proc/self/fd/" + std::to_string(fileno(file.get()));
+  while (state.KeepRunning()) {
+    if (import_file(path).cases.empty()) return state.SkipWithError("the log gave no case");
+  }
+  state.SetBytesProcessed(state.iterations() * bytes);
+  state.counters["peak_mb"] = peak_resident_megabytes();
+}
+
+BENCHMARK_CAPTURE(import_gigabyte, lstm, lstm_step)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(import_gigabyte, lstm_with_timestamps, timestamped_lstm_step)
+    ->Iterations(1)
+    ->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(import_gigabyte, compute_calls_only, convnet_step)->Iterations(1)->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace dnnrepro::test

@@ -1,0 +1,1 @@
+"""The sections of ratios.py, and what they share."""

@@ -84,13 +84,13 @@ template <class T = char> T *device(size_t count, int fill = 0xff) {  // between
     {"expect", R"(
 int wrong = 0;
 struct Expected { long long at; double value, limit; };
-template <class T> void expect(const char *name, const T *tensor, std::vector<Expected> elements) {
+template <class T> void expect(const char *label, const T *tensor, std::vector<Expected> elements) {
   for (auto [at, value, limit] : elements) {
     T stored;
     CHECK(cudaMemcpy(&stored, tensor + at, sizeof stored, cudaMemcpyDefault));
     double got = WIDEN(stored);
     if (got == value || std::abs(got - value) <= limit || (std::isnan(got) && std::isnan(value))) continue;
-    wrong = printf("%s[%lld] is %.9g, expected %.9g (limit %.2g)\n", name, at, got, value, limit) > 0;
+    wrong = printf("%s[%lld] is %.9g, expected %.9g (limit %.2g)\n", label, at, got, value, limit) > 0;
   }
 }
 )"},

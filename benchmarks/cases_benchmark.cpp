@@ -30,6 +30,8 @@ void time_case(benchmark::State& state, Runner& runner, const Case& c, Record& r
                       {"copy_gb_per_s", timing.copy_gb_per_s},
                       {"tflop_per_s", timing.tflop_per_s},
                       {"workspace_bytes", static_cast<double>(timing.workspace_bytes)}};
+    // The statistics of zeros would put NaN in the JSON.
+    std::erase_if(state.counters, [](const auto& counter) { return counter.second.value == 0; });
   }
 }
 

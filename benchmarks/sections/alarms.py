@@ -1,7 +1,6 @@
 """`compare` must be silent on a cuDNN against itself, and must notice a slowdown of 10%."""
 
 import copy
-import itertools
 import json
 from collections.abc import Iterator
 
@@ -10,6 +9,7 @@ from .row import Row
 
 COMPARISONS = 10
 SLOWDOWN = 1.1
+KERNEL_BOUND_MICROSECONDS = 150
 
 
 def changes(machine: Machine, before: Json, after: Json) -> list[Json]:
@@ -24,7 +24,8 @@ def slower(machine: Machine, before: Json, after: Json) -> set[str]:
 
 def long_results(record: Json) -> list[Json]:
     """Those of cases whose kernels, not their launches, take the time. Others get a margin of over 10%."""
-    return [result for result in timed_results(record) if result["id"].startswith("long/")]
+    named = [result for result in timed_results(record) if result["id"].startswith("long/")]
+    return [result for result in named if result["timing"]["median_us"] >= KERNEL_BOUND_MICROSECONDS]
 
 
 def with_scaled_times(record: Json) -> Json:
@@ -40,6 +41,8 @@ def with_scaled_times(record: Json) -> Json:
 def with_more_work(machine: Machine, record: Json) -> Json:
     """A real slowdown: the long batch norms run on a tenth more data, under their old names."""
     originals = {result["id"]: result for result in long_results(record) if result["op"] == "batchnorm"}
+    if not originals:
+        raise MeasureError(f"no batch norm took {KERNEL_BOUND_MICROSECONDS} us")
     cases = []
     for name, result in originals.items():
         batch, *rest = result["case"]["shape"]
@@ -56,16 +59,6 @@ def medians(record: Json) -> dict[str, float]:
 
 def false_and_planted(machine: Machine) -> Iterator[Row]:
     records = [machine.record("bench", CASES / "steady.yaml")]
-    timed = medians(records[0])
-    grown = with_more_work(machine, records[0])
-    yield Row(
-        "a tenth more work: cases caught",
-        len(slower(machine, records[0], grown)),
-        at_least=len(grown["results"]),
-        note=", ".join(f"{time / timed[name] - 1:+.1%}" for name, time in medians(grown).items()),
-        raw={"medians_us": medians(grown)},
-    )
-
     alarms: list[Json] = []
     missed: list[str] = []
     planted = 0
@@ -83,27 +76,30 @@ def false_and_planted(machine: Machine) -> Iterator[Row]:
     if len(records) == 1:
         return
     times = [medians(record) for record in records]
+    timings = [result["timing"] for record in records for result in timed_results(record)]
     yield Row(
         "a cuDNN against itself: alarms",
         len(alarms),
         at_most=0,
-        note=f"{len(records) - 1} comparisons of {len(timed)} timed cases",
+        note=f"{len(records) - 1} comparisons of {len(times[0])} timed cases",
         raw={
             "alarms": alarms,
-            "medians_us": {name: [run.get(name) for run in times] for name in timed},
-            "disturbances": sorted(
-                {
-                    disturbance
-                    for result in itertools.chain.from_iterable(map(timed_results, records))
-                    for disturbance in result["timing"]["disturbances"]
-                }
-            ),
+            "medians_us": {name: [run.get(name) for run in times] for name in times[0]},
+            "disturbances": sorted({text for timing in timings for text in timing["disturbances"]}),
         },
     )
     yield Row(
         "recorded times raised by 10%: cases caught",
         planted - len(missed),
-        at_least=planted,
+        at_least=max(planted, 1),
         note=f"the long cases of the same {len(records) - 1} comparisons",
         raw={"missed": missed},
+    )
+    grown = with_more_work(machine, records[-1])
+    yield Row(
+        "a tenth more work: cases caught",
+        len(slower(machine, records[-1], grown)),
+        at_least=len(grown["results"]),
+        note=", ".join(f"{time / times[-1][name] - 1:+.1%}" for name, time in medians(grown).items()),
+        raw={"medians_us": medians(grown)},
     )

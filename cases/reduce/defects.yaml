@@ -50,8 +50,8 @@ title: A partial product that underflows is skipped as a zero, so the result is 
 shows: defect
 tags: [boundary]
 op: reduce
-shape: [64, 4097, 2]
-axes: [1]
+shape: [512, 3, 2, 128]
+axes: [1, 3]
 function: prod_nonzero
 known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}
 ---

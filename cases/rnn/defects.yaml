@@ -24,3 +24,17 @@ input_size: 1
 hidden_size: 1
 clip: [0.125, 1]
 dtype: f64
+---
+id: rnn/zero-length-null-hx
+title: A sequence of length 0 loses its cell state and its gradients, also with no hx
+shows: defect
+tags: [boundary]
+op: rnn
+cell: lstm
+time: 2
+batch: 2
+input_size: 3
+hidden_size: 4
+lengths: [2, 0]
+omit: [hx]
+known: {verdict: wrong, tensors: [cy, dhx, dcx], seen: [9.14.0, 9.19.0]}

@@ -12,14 +12,16 @@ constexpr size_t kLineWidth = 120;
 
 // The next comma that is not inside a short list in braces.
 size_t next_break(const std::string& statement, size_t from) {
- size_t comma = statement.find(", ", from);
- while (comma != std::string::npos) {
- const size_t open = statement.find_last_of("{}", comma);
- const size_t close = statement.find('}', comma);
- if (open == std::string::npos || statement[open] != '{' || close == std::string::npos || close - open > kLineWidth / 2) break;
- comma = statement.find(", ", close);
- }
- return comma;
+  size_t comma = statement.find(", ", from);
+  while (comma != std::string::npos) {
+    const size_t open = statement.find_last_of("{}", comma);
+    const size_t close = statement.find('}', comma);
+    if (open == std::string::npos || statement[open] != '{' || close == std::string::npos ||
+        close - open > kLineWidth / 2)
+      break;
+    comma = statement.find(", ", close);
+  }
+  return comma;
 }
 
 // Breaks a long statement after commas.
@@ -91,6 +93,7 @@ class PlanPrinter {
 
   // A changed byte outside a buffer, or in one that is not a tensor.
   void print_violation(const TensorCheck& check) {
+    if (check.problem == "non-finite") data_.use("guarded");  // a read past a buffer finds NaN there
     const auto named = [&](const Variable& v) { return v.name == check.name; };
     if (check.worst.empty() || std::none_of(plan_.variables().begin(), plan_.variables().end(), named))
       return;

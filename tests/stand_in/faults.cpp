@@ -97,7 +97,9 @@ void spoil_values(const std::vector<Fault>& faults, const Job& job, Outputs& out
     const auto* target = target_of(fault, job);
     if (target == nullptr) continue;
     Output& output = outputs.at(target->first);
-    if (fault.action == "corrupt") output.values.back() += 1 + 2 * std::abs(output.values.back());
+    const Layout& layout = target->second.layout();
+    double& last = output.values[layout.index_near(layout.extent() - 1)];
+    if (fault.action == "corrupt") last += 1 + 2 * std::abs(last);
     if (fault.action != "unwritten_tile") continue;
     output.left_alone.resize(output.values.size());
     std::fill_n(output.left_alone.rbegin(), std::min(kTile, std::ssize(output.values)), true);

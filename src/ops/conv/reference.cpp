@@ -77,16 +77,18 @@ double typical_magnitude(const Tensor& tensor, bool listed) {
 }
 
 // The constants of a Winograd transform, and so its errors, grow fast with its tile.
-double winograd_growth(int tile) { return tile <= 4 ? 4 : tile <= 6 ? 16 : 256; }
+double winograd_growth(int tile) { return tile <= 4 ? 4 : tile <= 6 ? 16 : 2048; }
 
-// cuDNN's Winograd engine for weight gradients has no note that says so. Any engine that could be it is taken
-// for it.
-EngineNotes notes_for(const ConvShape& s, const std::string& name, const Facts* facts) {
-  EngineNotes notes(facts != nullptr ? fact(*facts, name + ".notes") : Ints());
-  const bool fits = Ints(s.weight.begin() + 2, s.weight.end()) == Ints{3, 3} && s.stride == Ints{1, 1} &&
-                    s.dilation == Ints{1, 1};
-  if (name == "dweight" && fits && !notes.tensor_cores && !notes.fft)
-    notes.winograd_tile = std::max(notes.winograd_tile, 4);
+// Two things that cuDNN's notes leave out: this engine for weight gradients is Winograd's, and 5x5 filters
+// get the largest tile whatever the note says.
+constexpr int64_t kWinogradWeightEngine = 17;
+
+EngineNotes notes_for(const ConvShape& s, const std::string& name, const Facts& facts) {
+  EngineNotes notes(fact(facts, name + ".notes"));
+  if (name == "dweight" && contains(fact(facts, "dweight.engine"), kWinogradWeightEngine))
+    notes.winograd_tile = 4;
+  if (notes.winograd_tile > 0 && Ints(s.weight.begin() + 2, s.weight.end()) == Ints{5, 5})
+    notes.winograd_tile = 13;
   return notes;
 }
 
@@ -103,7 +105,7 @@ class ConvOutput {
                                  : &ConvOutput::dweight_terms),
         left_(inputs.at(name == "dx" ? "dy" : "x")),
         right_(inputs.at(name == "dweight" ? "dy" : "weight")),
-        notes_(notes_for(s_, name, facts)),
+        notes_(notes_for(s_, name, facts != nullptr ? *facts : Facts())),
         overlaps_(name == "dx"),
         repetitive_(is_repetitive(left_) || is_repetitive(right_)),
         typical_norm_(typical_magnitude(left_, lists_data(c)) * typical_magnitude(right_, lists_data(c)) *
@@ -205,8 +207,9 @@ class ConvOutput {
     if (notes_.fft) noise += kFftGrowth * unit_roundoff(accumulator) * transformed;
     if (notes_.winograd_tile > 0) {
       const double adding = unit_roundoff(accumulator) * (8 + std::sqrt(terms_per_element()));
-      noise += winograd_growth(notes_.winograd_tile) *
-               (adding + (narrowed ? kTf32Roundoff : unit_roundoff(storage))) * transformed;
+      const double growth = winograd_growth(notes_.winograd_tile);
+      const double storing = narrowed ? kTf32Roundoff : unit_roundoff(storage);
+      noise += (growth * adding + std::min(growth, 16.0) * storing) * transformed;
     }
     return noise;
   }

@@ -1,0 +1,2 @@
+dnnrepro_tests(explain dnnrepro_explain)
+add_dependencies(explain_tests dnnrepro stand_in)

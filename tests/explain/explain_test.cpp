@@ -1,0 +1,69 @@
+#include <gmock/gmock.h>
+
+#include "import/log_writer.hpp"
+#include "support/on_stand_in.hpp"
+
+namespace dnnrepro::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Explain : public testing::Test {
+ protected:
+  OnStandIn explain(const std::string& settings, Words arguments) const {
+    arguments.insert(arguments.begin(), {"explain", "--out", folder_ / "report"});
+    return {settings, arguments};
+  }
+
+  // A program that logs one batch norm, and then ends in this way.
+  Words program(const std::string& ending, const std::string& log) const {
+    return {"--", "sh", "-c", R"(cat "$0" > "$CUDNN_LOGDEST_DBG"; )" + ending, folder_.write("log", log)};
+  }
+
+  TempFolder folder_;
+};
+
+TEST_F(Explain, BlamesCudnnForAValidCallAndLeavesAReport) {
+  const OnStandIn run = explain(fault("fail", R"("batch": {"from": 100})"),
+                                {"{op: ctc, time: 4, batch: 300, classes: 5, label_lengths: 2}"});
+  EXPECT_EQ(run.json["blame"], "cudnn");
+  EXPECT_EQ(run.json["shrunk"]["case"]["batch"], 100);
+  EXPECT_THAT(folder_.read("report/report.md"), HasSubstr("fails from batch 100; 99 passes"));
+  EXPECT_EQ(run.status, 1);
+}
+
+TEST_F(Explain, BlamesTheCallerALimitOrTheMachine) {
+  EXPECT_EQ(explain("{}", {"ctc/host-lengths"}).json["blame"], "caller");
+  EXPECT_EQ(explain("{}", {"ctc/half-precision:dtype=f16"}).json["blame"], "limit");
+  const OnStandIn broken =
+      explain(R"({"create_status": "INTERNAL_ERROR", "free_mib": 8})", {"ctc/one-label"});
+  EXPECT_EQ(broken.json["blame"], "environment");
+  EXPECT_EQ(broken.json["findings"][0]["code"], "low-memory");
+  EXPECT_FALSE(is_present(folder_ / "report"));
+}
+
+TEST_F(Explain, ReplaysTheLastCallOfAProgramThatCrashed) {
+  const Words crashing = program("kill -SEGV $$", batchnorm_forward({40, 4, 6, 6}));
+  const OnStandIn guilty = explain(fault("crash", R"("op": "batchnorm", "shape": {"from": 33})"), crashing);
+  EXPECT_EQ(guilty.json["blame"], "cudnn");
+  EXPECT_EQ(guilty.json["shrunk"]["case"]["shape"][0], 33);
+  const OnStandIn passing = explain("{}", crashing);
+  EXPECT_EQ(passing.json["blame"], "unknown");
+  EXPECT_THAT(passing.out, HasSubstr("CUDA_LAUNCH_BLOCKING"));
+  EXPECT_EQ(passing.status, 1);
+}
+
+TEST_F(Explain, BlamesNobodyForAProgramThatWorks) {
+  const OnStandIn run = explain("{}", program("true", batchnorm_forward({2, 4, 6, 6}) + tidy_up()));
+  EXPECT_EQ(run.json["blame"], "none");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_EQ(explain("{}", program("exit 7", "")).json["blame"], "unknown");
+}
+
+TEST_F(Explain, NeedsCasesOrAProgram) {
+  EXPECT_EQ(explain("{}", {}).status, 2);
+  EXPECT_EQ(explain("{}", {"ctc", "--", "true"}).status, 2);
+}
+
+}  // namespace
+}  // namespace dnnrepro::test

@@ -1,0 +1,83 @@
+#!/usr/bin/env python3
+"""Checks that the emitted program of each case in a record has the outcome that the runner saw."""
+
+import argparse
+import json
+import os
+import runpy
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def emit(options, result, language):
+    command = [options.program, "emit", result["id"], "--result", options.record, "--lang", language]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def check_cpp(options, environment, result):
+    cudnn = Path(environment["cudnn_folder"])
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "repro")
+        libraries = [f"-L{cudnn}", f"-L{options.cuda}/lib64", "-l:libcudnn.so.9", "-l:libcudart.so.13"]
+        command = ["c++", "-std=c++17", f"-I{options.cuda}/include", "-xc++", "-", "-o", program, *libraries]
+        subprocess.run(command, input=emit(options, result, "cpp").stdout, text=True, check=True)
+        path = f"{cudnn}:{options.cuda}/lib64:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        variables = {**os.environ, "LD_LIBRARY_PATH": path}
+        ran = subprocess.run([program], capture_output=True, text=True, env=variables, check=False)
+    failure = result.get("failure") or {}
+    if result["observed"] == "error" and failure["status"].startswith("CUDNN"):
+        alike = ran.returncode == 1 and failure["status"] in ran.stdout
+    elif result["observed"] == "error":
+        alike = ran.returncode == 1 and "cudaError" in ran.stdout
+    else:
+        alike = ran.stdout.endswith("wrong\n") if result["observed"] == "wrong" else ran.returncode == 0
+    return "alike" if alike else f"differs: {ran.stdout.strip()[-300:]}"
+
+
+def check_torch(script, result):
+    if script.returncode != 0:
+        return "no script"
+    with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
+        file.write(script.stdout)
+        file.flush()
+        try:
+            runpy.run_path(file.name)
+        except SystemExit:
+            return "not sent to cuDNN"
+        except (AssertionError, RuntimeError) as error:
+            return (
+                "alike" if result["observed"] != "pass" else f"differs: {' '.join(str(error).split())[:300]}"
+            )
+    return "alike" if result["observed"] == "pass" else "differs: it passes"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program")
+    parser.add_argument("record", help="from `run --json`")
+    parser.add_argument("--lang", choices=["cpp", "torch"], default="cpp")
+    parser.add_argument("--cuda", default="/usr/local/cuda")
+    options = parser.parse_args()
+    record = json.loads(Path(options.record).read_text())
+    results = [result for result in record["results"] if result["observed"] != "skipped"]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        if options.lang == "cpp":
+            outcomes = list(pool.map(lambda r: check_cpp(options, record["environment"], r), results))
+        else:
+            # The scripts share this process, since PyTorch takes seconds to start.
+            scripts = pool.map(lambda result: emit(options, result, "torch"), results)
+            outcomes = list(map(check_torch, scripts, results))
+    for result, outcome in zip(results, outcomes, strict=True):
+        if outcome not in ("alike", "no script"):
+            print(f"{result['id']} ({result['observed']}): {outcome}")
+    counts = Counter(outcome.split(":")[0] for outcome in outcomes)
+    print(dict(counts), "on the STAND-IN" if record["environment"].get("stand_in") else "")
+    return 1 if counts["differs"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

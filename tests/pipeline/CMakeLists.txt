@@ -1,0 +1,2 @@
+dnnrepro_tests(pipeline dnnrepro_run)
+add_dependencies(pipeline_tests dnnrepro stand_in)

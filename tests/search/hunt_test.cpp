@@ -1,0 +1,71 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "case/load.hpp"
+#include "case/print.hpp"
+#include "search/generate.hpp"
+#include "support/on_stand_in.hpp"
+
+namespace dnnrepro::test {
+namespace {
+
+OnStandIn hunt_on(const std::string& settings, const TempFolder& folder, Words more) {
+  more.insert(more.begin(), {"hunt", "--seconds", "400", "--out", folder.path()});
+  return {settings, more};
+}
+
+TEST(Generator, IsSeededValidAndReachesEveryOption) {
+  for (const Schema* schema : all_ops()) {
+    Random random(1);
+    Random twin(1);
+    std::set<std::string> seen;
+    for (int i = 0; i < 600; ++i) {
+      const Case c = generate_case(op_named(schema->name()), random);
+      ASSERT_EQ(fingerprint(parse_cases(inline_form(c), all_ops()).at(0)),
+                fingerprint(generate_case(op_of(c), twin)))
+          << inline_form(c);
+      for (const auto& [name, value] : c.params) seen.insert(name);
+    }
+    for (const Param& param : schema->params()) {
+      // Any other `lengths_in` breaks cuDNN's contract.
+      EXPECT_TRUE(seen.contains(param.name) || param.name == "lengths_in" ||
+                  param.choices == Words{"forward"})
+          << schema->name() << " " << param.name;
+    }
+  }
+}
+
+TEST(HuntCommand, FindsNothingInAHealthyLibrary) {
+  const TempFolder folder;
+  const OnStandIn run = hunt_on("{}", folder, {"--cases", "200"});
+  EXPECT_EQ(run.status, 0) << run.out;
+  EXPECT_EQ(run.json["tried"], 200);
+  EXPECT_GT(run.json["compared"], 100);
+  EXPECT_THAT(list_folder(folder.path()), testing::IsEmpty());
+}
+
+TEST(HuntCommand, SetsAKnownDefectAsideWithoutHidingANewOneOfTheSameSignature) {
+  const std::string settings = R"({"faults": [{"do": "corrupt", "when": {"label_lengths": 0}},
+                                              {"do": "corrupt", "when": {"algo": "nondeterministic", "time": {"from": 3}}}]})";
+  const TempFolder folder;
+  const OnStandIn run = hunt_on(settings, folder, {"--op", "ctc", "--cases", "200"});
+  EXPECT_EQ(run.status, 1);
+  ASSERT_EQ(run.json["findings"].size(), 1) << run.out;
+  EXPECT_EQ(run.json["findings"][0]["case"]["time"], 3);
+  EXPECT_EQ(run.json["known"].at(0)["id"], "ctc/empty-label");
+  EXPECT_EQ(OnStandIn(settings, {"run", folder.path()}).verdicts(), Words{"wrong"});
+  EXPECT_EQ(
+      hunt_on(settings, folder, {"--op", "ctc", "--cases", "200", "--no-corpus"}).json["findings"].size(), 2);
+}
+
+TEST(HuntCommand, BlamesABrokenMachineAndNoCase) {
+  const TempFolder folder;
+  const OnStandIn run = hunt_on(R"({"create_status": "NOT_INITIALIZED"})", folder, {});
+  EXPECT_EQ(run.status, 1);
+  EXPECT_THAT(run.json["findings"], testing::IsEmpty());
+  EXPECT_THAT(run.err, testing::HasSubstr("cudnnCreate"));
+}
+
+}  // namespace
+}  // namespace dnnrepro::test

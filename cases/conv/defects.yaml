@@ -17,6 +17,14 @@ shows: defect
 tags: [boundary, large]
 op: conv
 shape: [131070, 1, 4, 2]
-filters: 3
-kernel: [3, 1]
+filters: 2
+kernel: 1
 known: {verdict: error, call: cudnnBackendExecute, status: EXECUTION_FAILED, seen: [9.19.0]}
+---
+id: conv/batch-131069
+title: With one sample fewer, the heuristic's engine runs
+tags: [boundary, large]
+op: conv
+shape: [131069, 1, 4, 2]
+filters: 2
+kernel: 1

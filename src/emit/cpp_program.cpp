@@ -93,7 +93,9 @@ class PlanPrinter {
 
   // A changed byte outside a buffer, or in one that is not a tensor.
   void print_violation(const TensorCheck& check) {
-    if (check.problem == "non-finite") data_.use("guarded");  // a read past a buffer finds NaN there
+    // A read past a buffer finds NaN in its guard band.
+    if (check.problem == "non-finite" && !check.worst.empty() && std::isnan(check.worst[0].value))
+      data_.use("guarded");
     const auto named = [&](const Variable& v) { return v.name == check.name; };
     if (check.worst.empty() || std::none_of(plan_.variables().begin(), plan_.variables().end(), named))
       return;

@@ -18,7 +18,8 @@ constexpr size_t kProbesOfKnownDefect = 12;
 constexpr size_t kProbesOfFailure = 4;
 
 // The last, the first, then seeded draws; or all of a small tensor.
-Ints candidate_indices(int64_t count) {
+Ints candidate_indices(const Layout& layout) {
+  const int64_t count = layout.is_packed() ? layout.index_near(layout.extent() - 1) + 1 : layout.count();
   Ints indices{count - 1};
   Random random(count);
   for (int64_t i = 0; i < std::min<int64_t>(count - 1, 63); ++i)
@@ -29,7 +30,7 @@ Ints candidate_indices(int64_t count) {
 Probe spot_checks(const Expected& expected, const TensorSpec& spec, size_t wanted) {
   const Limits limits(expected, spec.type);
   Probe probe{spec.name, {}};
-  for (const int64_t index : candidate_indices(spec.layout.count())) {
+  for (const int64_t index : candidate_indices(spec.layout)) {
     double value = 0;
     double noise = 0;
     expected.fill(index, {&value, 1}, {&noise, 1});

@@ -18,16 +18,20 @@ def emit(options, result, language):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def check_cpp(options, environment, result):
-    cudnn = Path(environment["cudnn_folder"])
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "repro")
-        libraries = [f"-L{cudnn}", f"-L{options.cuda}/lib64", "-l:libcudnn.so.9", "-l:libcudart.so.13"]
-        command = ["c++", "-std=c++17", f"-I{options.cuda}/include", "-xc++", "-", "-o", program, *libraries]
+def build(options, result):
+    program = Path(options.programs, result["fingerprint"])
+    if not program.exists():
+        flags = [f"-I{options.cuda}/include", f"-L{options.cuda}/lib", f"-L{options.cuda}/lib64", "-s"]
+        libraries = ["-l:libcudnn.so.9", "-l:libcudart.so.13"]
+        command = ["c++", "-std=c++17", *flags, "-xc++", "-", "-o", program, *libraries]
         subprocess.run(command, input=emit(options, result, "cpp").stdout, text=True, check=True)
-        path = f"{cudnn}:{options.cuda}/lib64:{os.environ.get('LD_LIBRARY_PATH', '')}"
-        variables = {**os.environ, "LD_LIBRARY_PATH": path}
-        ran = subprocess.run([program], capture_output=True, text=True, env=variables, check=False)
+    return program
+
+
+def check_cpp(options, environment, result):
+    path = f"{environment['cudnn_folder']}:{options.cuda}/lib64:{os.environ.get('LD_LIBRARY_PATH', '')}"
+    variables = {**os.environ, "LD_LIBRARY_PATH": path}
+    ran = subprocess.run([build(options, result)], capture_output=True, text=True, env=variables, check=False)
     failure = result.get("failure") or {}
     if result["observed"] == "error" and failure["status"].startswith("CUDNN"):
         alike = ran.returncode == 1 and failure["status"] in ran.stdout
@@ -61,20 +65,24 @@ def main():
     parser.add_argument("record", help="from `run --json`")
     parser.add_argument("--lang", choices=["cpp", "torch"], default="cpp")
     parser.add_argument("--cuda", default="/usr/local/cuda")
+    parser.add_argument("--programs", default="build/emitted", help="programs already there are not rebuilt")
+    parser.add_argument("--build-only", action="store_true", help="needs no GPU")
     options = parser.parse_args()
+    Path(options.programs).mkdir(parents=True, exist_ok=True)
     record = json.loads(Path(options.record).read_text())
     results = [result for result in record["results"] if result["observed"] != "skipped"]
+    counts = Counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        if options.lang == "cpp":
-            outcomes = list(pool.map(lambda r: check_cpp(options, record["environment"], r), results))
+        if options.build_only:
+            outcomes = pool.map(lambda result: build(options, result) and "built", results)
+        elif options.lang == "cpp":
+            outcomes = pool.map(lambda result: check_cpp(options, record["environment"], result), results)
         else:
             # The scripts share this process, since PyTorch takes seconds to start.
-            scripts = pool.map(lambda result: emit(options, result, "torch"), results)
-            outcomes = list(map(check_torch, scripts, results))
-    for result, outcome in zip(results, outcomes, strict=True):
-        if outcome not in ("alike", "no script"):
-            print(f"{result['id']} ({result['observed']}): {outcome}")
-    counts = Counter(outcome.split(":")[0] for outcome in outcomes)
+            outcomes = map(check_torch, pool.map(lambda r: emit(options, r, "torch"), results), results)
+        for result, outcome in zip(results, outcomes, strict=True):
+            counts[outcome.split(":")[0]] += 1
+            print(f"{result['id']} ({result['observed']}): {outcome}", flush=True)
     print(dict(counts), "on the STAND-IN" if record["environment"].get("stand_in") else "")
     return 1 if counts["differs"] else 0
 

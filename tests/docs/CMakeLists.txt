@@ -1,0 +1,2 @@
+dnnrepro_tests(docs dnnrepro_ops)
+add_dependencies(docs_tests dnnrepro)

@@ -187,7 +187,9 @@ std::vector<Node::Pointer> parse_yaml(const std::string& text) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    throw LineError(error.mark.line + 1, "not valid YAML: " + printable(error.msg));
+    const bool slashes = has_text(plain, " // ") || has_text(plain, "\n//") || plain.starts_with("//");
+    throw LineError(error.mark.line + 1, fmt::format("not valid YAML: {}{}", printable(error.msg),
+                                                     slashes ? "; a comment starts with #, not //" : ""));
   }
   return std::move(builder.documents);
 }

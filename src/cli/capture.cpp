@@ -36,7 +36,7 @@ class CaptureCommand : public Command {
 };
 
 const bool kCaptureRegistered = register_command<CaptureCommand>(
-    110, "capture", "Run a program, and turn its cuDNN calls into cases",
+    56, "capture", "runs a program, and turns its cuDNN calls into cases",
     {"dnnrepro capture --out captured -- python3 train.py", "dnnrepro capture -- ./app > cases.yaml"});
 
 }  // namespace

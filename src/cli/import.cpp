@@ -29,7 +29,7 @@ class ImportCommand : public Command {
 };
 
 const bool kImportRegistered = register_command<ImportCommand>(
-    100, "import", "Turn a cuDNN API log into cases",
+    55, "import", "turns a cuDNN API log into cases",
     {"dnnrepro import cudnn.log --out captured", "xz -dc cudnn.log.xz | dnnrepro import - > cases.yaml"});
 
 }  // namespace

@@ -45,7 +45,8 @@ TEST(BadInput, DamagedYaml) {
                          {"note: &a [*a]", "4: an alias refers to the value that holds it"},
                          {"[1]: 2", "4: a key must be a plain word"},
                          {"title: Caf\xe9", "4: the text is in a legacy encoding"}});
-  expect_refusals("", {{"{op: reduce},", "1: not valid YAML: a stray ','"}});
+  expect_refusals("", {{"{op: reduce},", "1: not valid YAML: a stray ','"},
+                       {"// a sum\n{\n \"op\": \"reduce\"\n}", "a comment starts with #, not //"}});
 }
 
 TEST(BadInput, AnAmbiguousNumberIsNeverGuessed) {

@@ -20,7 +20,7 @@ lint_format() {
 
 lint_shell() {
   need_program shellcheck
-  for_files '*.sh' .ci/run -- shellcheck --external-sources
+  for_files '*.sh' '*.sbatch' .ci/run -- shellcheck --external-sources
 }
 
 lint_python() {

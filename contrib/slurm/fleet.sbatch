@@ -60,6 +60,10 @@ if ((${#records[@]} > 0)); then
   "$program" compare --fleet --json "$out/compare.json" --html "$out/compare.html" -- "${records[@]}"
   compared=$?
   # A lone GPU has nothing to be compared with, which is no fault of the node.
-  if ((compared != 0 && !(compared == 2 && ${#records[@]} == 1))); then failed=1; fi
+  if ((compared == 2 && ${#records[@]} == 1)); then
+    echo "Nothing was compared; the node's own result stands."
+  elif ((compared != 0)); then
+    failed=1
+  fi
 fi
 exit "$failed"

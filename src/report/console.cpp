@@ -79,7 +79,8 @@ Words environment_lines(const Environment& e) {
 
 std::string throughput_text(const Timing& timing) {
   if (timing.tflop_per_s > 0) return fmt::format("{:.3g} TFLOP/s", timing.tflop_per_s);
-  return fmt::format("{:.{}f} GB/s", timing.gb_per_s, timing.gb_per_s < 10 ? 2 : 0);
+  if (timing.gb_per_s < 10) return fmt::format("{:.3g} GB/s", timing.gb_per_s);
+  return fmt::format("{:.0f} GB/s", timing.gb_per_s);
 }
 
 std::string summary_line(const Record& record) {

@@ -46,17 +46,17 @@ std::string timing_sentence(const Timing& timing) {
 NamedTexts environment_facts(const Record& record) {
   const Environment& environment = record.environment;
   NamedTexts facts{{"host", environment.host},
-              {"os", environment.os},
-              {"gpus", gpu_inventory(environment)},
-              {"driver", environment.driver},
-              {"driver_cuda", environment.driver_cuda},
-              {"cudnn", environment.cudnn},
-              {"cudnn_cuda", environment.cudnn_cuda},
-              {"cudnn_folder", environment.cudnn_folder},
-              {"libraries", join(environment.libraries, "\n")},
-              {"other_cudnns", join(environment.other_cudnns, "\n")},
-              {"stand_in", environment.stand_in ? std::string(kStandInWarning) : ""},
-              {"dnnrepro", record.version}};
+                   {"os", environment.os},
+                   {"gpus", gpu_inventory(environment)},
+                   {"driver", environment.driver},
+                   {"driver_cuda", environment.driver_cuda},
+                   {"cudnn", environment.cudnn},
+                   {"cudnn_cuda", environment.cudnn_cuda},
+                   {"cudnn_folder", environment.cudnn_folder},
+                   {"libraries", join(environment.libraries, "\n")},
+                   {"other_cudnns", join(environment.other_cudnns, "\n")},
+                   {"stand_in", environment.stand_in ? std::string(kStandInWarning) : ""},
+                   {"dnnrepro", record.version}};
   for (const auto& [name, value] : environment.variables) facts.emplace_back("$" + name, value);
   return without_empty(std::move(facts));
 }

@@ -81,7 +81,7 @@ std::string svg_axes(const Plot& plot, const PlotAxis& x, const PlotAxis& y) {
   }
   for (const auto& [value, label] : y.ticks) {
     svg += svg_line("grid", kPlotLeft, y.at(value), kPlotRight, y.at(value));
-    svg += svg_text(kPlotLeft - 6, y.at(value) + 4, "end", label);
+    svg += svg_text(kPlotLeft - 8, y.at(value) + 4, "end", label);
   }
   if (plot.kind == PlotKind::diagonal) svg += svg_line("level", kPlotLeft, kPlotBottom, kPlotRight, kPlotTop);
   if (plot.kind == PlotKind::change) svg += svg_line("level", kPlotLeft, y.at(0), kPlotRight, y.at(0));

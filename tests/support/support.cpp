@@ -29,19 +29,22 @@ std::string TempFolder::write(const std::string& name, std::string_view content)
 std::string TempFolder::read(const std::string& name) const { return read_file(path_ / name, SIZE_MAX); }
 
 StandIn::StandIn(const std::string& settings_json) {
-  for (const fs::path& file : list_folder(build_folder() / "stand-in")) fs::create_symlink(file, folder_.path() / file.filename());
+  for (const fs::path& file : list_folder(build_folder() / "stand-in"))
+    fs::create_symlink(file, folder_.path() / file.filename());
   folder_.write("stand-in.json", settings_json);
 }
 
 Finished run_dnnrepro(Words arguments, Variables variables) {
-  for (const char* name : {"DNNREPRO_CUDNN", "DNNREPRO_REQUIRE_GPU", "VIRTUAL_ENV", "CONDA_PREFIX"}) variables.emplace(name, "");
+  for (const char* name : {"DNNREPRO_CUDNN", "DNNREPRO_REQUIRE_GPU", "VIRTUAL_ENV", "CONDA_PREFIX"})
+    variables.emplace(name, "");
   arguments.insert(arguments.begin(), program_path());
   return run_process(arguments, variables, 500);
 }
 
 Json json_of(const Finished& finished) {
   Json parsed = Json::parse(finished.out, nullptr, false);
-  if (parsed.is_discarded()) throw std::runtime_error("the output is not JSON: " + finished.out + finished.err);
+  if (parsed.is_discarded())
+    throw std::runtime_error("the output is not JSON: " + finished.out + finished.err);
   return parsed;
 }
 

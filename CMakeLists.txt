@@ -17,9 +17,6 @@ include(Sanitizers)
 
 # A folder may include only those before it.
 set(DNNREPRO_FOLDERS base case plan ops check gpu report emit run search doctor import explain cli)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/explain/CMakeLists.txt)
-  list(REMOVE_ITEM DNNREPRO_FOLDERS explain)
-endif()
 set(DNNREPRO_LIBRARIES ${DNNREPRO_FOLDERS}) # those below the command line
 list(REMOVE_ITEM DNNREPRO_LIBRARIES cli)
 list(TRANSFORM DNNREPRO_LIBRARIES PREPEND dnnrepro_)
@@ -30,8 +27,6 @@ endforeach()
 enable_testing()
 if(DNNREPRO_TESTS)
   add_subdirectory(tests)
-endif()
-if(DNNREPRO_TESTS AND EXISTS ${PROJECT_SOURCE_DIR}/benchmarks/CMakeLists.txt)
   add_subdirectory(benchmarks)
 endif()
 

@@ -9,6 +9,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O0 -gline-tables-only") # assertions stay on
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+add_compile_options(-Wno-deprecated-declarations) # Clang 19 finds one inside libstdc++ 12's std::stable_sort
 add_link_options(-fsanitize=address,undefined)
 
 # Coverage guides the fuzzers, but would only slow the loops over tensors.

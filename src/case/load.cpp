@@ -85,7 +85,7 @@ std::vector<Node::Pointer> case_nodes(const std::string& text) {
     int64_t count = 1;
     try {
       count = matrix_axes(*node).second;
-    } catch (const LineError&) {  // reported with the case
+    } catch (const LineError&) {  // NOLINT(bugprone-empty-catch): reported with the case
     }
     const Node::Entry* matrix = node->find("matrix");
     cases += count;

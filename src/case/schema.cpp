@@ -59,8 +59,8 @@ void make_canonical(Case& c, const Param& param) {
   if (!param.required() && value == param.fallback(c)) c.params.erase(given);
 }
 
-const TensorSpec& named_tensor(const std::vector<TensorSpec>& specs, const std::string& key,
-                               const std::string& name, bool (*allowed)(const TensorSpec&)) {
+const TensorSpec& named_tensor(const std::vector<TensorSpec>& specs, const char* key, const std::string& name,
+                               bool (*allowed)(const TensorSpec&)) {
   Words valid;
   for (const TensorSpec& spec : specs) {
     if (!allowed(spec)) continue;

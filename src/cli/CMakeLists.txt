@@ -8,7 +8,7 @@ add_custom_command(
 
 dnnrepro_library(cli ${DNNREPRO_LIBRARIES} CLI11::CLI11)
 target_sources(dnnrepro_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/case_files.cpp)
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/case_files.cpp parser.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(dnnrepro main.cpp)
 # Commands register themselves, so nothing else refers to their files.

@@ -81,7 +81,7 @@ class CompletionCommand : public Command {
   void declare(Flags& /*flags*/) override {}
 
   int run() override {
-    const std::vector<Case> cases = builtin_cases();
+    const std::vector<Case>& cases = builtin_cases();
     std::set<std::string> ids;
     // Bash breaks words at a matrix's ':', and the part before it selects the whole matrix.
     for (const Case& c : cases) ids.insert(c.id.substr(0, c.id.find(':')));

@@ -21,7 +21,7 @@ Operand Plan::declare(Variable variable) {
   return operand;
 }
 
-Operand Plan::unnamed_list(const char* type, const Ints& values, std::string bytes) {
+Operand Plan::unnamed_list(const char* type, const Ints& values, const std::string& bytes) {
   Operand operand = declare({"", type, bytes.size(), 1, bytes});
   const bool is_int = type == std::string_view("int");
   if (values.size() > 8 && std::count(values.begin(), values.end(), values[0]) == std::ssize(values)) {
@@ -83,7 +83,7 @@ Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name, DT
 }
 
 const TensorSpec& Plan::home_of(const TensorSpec& spec) const {
-  return spec.overwrites.empty() ? spec : *find_tensor(tensors_, spec.overwrites);
+  return *find_tensor(tensors_, spec.overwrites.empty() ? spec.name : spec.overwrites);
 }
 
 bool Plan::is_overwritten(const TensorSpec& spec) const {

@@ -137,7 +137,7 @@ class Plan {
 
  private:
   Operand declare(Variable variable);
-  Operand unnamed_list(const char* type, const Ints& values, std::string bytes);
+  Operand unnamed_list(const char* type, const Ints& values, const std::string& bytes);
   Operand tensor_buffer(const std::string& name, bool on_host);
   void loop(const std::string& counter, const Operand& count, bool search,
             const std::function<void(const Counter&)>& body);

@@ -9,12 +9,13 @@
 namespace dnnrepro {
 namespace {
 
-std::vector<Machine> machines_in(const NamedRecord& source) {
+std::vector<RecordedGpu> machines_in(const NamedRecord& source) {
   std::vector<int> gpus = gpus_used(source.record);
   if (gpus.empty()) gpus.push_back(0);
-  std::vector<Machine> machines;
+  std::vector<RecordedGpu> machines;
   for (const int gpu : gpus) {
-    Machine machine{&source, gpu, gpus.size() > 1 ? fmt::format("{} GPU {}", source.name, gpu) : source.name};
+    RecordedGpu machine{&source, gpu,
+                        gpus.size() > 1 ? fmt::format("{} GPU {}", source.name, gpu) : source.name};
     for (const Result& result : source.record.results) {
       if (result.gpu == gpu && !machine.results.emplace(result.id, &result).second) {
         reject("{} holds two results of {} on GPU {}", source.name, printable(result.id), gpu);
@@ -25,9 +26,9 @@ std::vector<Machine> machines_in(const NamedRecord& source) {
   return machines;
 }
 
-std::set<std::string> ids_on(const std::vector<Machine>& machines) {
+std::set<std::string> ids_on(const std::vector<RecordedGpu>& machines) {
   std::set<std::string> ids;
-  for (const Machine& machine : machines) {
+  for (const RecordedGpu& machine : machines) {
     for (const auto& [id, result] : machine.results) ids.insert(id);
   }
   return ids;
@@ -65,7 +66,7 @@ Pairing pair_with(const Standard& standard, size_t machine, const std::string& i
   return pairing;
 }
 
-void pair_machines(Comparison& comparison, const Machine& before, const Machine& after) {
+void pair_machines(Comparison& comparison, const RecordedGpu& before, const RecordedGpu& after) {
   const Record& later = after.source->record;
   const bool gpu_gone =
       after.results.empty() && after.gpu >= std::ssize(later.environment.gpus) && !later.results.empty();
@@ -82,27 +83,27 @@ void pair_machines(Comparison& comparison, const Machine& before, const Machine&
 
 // A lone earlier GPU is the standard for every later one. Otherwise GPUs pair by their numbers.
 void compare_in_time(Comparison& comparison, const NamedRecord& earlier, const NamedRecord& later) {
-  const std::vector<Machine> befores = machines_in(earlier);
-  const std::vector<Machine> afters = machines_in(later);
-  const auto on_gpu = [](const std::vector<Machine>& machines, int gpu) {
+  const std::vector<RecordedGpu> befores = machines_in(earlier);
+  const std::vector<RecordedGpu> afters = machines_in(later);
+  const auto on_gpu = [](const std::vector<RecordedGpu>& machines, int gpu) {
     return std::find_if(machines.begin(), machines.end(),
-                        [&](const Machine& machine) { return machine.gpu == gpu; });
+                        [&](const RecordedGpu& machine) { return machine.gpu == gpu; });
   };
-  for (const Machine& after : afters) {
+  for (const RecordedGpu& after : afters) {
     const auto before = befores.size() == 1 ? befores.begin() : on_gpu(befores, after.gpu);
-    pair_machines(comparison, before == befores.end() ? Machine{} : *before, after);
+    pair_machines(comparison, before == befores.end() ? RecordedGpu{} : *before, after);
   }
-  for (const Machine& before : befores) {
+  for (const RecordedGpu& before : befores) {
     if (befores.size() == 1 || on_gpu(afters, before.gpu) != afters.end()) continue;
     pair_machines(comparison, before, {&later, before.gpu, fmt::format("{} GPU {}", later.name, before.gpu)});
   }
 }
 
 // One result with the commonest outcome, the healthiest on a tie; null if most machines lack the case.
-const Result* commonest_outcome(const std::vector<Machine>& machines, const std::string& id) {
+const Result* commonest_outcome(const std::vector<RecordedGpu>& machines, const std::string& id) {
   std::vector<std::vector<const Result*>> groups;
   size_t lacking = 0;
-  for (const Machine& machine : machines) {
+  for (const RecordedGpu& machine : machines) {
     const Result* result = machine.find(id);
     if (result == nullptr) {
       ++lacking;
@@ -141,11 +142,11 @@ double worst_ratio_of(const Result& result) {
 }
 
 // Speed and accuracy depend on the GPU's model, so each model has its own standard.
-std::map<std::string, Standard> standards_by_model(const std::vector<Machine>& machines,
+std::map<std::string, Standard> standards_by_model(const std::vector<RecordedGpu>& machines,
                                                    const std::string& id) {
   const Result* commonest = commonest_outcome(machines, id);
   std::map<std::string, std::vector<const Result*>> passes;
-  for (const Machine& machine : machines) {
+  for (const RecordedGpu& machine : machines) {
     std::vector<const Result*>& peers = passes[gpu_name(machine.source->record, machine.gpu)];
     const Result* result = machine.find(id);
     if (commonest && result && result->observed == Verdict::pass && same_workload(*commonest, *result))
@@ -162,14 +163,14 @@ std::map<std::string, Standard> standards_by_model(const std::vector<Machine>& m
 
 void compare_fleet(Comparison& comparison) {
   for (const NamedRecord* source : comparison.records) {
-    for (Machine& machine : machines_in(*source)) comparison.machines.push_back(std::move(machine));
+    for (RecordedGpu& machine : machines_in(*source)) comparison.machines.push_back(std::move(machine));
   }
   if (comparison.machines.size() < 2)
     reject("compare needs two records, or one made with --gpu all on several GPUs");
   for (const std::string& id : ids_on(comparison.machines)) {
     const std::map<std::string, Standard> standards = standards_by_model(comparison.machines, id);
     for (size_t index = 0; index < comparison.machines.size(); ++index) {
-      const Machine& machine = comparison.machines[index];
+      const RecordedGpu& machine = comparison.machines[index];
       const Standard& standard = standards.at(gpu_name(machine.source->record, machine.gpu));
       const Result* result = machine.find(id);
       if (standard.outcome || result) comparison.pairings.push_back(pair_with(standard, index, id, result));
@@ -185,7 +186,7 @@ std::vector<NamedRecord> read_records(const Words& paths) {
   return records;
 }
 
-const Result* Machine::find(const std::string& id) const {
+const Result* RecordedGpu::find(const std::string& id) const {
   const auto found = results.find(id);
   return found == results.end() ? nullptr : found->second;
 }
@@ -211,13 +212,13 @@ bool Comparison::any_worse() const {
   return false;
 }
 
-std::vector<std::pair<const Machine*, int>> Comparison::odd_machines() const {
+std::vector<std::pair<const RecordedGpu*, int>> Comparison::odd_machines() const {
   if (!fleet) return {};
-  std::map<const Machine*, int> counts;
+  std::map<const RecordedGpu*, int> counts;
   for (const Pairing& pairing : pairings) {
     if (!pairing.differences.empty()) ++counts[&machines[pairing.machine]];
   }
-  std::vector<std::pair<const Machine*, int>> odd(counts.begin(), counts.end());
+  std::vector<std::pair<const RecordedGpu*, int>> odd(counts.begin(), counts.end());
   std::stable_sort(odd.begin(), odd.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
   return odd;
 }

@@ -13,7 +13,7 @@ struct NamedRecord {
 std::vector<NamedRecord> read_records(const Words& paths);
 
 // One GPU of one record.
-struct Machine {
+struct RecordedGpu {
   const NamedRecord* source = nullptr;
   int gpu = 0;
   std::string label{};
@@ -41,7 +41,7 @@ struct EnvironmentDifference {
 struct Comparison {
   bool fleet = false;
   std::vector<const NamedRecord*> records{};
-  std::vector<Machine> machines{};
+  std::vector<RecordedGpu> machines{};
   std::vector<Pairing> pairings{};
   std::vector<EnvironmentDifference> environment{};
   Words notes{};
@@ -50,7 +50,7 @@ struct Comparison {
   bool worse(const Pairing& pairing, const Difference& difference) const;
   bool any_worse() const;
   // The machines of a fleet that differ, with their number of differing cases; the oddest first.
-  std::vector<std::pair<const Machine*, int>> odd_machines() const;
+  std::vector<std::pair<const RecordedGpu*, int>> odd_machines() const;
 };
 
 // Two records are a before and an after, unless `as_fleet`. Any other number is a fleet of equals.

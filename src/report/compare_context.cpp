@@ -76,7 +76,7 @@ std::vector<EnvironmentDifference> environment_differences(const Comparison& com
 Words comparison_notes(const Comparison& comparison) {
   Words notes;
   std::set<std::string> models;
-  for (const Machine& machine : comparison.machines)
+  for (const RecordedGpu& machine : comparison.machines)
     models.insert(gpu_name(machine.source->record, machine.gpu));
   if (comparison.fleet && models.size() > 1)
     notes.emplace_back("Speed and accuracy are compared only between GPUs of one model.");

@@ -29,7 +29,7 @@ Json side_json(const Result* result, const Result* timed) {
   return side;
 }
 
-Json machine_json(const Machine& machine) {
+Json machine_json(const RecordedGpu& machine) {
   return {{"record", machine.source->name},
           {"host", machine.source->record.environment.host},
           {"gpu", machine.gpu}};

@@ -1,48 +1,16 @@
 #include "run/runner.hpp"
 
 #include <atomic>
-#include <condition_variable>
 #include <thread>
 
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "check/verdict.hpp"
-#include "gpu/host.hpp"
+#include "run/memory_budget.hpp"
 #include "run/trial.hpp"
 
 namespace dnnrepro {
 namespace {
-
-// Keeps the cases in flight within half of the host's memory. A larger one runs alone.
-class MemoryBudget {
- public:
-  class Share {
-   public:
-    Share(MemoryBudget& budget, double bytes)
-        : budget_(budget), bytes_(static_cast<int64_t>(std::min(bytes, static_cast<double>(budget.total_)))) {
-      std::unique_lock lock(budget_.mutex_);
-      budget_.returned_.wait(lock, [&] { return budget_.taken_ + bytes_ <= budget_.total_; });
-      budget_.taken_ += bytes_;
-    }
-    Share(const Share&) = delete;
-    Share& operator=(const Share&) = delete;
-    ~Share() {
-      const std::lock_guard lock(budget_.mutex_);
-      budget_.taken_ -= bytes_;
-      budget_.returned_.notify_all();
-    }
-
-   private:
-    MemoryBudget& budget_;
-    int64_t bytes_;
-  };
-
- private:
-  std::mutex mutex_;
-  std::condition_variable returned_;
-  int64_t total_ = total_host_memory() / 2;
-  int64_t taken_ = 0;
-};
 
 // The case fails if any of its variants does.
 void fold_variants(Result& result, std::vector<Result> variants, const Case& c,

@@ -105,7 +105,8 @@ TEST(Compare, TellsLostAccuracyFromLuck) {
 // A bench of 5 us to 10 ms in a new process: launch-bound calls drift by up to 30%, the others by up to 2%.
 NamedRecord drifting_bench(Random& random, double slowdown = 1) {
   std::vector<Result> results;
-  for (double typical = 5; typical < 1e4; typical *= 1.1) {
+  for (int step = 0; step < 80; ++step) {
+    const double typical = 5 * std::pow(1.1, step);
     const double drift = 1 + random.fraction() * (typical <= 100 ? 0.3 : 0.02);
     results.push_back(passing(std::to_string(typical), typical * drift * slowdown));
   }

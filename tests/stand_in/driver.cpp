@@ -33,8 +33,9 @@ Device& device() {
 }
 
 void* host(CUdeviceptr address) {
-  return reinterpret_cast<void*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 CUresult context_status() { return device().dead ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS; }
 
 template <class Move>

@@ -13,8 +13,11 @@ conda_environment "$toolchain" gxx_impl_linux-64=13.4 sysroot_linux-64=2.28 \
 [[ -d $portable/nvidia/include ]] || fetch_nvidia_headers "$portable/nvidia"
 unset CPATH CPLUS_INCLUDE_PATH LIBRARY_PATH CXXFLAGS LDFLAGS
 export CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++
+# conda's settings for the compiler add its own folder to the program's library path; the built-in ones do not.
+"$CXX" -dumpspecs >"$portable/built-in.specs"
 configure "$portable" -DCMAKE_PREFIX_PATH="$toolchain" -DDNNREPRO_PORTABLE=ON -DDNNREPRO_TESTS=OFF \
-  -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)"
+  -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" \
+  -DCMAKE_EXE_LINKER_FLAGS="-specs='$portable/built-in.specs'"
 build "$portable"
 ci/check-portable.sh "$portable/dnnrepro"
 

@@ -178,7 +178,7 @@ std::optional<Case> capped(Case c, const Size& size, int64_t most) {
 
 std::vector<Case> with_parts_removed(const Case& c) {
   std::vector<Case> fewer;
-  if (c.is("pass", "backward")) fewer.emplace_back(c).params["pass"] = "forward";
+  if (c.is("pass", "backward")) fewer.emplace_back(c).params["pass"] = std::string("forward");
   if (c.seed() != 0) fewer.emplace_back(c).params.erase("seed");
   for (const auto& [name, value] : c.params) remove_from_list(c, c.schema->param(name), fewer);
   for (const auto& [name, data] : c.data) remove_from_data(c, name, fewer);

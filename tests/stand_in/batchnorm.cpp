@@ -91,7 +91,7 @@ Case fused(Case c, cudnnBatchNormOps_t ops) {
 }
 
 Case plain(Case c) {
-  c.params["api"] = "plain";
+  c.params["api"] = std::string("plain");
   return c;
 }
 

@@ -25,13 +25,18 @@ struct Loop {
 class Pool {
  public:
   Pool() {
-    for (int i = 1; i < usable_cores(); ++i) std::thread([this] { help(); }).detach();
+    for (int i = 0; i < threads_; ++i) std::thread([this] { help(); }).detach();
   }
 
   void run(Loop& loop) {
     std::unique_lock lock(mutex_);
     open_.push_back(&loop);
-    work_arrived_.notify_all();
+    // Waking a thread costs more than many a piece, so none is woken that would find nothing to do.
+    if (const int64_t spare_pieces = (loop.count - 1) / loop.grain; spare_pieces < threads_) {
+      for (int64_t woken = 0; woken < spare_pieces; ++woken) work_arrived_.notify_one();
+    } else {
+      work_arrived_.notify_all();
+    }
     drain(loop, lock);
     helper_left_.wait(lock, [&] { return loop.helpers == 0; });
     if (loop.failure) std::rethrow_exception(loop.failure);
@@ -65,6 +70,7 @@ class Pool {
     std::erase(open_, &loop);
   }
 
+  int threads_ = usable_cores() - 1;
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::condition_variable helper_left_;

@@ -61,6 +61,7 @@ uint64_t data_key(int64_t seed, std::string_view tensor_name) {
 
 void fill(const Tensor& tensor, const Data& data, uint64_t key) {
   if (data.kind == Data::Kind::file) return tensor.write(0, read_npy(data.path, tensor.shape()).values);
+  if (tensor.layout().is_dense()) prefault(tensor.memory(), tensor.count() * size_of(tensor.type()));
   // Where elements share memory the last one wins, so they are written in order.
   const int64_t grain = tensor.layout().may_overlap() ? tensor.count() : grain_for(0);
   parallel_for(tensor.count(), grain, [&](int64_t first, int64_t last) {

@@ -114,17 +114,16 @@ NpyArray read_npy(const fs::path& path, const Ints& shape) {
   }
 }
 
-std::string npy_bytes(const NpyArray& array, bool integers) {
+std::string npy_bytes(const Ints& shape, std::span<const double> values, bool integers) {
   static_assert(std::endian::native == std::endian::little);
-  std::string header =
-      fmt::format("{{'descr': '<{}8', 'fortran_order': False, 'shape': ({}{}), }}", integers ? 'i' : 'f',
-                  join(array.shape), array.shape.size() == 1 ? "," : "");
+  std::string header = fmt::format("{{'descr': '<{}8', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   integers ? 'i' : 'f', join(shape), shape.size() == 1 ? "," : "");
   header.append(63 - (header.size() + 10) % 64, ' ').push_back('\n');
   std::string bytes(kNpyMagic);
   bytes += {1, 0, static_cast<char>(header.size() & 0xff), static_cast<char>(header.size() >> 8)};
   bytes += header;
-  bytes.reserve(bytes.size() + 8 * array.values.size());
-  for (const double value : array.values) {
+  bytes.reserve(bytes.size() + 8 * values.size());
+  for (const double value : values) {
     const int64_t word = integers ? static_cast<int64_t>(value) : std::bit_cast<int64_t>(value);
     bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 
@@ -17,6 +19,9 @@ NpyArray read_npy(const fs::path& path, const Ints& shape);
 std::string read_npy_bytes(const fs::path& path);
 
 // As float64, or int64.
-std::string npy_bytes(const NpyArray& array, bool integers);
+std::string npy_bytes(const Ints& shape, std::span<const double> values, bool integers);
+inline std::string npy_bytes(const NpyArray& array, bool integers) {
+  return npy_bytes(array.shape, array.values, integers);
+}
 
 }  // namespace dnnrepro

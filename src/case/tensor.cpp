@@ -20,8 +20,12 @@ DNNREPRO_VECTORISED void convert(const From* from, int64_t from_stride, To* to, 
 Tensor::Tensor(DType type, Layout layout)
     : type_(type),
       layout_(std::move(layout)),
-      owned_(std::make_shared<std::vector<std::byte>>(layout_.extent() * size_of(type))),
-      memory_(owned_->data()) {}
+      owned_(std::make_shared<Untouched<std::byte>>(layout_.extent() * size_of(type))),
+      memory_(owned_->data()) {
+  parallel_for(std::ssize(owned_->all()), kHugePage, [&](int64_t first, int64_t last) {
+    std::fill(memory_ + first, memory_ + last, std::byte{0});
+  });
+}
 
 Tensor::Tensor(DType type, Layout layout, void* memory)
     : type_(type), layout_(std::move(layout)), memory_(static_cast<std::byte*>(memory)) {}
@@ -61,7 +65,7 @@ double Tensor::at(int64_t index) const {
 }
 
 Reals Tensor::values() const {
-  Reals all(count());
+  Reals all = zeros(count());
   parallel_for(count(), grain_for(0), [&](int64_t first, int64_t last) {
     read(first, std::span(all).subspan(first, last - first));
   });

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "base/memory.hpp"
 #include "case/dtype.hpp"
 #include "case/layout.hpp"
 
@@ -38,7 +39,7 @@ class Tensor {
  private:
   DType type_;
   Layout layout_;
-  std::shared_ptr<std::vector<std::byte>> owned_;
+  std::shared_ptr<Untouched<std::byte>> owned_;
   std::byte* memory_;
 };
 

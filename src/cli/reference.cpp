@@ -22,11 +22,16 @@ class ReferenceCommand : public Command {
     const Reference reference = op_of(c).reference(c, inputs, nullptr);
     for (const TensorSpec& spec : specs) {
       const fs::path path = fs::path(out_) / (spec.name + ".npy");
-      const NpyArray array{spec.layout.shape(),
-                           spec.is_input() ? inputs.at(spec.name).values()
-                                           : find_expected(reference, spec.name).values(spec.layout.count())};
-      write_file(path, npy_bytes(array, spec.type == DType::i32));
-      fmt::print("{}  [{}]  {}\n", path.string(), join(array.shape), spec.is_input() ? "input" : "expected");
+      const Ints& shape = spec.layout.shape();
+      const auto write = [&](std::span<const double> values) {
+        write_file(path, npy_bytes(shape, values, spec.type == DType::i32));
+      };
+      if (spec.is_input()) {
+        write(inputs.at(spec.name).values());
+      } else {
+        write(find_expected(reference, spec.name).values(spec.layout.count()).all());
+      }
+      fmt::print("{}  [{}]  {}\n", path.string(), join(shape), spec.is_input() ? "input" : "expected");
     }
     if (c.schema->find_param("dropout") != nullptr && c.real("dropout") > 0)
       fmt::print("Dropout has no CPU twin: these are the outputs without it.\n");

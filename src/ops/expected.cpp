@@ -19,13 +19,14 @@ Expected Expected::stored(std::string name, Reals values, Reals noise) {
           }};
 }
 
-Reals Expected::values(int64_t count) const {
-  Reals all(count);
+Untouched<double> Expected::values(int64_t count) const {
+  Untouched<double> all(count);
+  prefault(all.data(), all.all().size_bytes());
   parallel_for(count, grain_for(operations_per_element), [&](int64_t first, int64_t last) {
     std::array<double, 2048> noise{};
     for (; first < last; first += std::ssize(noise)) {
       const auto length = static_cast<size_t>(std::min(std::ssize(noise), last - first));
-      fill(first, {&all[first], length}, {noise.data(), length});
+      fill(first, {all.data() + first, length}, {noise.data(), length});
     }
   });
   return all;

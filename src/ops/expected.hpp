@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/memory.hpp"
 #include "case/tensor.hpp"
 
 namespace dnnrepro {
@@ -25,7 +26,7 @@ struct Expected {
   std::function<bool(int64_t index, double value, const Tensors& outputs)> holds{};
 
   static Expected stored(std::string name, Reals values, Reals noise);
-  Reals values(int64_t count) const;
+  Untouched<double> values(int64_t count) const;
 };
 
 // Expected values may borrow the inputs that they were made from.

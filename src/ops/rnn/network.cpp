@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/interrupt.hpp"
+#include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "ops/rnn/cells.hpp"
 
@@ -14,19 +15,18 @@ namespace {
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(int64_t rows, int64_t columns)
-      : rows_(rows), columns_(columns), values_(std::make_unique_for_overwrite<double[]>(rows * columns)) {
+  Matrix(int64_t rows, int64_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {
     in_pieces([&](int64_t, std::span<double> piece) { std::fill(piece.begin(), piece.end(), 0.0); });
   }
 
   int64_t rows() const { return rows_; }
   int64_t columns() const { return columns_; }
   std::span<double> row(int64_t index) const {
-    return {&values_[index * columns_], static_cast<size_t>(columns_)};
+    return {values_.data() + index * columns_, static_cast<size_t>(columns_)};
   }
-  std::span<double> all() const { return {values_.get(), static_cast<size_t>(rows_ * columns_)}; }
-  MatrixView view(int64_t first_row = 0) const { return {&values_[first_row * columns_], columns_}; }
-  MatrixView transposed() const { return {values_.get(), columns_, true}; }
+  std::span<double> all() const { return values_.all(); }
+  MatrixView view(int64_t first_row = 0) const { return {values_.data() + first_row * columns_, columns_}; }
+  MatrixView transposed() const { return {values_.data(), columns_, true}; }
 
   template <class Visit>
   void in_pieces(Visit visit) const {
@@ -37,7 +37,7 @@ class Matrix {
  private:
   int64_t rows_ = 0;
   int64_t columns_ = 0;
-  std::unique_ptr<double[]> values_;
+  Untouched<double> values_;
 };
 
 void copy_row(std::span<const double> from, std::span<double> to) {
@@ -81,9 +81,16 @@ struct Network {
   }
 
   Reals product(MatrixView left, MatrixView right, int64_t rows, int64_t depth, int64_t columns) const {
-    Reals out(rows * columns);
+    Reals out = zeros(rows * columns);
     arithmetic.product({out.data(), columns, left, right, rows, depth, columns});
     return out;
+  }
+
+  template <class Visit>
+  void each_direction(Visit visit) const {
+    parallel_for(s.directions, s.hidden < 64 ? 2 : 1, [&](int64_t first, int64_t last) {
+      for (int64_t direction = first; direction < last; ++direction) visit(direction);
+    });
   }
 
   // Visits (sequence, row) for each sequence that is still running at time t.
@@ -134,9 +141,9 @@ class Run {
     }
   }
 
-  // Takes this run's rows of dh and dc back to the start, and adds its share to dx.
-  void backward(const Matrix& x, const Matrix& dy, const Matrix& dh, const Matrix& dc, const Matrix& dx,
-                std::map<std::string, Reals>& outputs) {
+  // Takes this run's rows of dh and dc back to the start, and returns its share of dx.
+  Matrix backward(const Matrix& x, const Matrix& dy, const Matrix& dh, const Matrix& dc,
+                  std::map<std::string, Reals>& outputs) {
     const Matrix drecurrent(rows_, width_);
     const Matrix dstate(rows_, s_.output);
     const Matrix dout(s_.batch, s_.hidden);
@@ -162,11 +169,8 @@ class Run {
         if (s_.cell == Cell::gru) add_row(dout.row(n), dh.row(state_row(n)));
       });
     }
-    const Matrix share(rows_, dx.columns());
+    Matrix share(rows_, x.columns());
     net_.multiply_into(share, gates_.view(), input_weight_.view(), width_);
-    dx.in_pieces([&](int64_t first, std::span<double> piece) {
-      add_row(share.all().subspan(first, piece.size()), piece);
-    });
 
     const Reals ones(rows_, 1.0);
     outputs["dweight_ih" + suffix_] = net_.product(gates_.transposed(), x.view(), width_, rows_, x.columns());
@@ -177,6 +181,7 @@ class Run {
     if (s_.projects())
       outputs["dweight_hr" + suffix_] =
           net_.product(dstate.transposed(), out_.view(), s_.output, rows_, s_.hidden);
+    return share;
   }
 
  private:
@@ -216,7 +221,8 @@ std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, c
   const int64_t states = s.runs() * s.batch;
   std::map<std::string, Reals> outputs;
   const auto keep = [&](const char* name, const Matrix& matrix) {
-    outputs[name].assign(matrix.all().begin(), matrix.all().end());
+    const std::span<double> kept = outputs[name] = zeros(std::ssize(matrix.all()));
+    matrix.in_pieces([&](int64_t first, std::span<double> piece) { copy_row(piece, kept.subspan(first)); });
   };
 
   const Matrix h = net.load("hx", states, s.output);
@@ -229,9 +235,8 @@ std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, c
     flowing = Matrix(s.time * s.batch, s.directions * s.output);
     for (int64_t direction = 0; direction < s.directions; ++direction)
       runs.emplace_back(net, layer * s.directions + direction);
-    parallel_for(s.directions, s.hidden < 64 ? 2 : 1, [&](int64_t first, int64_t last) {
-      for (int64_t direction = first; direction < last; ++direction)
-        runs[layer * s.directions + direction].forward(layer_inputs.back(), h, cell, flowing);
+    net.each_direction([&](int64_t direction) {
+      runs[layer * s.directions + direction].forward(layer_inputs.back(), h, cell, flowing);
     });
   }
   keep("y", flowing);
@@ -243,10 +248,18 @@ std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, c
   const Matrix dcell = net.load("dcy", states, s.hidden);
   flowing = net.load_sequence("dy", s.directions * s.output);
   for (int64_t layer = s.layers - 1; layer >= 0; --layer) {
-    Matrix dx(s.time * s.batch, layer_inputs[layer].columns());
-    for (int64_t direction = 0; direction < s.directions; ++direction)
-      runs[layer * s.directions + direction].backward(layer_inputs[layer], flowing, dh, dcell, dx, outputs);
-    flowing = std::move(dx);
+    std::vector<Matrix> shares(s.directions);
+    std::vector<std::map<std::string, Reals>> gradients(s.directions);
+    net.each_direction([&](int64_t direction) {
+      shares[direction] = runs[layer * s.directions + direction].backward(layer_inputs[layer], flowing, dh,
+                                                                          dcell, gradients[direction]);
+    });
+    for (auto& named : gradients) outputs.merge(named);
+    flowing = std::move(shares[0]);
+    if (s.directions == 1) continue;
+    flowing.in_pieces([&](int64_t first, std::span<double> piece) {
+      add_row(shares[1].all().subspan(first, piece.size()), piece);
+    });
   }
   keep("dx", flowing);
   keep("dhx", dh);

@@ -27,5 +27,6 @@ void multiply(const Product& product);
 
 void multiply_baseline(const Product& product);
 void multiply_avx2(const Product& product);
+void multiply_avx512(const Product& product);
 
 }  // namespace dnnrepro

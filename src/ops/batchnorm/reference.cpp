@@ -87,6 +87,7 @@ class Normaliser {
   template <class Formula>
   void fill(int64_t first, std::span<double> values, std::span<double> noise, bool uses_dy,
             Formula formula) const {
+    const double unless_finite = noise_unless_finite();
     Block x, z{}, dy{};  // NOLINT(cppcoreguidelines-pro-type-member-init)
     for (int64_t done = 0; done < std::ssize(values); done += kBlock) {
       const int64_t length = std::min(kBlock, std::ssize(values) - done);
@@ -97,11 +98,13 @@ class Normaliser {
         const int64_t index = first + done + k;
         const Feature f = features_[index / shape_.positions % shape_.features];
         const int64_t end = std::min(length, k + shape_.positions - index % shape_.positions);
-        for (; k < end; ++k) {
-          const Noisy element = formula(f, x[k], z[k], dy[k]);
-          values[done + k] = element.value;
-          noise[done + k] = noise_of(f, element);
+        for (int64_t j = k; j < end; ++j) {  // noise_of(), in a form that vectorises
+          const Noisy element = formula(f, x[j], z[j], dy[j]);
+          values[done + j] = element.value;
+          noise[done + j] = std::abs(element.value) <= DBL_MAX ? element.noise : unless_finite;
         }
+        if (!f.defined) std::fill_n(&noise[done + k], end - k, Expected::kUndefined);
+        k = end;
       }
     }
   }
@@ -137,11 +140,14 @@ class Normaliser {
   }
 
   // Whether a statistic of infinite data is infinite or NaN depends on the formula, so either is taken.
+  double noise_unless_finite() const {
+    return !training_ ? 0 : rectified_ ? Expected::kUndefined : Expected::kInvariant;
+  }
+
   double noise_of(const Feature& f, Noisy element) const {
-    const double unless_finite = !training_ ? 0 : rectified_ ? Expected::kUndefined : Expected::kInvariant;
     return !f.defined                           ? Expected::kUndefined
            : std::abs(element.value) <= DBL_MAX ? element.noise
-                                                : unless_finite;
+                                                : noise_unless_finite();
   }
 
   double noise_of(const Sum& sum) const { return sum.noise(accumulator_, repetitive_, longest_chain_); }
@@ -258,8 +264,14 @@ Reference BatchNormOp::reference(const Case& c, const Tensors& inputs, const Fac
                            fill_elements(*normaliser, first, values, noise, uses_dy, formula);
                          }});
   };
-  add_elementwise("y", false,
-                  [&n](const Feature& f, double x, double z, double) { return n.activated(f, x, z); });
+  // Without the ReLU's branches, the loops vectorise.
+  const bool plain = c.is("fuse", "none");
+  if (plain) {
+    add_elementwise("y", false, [](const Feature& f, double x, double z, double) { return f.y(x, z); });
+  } else {
+    add_elementwise("y", false,
+                    [&n](const Feature& f, double x, double z, double) { return n.activated(f, x, z); });
+  }
   if (c.is("pass", "inference")) return reference;
 
   const double momentum = c.real("momentum");
@@ -278,9 +290,15 @@ Reference BatchNormOp::reference(const Case& c, const Tensors& inputs, const Fac
   reference.push_back(n.per_feature("saved_mean", [](const Feature& f, int64_t) { return f.mean; }));
   reference.push_back(n.per_feature("saved_inv_std", [](const Feature& f, int64_t) { return f.inv_std; }));
   if (c.is("pass", "backward")) {
-    add_elementwise("dx", true, [&n](const Feature& f, double x, double z, double dy) {
-      return f.dx(x, n.gated(f, x, z, dy));
-    });
+    if (plain) {
+      add_elementwise("dx", true, [](const Feature& f, double x, double, double dy) {
+        return f.dx(x, {dy, 0});
+      });
+    } else {
+      add_elementwise("dx", true, [&n](const Feature& f, double x, double z, double dy) {
+        return f.dx(x, n.gated(f, x, z, dy));
+      });
+    }
     if (inputs.contains("z"))
       add_elementwise("dz", true,
                       [&n](const Feature& f, double x, double z, double dy) { return n.gated(f, x, z, dy); });

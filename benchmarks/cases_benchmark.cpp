@@ -75,7 +75,7 @@ int cases_main(int argc, char** argv) {
   app.add_flag("--cold-l2", cold_l2, "empties the L2 cache before each sample");
   static const std::string help = app.help();
   benchmark::Initialize(&argc, argv, [] {
-    std::cout << help << std::endl;
+    std::cout << help << '\n';
     benchmark::PrintDefaultHelp();
   });
   try {

@@ -46,7 +46,8 @@ TEST(BadInput, DamagedYaml) {
                          {"[1]: 2", "4: a key must be a plain word"},
                          {"title: Caf\xe9", "4: the text is in a legacy encoding"}});
   expect_refusals("", {{"{op: reduce},", "1: not valid YAML: a stray ','"},
-                       {"// a sum\n{\n \"op\": \"reduce\"\n}", "a comment starts with #, not //"}});
+                       {"// a sum\n{\n \"op\": \"reduce\"\n}",
+                        "3: not valid YAML: illegal map value; a comment starts with #"}});
 }
 
 TEST(BadInput, AnAmbiguousNumberIsNeverGuessed) {

@@ -42,9 +42,12 @@ TEST(Docs, CommandsThatNeedNoGpuWork) {
     for (const std::string& line : split(page(file), '\n')) {
       const std::string command = line.starts_with("$ ") ? line.substr(2) : line;
       const Words words = split(command, ' ');
-      if (words.size() < 2 || words[0] != "dnnrepro" || !contains(Words{"list", "show", "reference", "emit", "schema", "completion"}, words[1])) continue;
-      const Finished finished = run_process({"bash", "-c", "cd \"$0\" && " + command, folder.path()},
-                                            {{"PATH", build_folder().string() + ":" + environment_variable("PATH")}});
+      if (words.size() < 2 || words[0] != "dnnrepro" ||
+          !contains(Words{"list", "show", "reference", "emit", "schema", "completion"}, words[1]))
+        continue;
+      const Finished finished =
+          run_process({"bash", "-c", "cd \"$0\" && " + command, folder.path()},
+                      {{"PATH", build_folder().string() + ":" + environment_variable("PATH")}});
       EXPECT_EQ(finished.status, 0) << command << "\n" << finished.err;
       ++commands;
     }
@@ -56,7 +59,8 @@ TEST(Docs, ExampleCasesLoad) {
   int examples = 0;
   for (const fs::path& file : pages()) {
     Words texts = passages(page(file), "```yaml\n", "```");
-    for (const std::string& rest : passages(page(file), "'{op: ", "}'")) texts.push_back("{op: " + rest + "}");
+    for (const std::string& rest : passages(page(file), "'{op: ", "}'"))
+      texts.push_back("{op: " + rest + "}");
     for (const std::string& text : texts) examples += parse_cases(text, all_ops()).empty() ? 0 : 1;
   }
   EXPECT_GT(examples, 2);
@@ -65,8 +69,11 @@ TEST(Docs, ExampleCasesLoad) {
 TEST(Docs, LinksLeadToFiles) {
   for (const fs::path& file : pages()) {
     for (const std::string& link : passages(page(file), "](", ")"))
-      EXPECT_TRUE(link.starts_with("http") || is_present(file.parent_path() / link.substr(0, link.find('#')))) << file << " " << link;
-    EXPECT_TRUE(file.filename() == "README.md" || has_text(page("README.md"), "(docs/" + file.filename().string())) << file;
+      EXPECT_TRUE(link.starts_with("http") || is_present(file.parent_path() / link.substr(0, link.find('#'))))
+          << file << " " << link;
+    EXPECT_TRUE(file.filename() == "README.md" ||
+                has_text(page("README.md"), "(docs/" + file.filename().string()))
+        << file;
   }
 }
 

@@ -24,7 +24,8 @@ bool accepts(const std::string& yaml, const std::string& name, const std::functi
   const Reference reference = op_of(c).reference(c, inputs, &facts);
   const std::vector<TensorSpec> specs = tensors_of(c);
   const Tensor output(find_tensor(specs, name)->type, find_tensor(specs, name)->layout);
-  Reals values = find_expected(reference, name).values(output.count());
+  const auto exact = find_expected(reference, name).values(output.count());
+  Reals values(exact.all().begin(), exact.all().end());
   values[0] = change(values[0]);
   output.write(0, values);
   return compare_output(find_expected(reference, name), {{name, output}}, 0).ok();

@@ -51,10 +51,12 @@ void check_complete(const Installation& installation, Findings& findings) {
 
 void check_one_release(const Machine& machine, const Installation& installation, Findings& findings) {
   std::set<Version> versions;
+  std::set<Version> own_versions;
   bool borrows = false;
   bool borrows_unknown = false;
   for (const LibraryFile& part : installation.parts) {
     if (part.version) versions.insert(*part.version);
+    if (part.version && !part.borrowed) own_versions.insert(*part.version);
     borrows |= part.borrowed;
     borrows_unknown |= part.borrowed && (!part.version || !installation.parts.front().version);
   }
@@ -66,8 +68,9 @@ void check_one_release(const Machine& machine, const Installation& installation,
   const bool harmful = versions.size() > 1 || borrows_unknown || !machine.machine_faults.empty();
   const std::string unshadow = "Take other cuDNN folders off LD_LIBRARY_PATH.";
   const bool complete = std::ranges::none_of(installation.parts, &LibraryFile::absent);
-  const std::string fix = !borrows   ? reinstall_advice(installation)
-                          : complete ? unshadow
+  // A part of another release loads more of that release, wherever it lies.
+  const std::string fix = !borrows || own_versions.size() > 1 ? reinstall_advice(installation)
+                          : complete                          ? unshadow
                                      : reinstall_advice(installation) + " " + unshadow;
   findings.push_back(
       {"mixed-libraries", harmful ? Severity::error : Severity::warning, Confidence::certain,

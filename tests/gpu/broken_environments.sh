@@ -64,7 +64,7 @@ cat "$scratch/python.txt"
 for name in newer older python; do expect "$name" 0 "$all_pass"; done
 expect default 0 "$all_pass" '^cudnn +9\.[0-9.]+ in ' '^ +9\.[0-9.]+ in .*\)$'
 for part in ops adv graph; do
-  expect "older-$part" 1 '^error mixed-libraries ' "in $(literal "$older"): libcudnn_$part\$"
+  expect "older-$part" 1 '^error mixed-libraries ' "in $(literal "$older"): libcudnn_$part(,|\$)"
 done
 expect alone 1 '^error missing-library ' '^error mixed-libraries ' "falls back on .* in $(literal "$older")"
 expect no-room-for-cudnn 1 '^error low-memory '

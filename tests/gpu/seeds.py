@@ -27,22 +27,27 @@ def main():
     parser.add_argument("cases", nargs="*")
     parser.add_argument("--cudnn", action="append", required=True)
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--at-once", type=int, default=4)
+    parser.add_argument("--at-once", type=int, default=2)
     options = parser.parse_args()
     runs = [(cudnn, seed) for seed in range(1, options.seeds + 1) for cudnn in options.cudnn]
-    with ThreadPoolExecutor(options.at_once) as pool:
-        records = list(pool.map(lambda run: run_suite(options.program, *run, options.cases), runs))
-
     nearest = {}
     alarms = 0
-    for (_, seed), record in zip(runs, records, strict=True):
-        for result in record["results"]:
-            if result["verdict"] not in ("pass", "known"):
-                alarms += result["verdict"] != "fixed"
-                version = record["environment"]["cudnn"]
-                print(f"{version} seed {seed} {result['id']}: {result['verdict']}: {result['reason']}")
-            key = (result["case"]["op"], result["case"].get("dtype", "f32"))
-            nearest[key] = max([nearest.get(key, (0, "")), *ratios(result)])
+    records = []
+    with ThreadPoolExecutor(options.at_once) as pool:
+        finished = pool.map(lambda run: run_suite(options.program, *run, options.cases), runs)
+        for (_, seed), record in zip(runs, finished, strict=True):
+            records.append(record)
+            for result in record["results"]:
+                if result["verdict"] not in ("pass", "known"):
+                    alarms += result["verdict"] != "fixed"
+                    print(f"    {result['id']}: {result['verdict']}: {result['reason']}")
+                key = (result["case"]["op"], result["case"].get("dtype", "f32"))
+                nearest[key] = max([nearest.get(key, (0, "")), *ratios(result)])
+            largest = " ".join(f"{ratio:.2f}" for _, (ratio, _) in sorted(nearest.items()))
+            print(
+                f"{record['environment']['cudnn']} seed {seed}, {record['seconds']:.0f} s: {largest}",
+                flush=True,
+            )
     for (op, dtype), (ratio, where) in sorted(nearest.items()):
         print(f"{op:10} {dtype:5} {ratio:.2f}  {where}")
     versions = sorted({record["environment"]["cudnn"] for record in records})

@@ -35,8 +35,7 @@ Tensors golden_tensors(const Case& c, const Json& golden, TensorSpec::Role role)
   return tensors;
 }
 
-void expect_output(const Computed& output, const Json& golden, const Tensors& outputs,
-                   bool may_go_unchecked) {
+void expect_output(const Computed& output, const Json& golden, const Tensors& outputs) {
   for (int64_t i = 0; i < std::ssize(golden); ++i) {
     if (golden[i].is_null()) {
       ASSERT_TRUE(!output.has_value(i) || output.values[i] == 0) << "padding at " << i;
@@ -49,7 +48,7 @@ void expect_output(const Computed& output, const Json& golden, const Tensors& ou
     } else if (std::isnan(wanted)) {
       ASSERT_TRUE(std::isnan(output.values[i])) << "at " << i;
     } else {
-      ASSERT_TRUE(output.has_value(i) || may_go_unchecked) << "would go unchecked at " << i;
+      ASSERT_TRUE(output.has_value(i)) << "would go unchecked at " << i;
       ASSERT_NEAR(output.values[i], wanted, kGoldenTolerance * (1 + std::abs(wanted))) << "at " << i;
     }
   }
@@ -65,9 +64,7 @@ void expect_golden(const Json& golden, const std::string& dtype, const Facts* fa
   EXPECT_EQ(outputs.size(), golden.at("outputs").size()) << c.id;
   for (const auto& [name, output] : outputs) {
     SCOPED_TRACE(fmt::format("{} of {} in {}", name, c.id, dtype));
-    // With 8 bits, rounding can switch a ReLU, after which no limit holds for the gradients.
-    const bool chaotic = dtype == "bf16" && c.op() == "rnn" && c.is("cell", "relu") && name.starts_with('d');
-    expect_output(output, golden.at("outputs").at(name), stored, chaotic);
+    expect_output(output, golden.at("outputs").at(name), stored);
   }
 }
 

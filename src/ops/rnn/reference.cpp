@@ -65,8 +65,9 @@ bool agrees_with_final_state(const RnnShape& s, const Ints& lengths, int64_t ind
 }
 
 // Rounding has grown as large as the values, so how far it moves them can no longer be predicted.
-bool is_chaotic(const Stray& stray, const Reals& values) {
-  return stray.most > 1 &&
+// A ReLU that switches moves a gradient as far, but that is predicted.
+bool is_chaotic(const RnnShape& s, const Stray& stray, const Reals& values) {
+  return s.cell != Cell::relu && stray.most > 1 &&
          std::none_of(values.begin(), values.end(), [&](double v) { return std::abs(v) > 4 * stray.most; });
 }
 
@@ -89,9 +90,9 @@ Reference RnnOp::reference(const Case& c, const Tensors& inputs, const Facts* fa
     if (spec.is_input()) continue;
     const Stray stray = strays ? (*strays)[spec.name] : Stray();
     Reals& values = exact.at(spec.name);
-    Reals noise{!defined || is_chaotic(stray, values) ? Expected::kUndefined
-                : drops                               ? Expected::kInvariant
-                                                      : stray.typical()};
+    Reals noise{!defined || is_chaotic(s, stray, values) ? Expected::kUndefined
+                : drops                                  ? Expected::kInvariant
+                                                         : stray.typical()};
     const auto mark = [&](int64_t first, int64_t count, double special) {
       noise.resize(values.size(), double{noise[0]});
       std::fill_n(noise.begin() + first, count, special);

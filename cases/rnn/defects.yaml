@@ -11,6 +11,7 @@ input_size: 1
 hidden_size: 1
 clip: [0.001, 1]
 dtype: f64
+data: {cx: {constant: -20}}
 known: {verdict: wrong, tensors: [y, hy, cy, dx, dhx, dcx, dweight_ih_l0, dweight_hh_l0, dbias_ih_l0, dbias_hh_l0], seen: [9.14.0, 9.19.0]}
 ---
 id: rnn/clip-in-f64-exact
@@ -24,6 +25,7 @@ input_size: 1
 hidden_size: 1
 clip: [0.125, 1]
 dtype: f64
+data: {cx: {constant: -20}}
 ---
 id: rnn/zero-length-null-hx
 title: A sequence of length 0 loses its cell state and its gradients, also with no hx

@@ -9,6 +9,7 @@ namespace dnnrepro {
 namespace {
 
 constexpr int64_t kMostListedNumbers = 1'000'000;
+constexpr int64_t kMostForOneThread = 1 << 26;  // about two seconds of generating
 
 struct Helper {
   const char* name;
@@ -59,6 +60,17 @@ template <class T = char> T *device(size_t count, int fill = 0xff) {  // between
     {"host", R"(template <class T, class F> std::vector<T> host(size_t count, F value) {
   std::vector<T> values(count);
   for (size_t i = 0; i < count; ++i) values[i] = NARROW(value(i));
+  return values;
+}
+)"},
+    {"threaded_host", R"(template <class T, class F> std::vector<T> host(size_t count, F value) {
+  std::vector<T> values(count);
+  std::vector<std::thread> threads;
+  for (size_t t = 0; t < 16; ++t)
+    threads.emplace_back([&, t] {
+      for (size_t i = count * t / 16; i < count * (t + 1) / 16; ++i) values[i] = NARROW(value(i));
+    });
+  for (auto &thread : threads) thread.join();
   return values;
 }
 )"},
@@ -188,6 +200,7 @@ std::string CppData::allocation(const TensorSpec& spec, int64_t offset, bool on_
                        : fmt::format("device<{0}>({1} + {2}) + {1}", type, offset, spec.layout.extent());
   }
   use("host");
+  if (spec.layout.count() > kMostForOneThread) used_.insert({"threaded_host", "thread"});
   std::string values = fmt::format("host<{}>({}, {})", type, spec.layout.count(), generator(spec));
   if (!spec.layout.is_dense()) {
     use("laid_out");
@@ -206,11 +219,12 @@ std::string CppData::raw_allocation(const std::string& bytes, bool zeroed) {
 std::string CppData::prelude() const {
   std::set<std::string> used = used_;
   if (used.contains("guarded")) used.erase("device");
+  if (used.contains("threaded_host")) used.erase("host");
   if (used.contains("shifted_upload")) used.erase("upload");
   used.insert({"check", "cudnn.h", "cmath", "cstdio", "cstdlib", "vector"});
   std::string text;
   for (const char* header : {"cuda_bf16.h", "cuda_fp16.h", "cudnn.h", "unistd.h", "algorithm", "cmath",
-                             "csignal", "cstdio", "cstdlib", "vector"}) {
+                             "csignal", "cstdio", "cstdlib", "thread", "vector"}) {
     if (used.contains(header)) text += fmt::format("#include <{}>\n", header);
   }
   for (const Helper& helper : kHelpers) text += used.contains(helper.name) ? helper.text : "";

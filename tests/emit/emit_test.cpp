@@ -83,6 +83,14 @@ TEST(EmittedInputs, AreTheRunnersBytes) {
   EXPECT_EQ(snippet.run().status, 0);
 }
 
+TEST(EmittedInputs, AreMadeOnSeveralThreadsWhenLarge) {
+  const Snippet snippet(
+      {"{op: reduce, shape: [3, 22369622], axes: [1], function: max, dtype: f16, data: {x: {uniform: [0, "
+       "1]}}}"});
+  EXPECT_THAT(snippet.source(), HasSubstr("std::thread"));
+  EXPECT_EQ(snippet.run().status, 0);
+}
+
 TEST(EmittedFailures, AreLookedForWhereTheRunFoundThem) {
   const std::string c = "{op: reduce, shape: [50, 4], axes: [1]}";
   for (const char* action : {"overrun", "change_input", "unwritten_tile", "crash"}) {

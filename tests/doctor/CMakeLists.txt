@@ -5,6 +5,7 @@ add_dependencies(doctor_tests dnnrepro stand_in)
 function(doctor_sample name)
   add_library(${name} SHARED sample_library.cpp)
   set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON NO_SONAME ON LIBRARY_OUTPUT_DIRECTORY samples)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all) # ASan would pad the stamp
   target_link_options(${name} PRIVATE ${ARGN})
   add_dependencies(doctor_tests ${name})
 endfunction()

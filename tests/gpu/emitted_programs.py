@@ -9,26 +9,30 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
 
 
-def emit(options, result, language):
+def emit(options: argparse.Namespace, result: Json, language: str) -> subprocess.CompletedProcess[str]:
     command = [options.program, "emit", result["id"], "--result", options.record, "--lang", language]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def build(options, result):
+def build(options: argparse.Namespace, result: Json) -> Path:
     program = Path(options.programs, result["fingerprint"])
     if not program.exists():
         flags = [f"-I{options.cuda}/include", f"-L{options.cuda}/lib", f"-L{options.cuda}/lib64", "-s"]
         libraries = ["-l:libcudnn.so.9", "-l:libcudart.so.13"]
-        command = ["c++", "-std=c++17", *flags, "-xc++", "-", "-o", program, *libraries]
+        command = ["c++", "-std=c++17", *flags, "-xc++", "-", "-o", str(program), *libraries]
         subprocess.run(command, input=emit(options, result, "cpp").stdout, text=True, check=True)
     return program
 
 
-def check_cpp(options, environment, result):
+def check_cpp(options: argparse.Namespace, environment: Json, result: Json) -> str:
     path = f"{environment['cudnn_folder']}:{options.cuda}/lib64:{os.environ.get('LD_LIBRARY_PATH', '')}"
     variables = {**os.environ, "LD_LIBRARY_PATH": path}
     ran = subprocess.run([build(options, result)], capture_output=True, text=True, env=variables, check=False)
@@ -42,7 +46,7 @@ def check_cpp(options, environment, result):
     return "alike" if alike else f"differs: {ran.stdout.strip()[-300:]}"
 
 
-def check_torch(script, result):
+def check_torch(script: subprocess.CompletedProcess[str], result: Json) -> str:
     if script.returncode != 0:
         return "no script"
     with tempfile.NamedTemporaryFile("w", suffix=".py") as file:
@@ -59,7 +63,7 @@ def check_torch(script, result):
     return "alike" if result["observed"] == "pass" else "differs: it passes"
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("record", help="from `run --json`")
@@ -71,10 +75,11 @@ def main():
     Path(options.programs).mkdir(parents=True, exist_ok=True)
     record = json.loads(Path(options.record).read_text())
     results = [result for result in record["results"] if result["observed"] != "skipped"]
-    counts = Counter()
+    counts: Counter[str] = Counter()
+    outcomes: Iterator[str]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         if options.build_only:
-            outcomes = pool.map(lambda result: build(options, result) and "built", results)
+            outcomes = ("built" for _ in pool.map(lambda result: build(options, result), results))
         elif options.lang == "cpp":
             outcomes = pool.map(lambda result: check_cpp(options, record["environment"], result), results)
         else:

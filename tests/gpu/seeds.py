@@ -5,15 +5,17 @@ import argparse
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 
-def run_suite(program, cudnn, seed, cases):
+def run_suite(program: str, cudnn: str, seed: int, cases: list[str]) -> Any:
     command = [program, "run", *cases, "--cudnn", cudnn, "--seed", str(seed), "--no-timing", "--json", "-"]
     return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
 
 
-def ratios(result):
+def ratios(result: dict[str, Any]) -> Iterator[tuple[float, str]]:
     for tensor in result.get("tensors", []) if result["observed"] == "pass" else []:
         if tensor["limit"]:
             yield tensor["error"] / tensor["limit"], f"{result['id']} {tensor['name']}"
@@ -21,7 +23,7 @@ def ratios(result):
         yield from ratios(variant)
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("cases", nargs="*")
@@ -30,11 +32,11 @@ def main():
     parser.add_argument("--at-once", type=int, default=2)
     options = parser.parse_args()
     runs = [(cudnn, seed) for seed in range(1, options.seeds + 1) for cudnn in options.cudnn]
-    nearest = {}
+    nearest: dict[tuple[str, str], tuple[float, str]] = {}
     alarms = 0
     records = []
     with ThreadPoolExecutor(options.at_once) as pool:
-        finished = pool.map(lambda run: run_suite(options.program, *run, options.cases), runs)
+        finished = pool.map(lambda run: run_suite(options.program, run[0], run[1], options.cases), runs)
         for (_, seed), record in zip(runs, finished, strict=True):
             records.append(record)
             for result in record["results"]:

@@ -13,6 +13,8 @@ struct cudnnDropoutStruct {
 
 struct cudnnRNNStruct {
   dnnrepro::Case network{};  // of one step and one sequence
+  // Each weight's offset and size in bytes. They are kept because a caller asks once for every gate.
+  std::map<std::string, std::pair<int64_t, int64_t>> places{};
 };
 
 struct cudnnRNNDataStruct {
@@ -150,6 +152,10 @@ cudnnStatus_t cudnnSetRNNDescriptor_v8(cudnnRNNDescriptor_t rnn, cudnnRNNAlgo_t 
                   {"batch", int64_t{1}}});
     if (projection != hidden) rnn->network.params["projection"] = int64_t{projection};
     normalise(rnn->network);
+    rnn->places.clear();
+    int64_t next = 0;
+    for (const TensorSpec& spec : weights_of(rnn->network))
+      rnn->places[spec.name] = {std::exchange(next, next + spec.bytes()), spec.bytes()};
   });
 }
 
@@ -190,13 +196,10 @@ cudnnStatus_t cudnnGetRNNWeightParams(cudnnHandle_t, cudnnRNNDescriptor_t rnn, i
                                       cudnnTensorDescriptor_t, void** bias) {
   const RnnShape s(rnn->network);
   const std::string suffix = Words{"_ih", "_hh", "_hr"}.at(id / s.gates) + s.suffix(run);
-  const std::vector<TensorSpec> specs = weights_of(rnn->network);
-  const Pointers pointers = weights_in(space, rnn->network);
   const auto gate_of = [&](const std::string& name) -> void* {
-    const TensorSpec* spec = find_tensor(specs, name);
-    if (spec == nullptr) return nullptr;
-    return static_cast<std::byte*>(const_cast<void*>(pointers.at(name))) +
-           id % s.gates * (spec->bytes() / s.gates);  // NOLINT(cppcoreguidelines-pro-type-const-cast)
+    if (!rnn->places.contains(name)) return nullptr;
+    const auto [offset, bytes] = rnn->places.at(name);
+    return static_cast<std::byte*>(const_cast<void*>(space)) + offset + id % s.gates * (bytes / s.gates);
   };
   *matrix = gate_of("weight" + suffix);
   return answer(bias, gate_of("bias" + suffix));

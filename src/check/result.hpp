@@ -55,6 +55,7 @@ struct Timing {
   double forward_us = 0;
   double backward_us = 0;
   double first_call_us = 0;
+  double launch_us = 0;  // what the host takes to queue the calls
   double gb_per_s = 0;
   double tflop_per_s = 0;  // 0 for an op that only moves memory
   int64_t workspace_bytes = 0;

@@ -18,9 +18,9 @@ struct Margins {
   double least_us;
   double launch_bound_us;
 };
-constexpr Margins kCarefulMargins{0.06, 0.5, 5, 100};
+constexpr Margins kCarefulMargins{0.06, 0.75, 5, 100};
 constexpr Margins kQuickMargins{0.3, 2.0, 50, 300};  // a few samples, while the cores compute references
-constexpr double kStepsPerBound = 4;
+constexpr double kLaunchesPerBound = 1.5;            // on a slower day, the host could take this much longer
 constexpr double kStandardErrors = 3;
 
 constexpr double kErrorGrowth = 10;
@@ -32,17 +32,6 @@ constexpr double kLeastShareOfLimitForFew = 0.5;
 Json parameters_of(const Result& result) {
   Json parameters = Json::parse(result.case_json, nullptr, false);
   return parameters.is_object() ? parameters : Json::object();
-}
-
-// A recurrent net launches kernels at every step, so it can be bound by launches for this many times longer.
-double launch_bound_factor(const Result& result) {
-  const Json parameters = parameters_of(result);
-  if (!parameters.contains("cell")) return 1;
-  const auto number = [&](const char* name) {
-    return parameters.contains(name) && parameters[name].is_number() ? parameters[name].get<double>() : 1.0;
-  };
-  const double directions = parameters.value("bidirectional", Json()) == true ? 2 : 1;
-  return std::max(1.0, number("time") * number("layers") * directions / kStepsPerBound);
 }
 
 // The standard error of the median, as a share of it: for normal samples, 0.93 IQR / sqrt(n).
@@ -140,9 +129,10 @@ bool times_compare(const Result& a, const Result& b) {
 double timing_margin(const Result& a, const Result& b) {
   const Margins& margins = is_trusted(*a.timing) && is_trusted(*b.timing) ? kCarefulMargins : kQuickMargins;
   const double shorter = std::min(a.timing->median_us, b.timing->median_us);
+  const double bound = std::max(margins.launch_bound_us,
+                                kLaunchesPerBound * std::max(a.timing->launch_us, b.timing->launch_us));
   // From 0 at the launch bound to 1 at one and a half times it, so that the rule has no cliff.
-  const double kernel_share =
-      std::clamp(2 * (shorter / (margins.launch_bound_us * launch_bound_factor(a)) - 1), 0.0, 1.0);
+  const double kernel_share = std::clamp(2 * (shorter / bound - 1), 0.0, 1.0);
   const double drift = std::lerp(margins.launch_bound, margins.kernel_bound, kernel_share);
   return std::max(drift, margins.least_us / shorter) +
          kStandardErrors * std::hypot(uncertainty_of(*a.timing), uncertainty_of(*b.timing));

@@ -39,6 +39,7 @@ Timing summarise(const Executor& executor, const Samples& samples) {
           .forward_us = quantile(samples.forward, 0.5),
           .backward_us = quantile(samples.backward, 0.5),
           .first_call_us = executor.first_call_us(),
+          .launch_us = quantile(samples.launch, 0.5),
           .workspace_bytes = executor.workspace_bytes()};
 }
 
@@ -54,10 +55,13 @@ void Timer::sample(const Executor& executor, int64_t count, const DeviceMemory* 
     executor.restore_state();
     if (flush != nullptr) driver_.fill(flush->address(), 0, 2 * driver_.l2_bytes());
     driver_.record(3 * run);
+    const Stopwatch launching;
     for (auto call = calls.begin(); call != calls.end(); ++call) {
       if (both && call == backward) driver_.record(3 * run + 1);
       cudnn_.check((*call)(), call->call->function);
     }
+    if (run == 0)
+      samples.launch.push_back(1e6 * launching.seconds());  // later ones may wait for a full queue
     driver_.record(3 * run + 2);
   }
   driver_.synchronize(calls.back().call->function);

@@ -19,6 +19,7 @@ class Timer {
     Reals forward;
     Reals backward;
     Reals total;
+    Reals launch;
   };
 
   void sample(const Executor& executor, int64_t count, const DeviceMemory* flush, Samples& samples);

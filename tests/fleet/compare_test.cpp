@@ -141,7 +141,7 @@ TEST(Compare, WidensTheMarginForTimesThatDeserveLessTrust) {
       [](Result& result) { result.timing->careful = false; },
       [](Result& result) { result.timing->disturbances = {"throttled"}; },
       [](Result& result) { result.timing->spread = 0.3; },
-      [](Result& result) { result.case_json = R"({"op": "rnn", "cell": "gru", "time": 50})"; }};
+      [](Result& result) { result.timing->launch_us = 0.9 * result.timing->median_us; }};
   for (const auto doubt : doubts) {
     std::vector results{passing("x", 1000), passing("x", 1150), passing("x", 1700)};
     for (Result& result : results) doubt(result);

@@ -28,3 +28,15 @@ mode: persistent
 pass: forward
 offset: {running_mean: 3}
 known: {verdict: error, status: CUDA_ERROR_MISALIGNED_ADDRESS, seen: [9.14.0, 9.19.0]}
+---
+id: batchnorm/misaligned-plain
+title: The calls without a workspace meet a misaligned 16-bit input no better
+note: Outside the default run only because each such failure costs a new context.
+shows: defect
+tags: [boundary, large]
+op: batchnorm
+shape: [1, 1, 2]
+api: plain
+dtype: f16
+offset: {x: 1}
+known: {verdict: error, status: CUDA_ERROR_MISALIGNED_ADDRESS, seen: [9.14.0, 9.19.0]}

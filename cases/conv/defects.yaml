@@ -1,6 +1,7 @@
 # Defects that `dnnrepro hunt` found. Which engine runs depends on the GPU, so they are outside the default run.
 id: conv/engine-72-nan
-title: On Hopper, engine 72 gives NaN for a small 1-D convolution of finite numbers
+title: On Hopper, cuDNN 9.19's engine 72 gives NaN for finite numbers in few channels
+note: 9.14.0 is right. With no guard bands round the buffers, the values are finite and wrong.
 shows: defect
 tags: [boundary, large]
 op: conv
@@ -28,3 +29,17 @@ op: conv
 shape: [131069, 1, 4, 2]
 filters: 2
 kernel: 1
+---
+id: conv/all-engines-nchw
+title: On Hopper, one engine of cuDNN 9.19 for each output is wrong for eight channels in NCHW
+note: They are 72 for y, and in f16 also 78 for dx and 70 for dweight.
+shows: defect
+tags: [large]
+op: conv
+shape: [2, 8, 11, 9]
+filters: 16
+kernel: 3
+padding: 1
+engine: all
+matrix: {dtype: [f32, f16]}
+known: {verdict: wrong, tensors: [y, dx, dweight], seen: [9.19.0]}

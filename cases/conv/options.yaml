@@ -131,5 +131,6 @@ shape: [2, 8, 11, 9]
 filters: 16
 kernel: 3
 padding: 1
+layout: nhwc
 engine: all
-matrix: {dtype: [f32, f16], layout: [nchw, nhwc]}
+matrix: {dtype: [f32, f16]}

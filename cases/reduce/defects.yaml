@@ -74,3 +74,16 @@ axes: [1, 2]
 function: prod_nonzero
 data: {x: {normal: [0, 1e-4]}}
 known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}
+---
+id: reduce/argmin-of-overflowed-halves
+title: In f16 the minimum of infinities has no valid index either
+shows: defect
+tags: [boundary]
+op: reduce
+shape: [2]
+axes: [0]
+function: min
+indices: true
+dtype: f16
+data: {x: {constant: 1e6}}
+known: {verdict: wrong, tensors: [indices], seen: [9.14.0, 9.19.0]}

@@ -69,7 +69,8 @@ std::string describe(const TensorCheck& check) {
     return fmt::format("{} is {:.9g}, which no right answer could be (one is {:.9g}); {}", element, e.value,
                        e.expected, count);
   const std::string values =
-      fmt::format("{} is {:.9g}, expected {:.9g} (limit {:.2g})", element, e.value, e.expected, e.limit);
+      fmt::format("{0} is {1:.{4}g}, expected {2:.{4}g} (limit {3:.2g})", element, e.value, e.expected,
+                  e.limit, std::abs(e.value - e.expected) < 1e-7 * std::abs(e.expected) ? 17 : 9);
   if (check.problem == "spread")
     return fmt::format("{} is less accurate throughout than rounding explains; {}", check.name, values);
   return fmt::format("{}; {}", values, count);

@@ -85,6 +85,10 @@ Driver::Address Driver::allocate(size_t bytes) const {
   return address;
 }
 
+void Driver::call_in_stream(void (*function)(void*), void* argument) const {
+  check(call_driver(library_, "cuLaunchHostFunc", CUstream(), function, argument), "cuLaunchHostFunc");
+}
+
 void Driver::record(size_t event) {
   while (events_.size() <= event)
     check(call_driver(library_, "cuEventCreate", &events_.emplace_back(), 0U), "cuEventCreate");

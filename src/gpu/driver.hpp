@@ -36,6 +36,9 @@ class Driver {
   // An error is put down to `after`, the call whose work it waits for.
   void synchronize(const char* after) const { check(synchronize_(), after); }
 
+  // Later work waits until the function, which runs on a thread of the driver, has returned.
+  void call_in_stream(void (*function)(void*), void* argument) const;
+
   // Events are numbered from 0, and made when first used.
   void record(size_t event);
   double microseconds_between(size_t first, size_t second) const;

@@ -27,6 +27,7 @@ std::string careful_details(const Timing& t) {
   if (t.forward_us > 0 && t.backward_us > 0)
     parts.push_back(fmt::format("forward {}, backward {}", human_microseconds(t.forward_us),
                                 human_microseconds(t.backward_us)));
+  parts.push_back("launching " + human_microseconds(t.launch_us));
   parts.push_back("first call " + human_microseconds(t.first_call_us));
   parts.push_back("workspace " + human_bytes(static_cast<double>(t.workspace_bytes)));
   if (t.copy_gb_per_s > 0)

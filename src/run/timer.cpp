@@ -9,6 +9,8 @@ namespace {
 
 constexpr double kQuickMicroseconds = 1000;
 constexpr double kBatchMicroseconds = 5000;
+constexpr double kGatedLaunchMicroseconds = 1000;
+constexpr double kLaunchBound = 3;  // below this many times the launching, a slow host could starve the GPU
 constexpr double kWarmUpSeconds = 0.02;
 constexpr double kLeastSeconds = 0.04;
 constexpr double kMostSeconds = 0.5;
@@ -46,11 +48,13 @@ Timing summarise(const Executor& executor, const Samples& samples) {
 }  // namespace
 
 // The runs are queued back to back, so that the GPU does not wait for the host between an event and a kernel.
-void Timer::sample(const Executor& executor, int64_t count, const DeviceMemory* flush, Samples& samples) {
+void Timer::sample(const Executor& executor, int64_t count, const DeviceMemory* flush, Samples& samples,
+                   bool gated) {
   const std::vector<BoundCall>& calls = executor.compute_calls();
   const auto backward = std::find_if(calls.begin(), calls.end(),
                                      [](const BoundCall& c) { return c.call->phase == Phase::backward; });
   const bool both = backward != calls.begin() && backward != calls.end();
+  if (gated) gate_.close(driver_);
   for (int64_t run = 0; run < count; ++run) {
     executor.restore_state();
     if (flush != nullptr) driver_.fill(flush->address(), 0, 2 * driver_.l2_bytes());
@@ -64,6 +68,7 @@ void Timer::sample(const Executor& executor, int64_t count, const DeviceMemory* 
       samples.launch.push_back(1e6 * launching.seconds());  // later ones may wait for a full queue
     driver_.record(3 * run + 2);
   }
+  gate_.open();
   driver_.synchronize(calls.back().call->function);
   for (int64_t run = count > 1 ? 1 : 0; run < count; ++run) {  // the first met an idle GPU
     const double total = driver_.microseconds_between(3 * run, 3 * run + 2);
@@ -93,10 +98,17 @@ Timing Timer::careful(const Executor& executor, bool cold_l2) {
   Samples samples;
   for (const Stopwatch warming; samples.total.empty() || warming.seconds() < kWarmUpSeconds;)
     sample(executor, 2, nullptr, samples);
-  const int64_t batch = fitting(kBatchMicroseconds, quantile(samples.total, 0.5), 4, 32);
+  const double each = quantile(samples.total, 0.5);
+  const double launch = quantile(samples.launch, 0.5);
+  // Few runs fit behind the gate, since the driver's queue is short.
+  const int64_t gated_batch = fitting(kGatedLaunchMicroseconds, launch, 1, 16);
+  bool gated = each < kLaunchBound * launch;
+  if (gated) sample(executor, gated_batch, nullptr, samples, true);
+  gated = gated && !gate_.gave_way();
+  const int64_t batch = gated ? gated_batch : fitting(kBatchMicroseconds, each, 4, 32);
   samples = {};
   for (const Stopwatch watch; samples.total.size() < kMostSamples;) {
-    sample(executor, batch, flush ? &*flush : nullptr, samples);
+    sample(executor, batch, flush ? &*flush : nullptr, samples, gated);
     const size_t count = samples.total.size();
     const bool steady = relative_spread(samples.total) / std::sqrt(count) < kSteadyMedian;
     if (count >= kLeastSamples && watch.seconds() > (steady ? kLeastSeconds : kMostSeconds)) break;

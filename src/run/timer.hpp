@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/executor.hpp"
+#include "run/gate.hpp"
 
 namespace dnnrepro {
 
@@ -22,11 +23,13 @@ class Timer {
     Reals launch;
   };
 
-  void sample(const Executor& executor, int64_t count, const DeviceMemory* flush, Samples& samples);
+  void sample(const Executor& executor, int64_t count, const DeviceMemory* flush, Samples& samples,
+              bool gated = false);
   double copy_gb_per_s();
 
   Driver& driver_;
   const Cudnn& cudnn_;
+  Gate gate_;
   double copy_gb_per_s_ = 0;
 };
 

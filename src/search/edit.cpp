@@ -45,7 +45,6 @@ void add_param_traits(const Case& c, const Param& param, std::vector<Trait>& tra
   if (param.name == "seed" || (param.name == "pass" && c.is("pass", "forward"))) return;
   if (param.required() && (param.choices.empty() || c.is(param.name, param.choices.front()))) return;
   const bool by_value = param.type == Param::Type::word || param.type == Param::Type::boolean ||
-                        param.type == Param::Type::words ||
                         (param.is_name && param.type == Param::Type::integer);
   traits.push_back(
       {Trait::Kind::option, param.name,

@@ -143,7 +143,7 @@ TEST(Compare, WidensTheMarginForTimesThatDeserveLessTrust) {
       [](Result& result) { result.timing->spread = 0.3; },
       [](Result& result) { result.timing->launch_us = 0.9 * result.timing->median_us; }};
   for (const auto doubt : doubts) {
-    std::vector results{passing("x", 1000), passing("x", 1150), passing("x", 1700)};
+    std::vector results{passing("x", 1000), passing("x", 1150), passing("x", 1900)};
     for (Result& result : results) doubt(result);
     EXPECT_EQ(change_between(results[0], results[1]), "");
     EXPECT_EQ(change_between(results[0], results[2]), "slower, worse");

@@ -94,6 +94,25 @@ TEST(Limits, AllowWhatRightKernelsDoAndNotMuchMore) {
   EXPECT_FALSE(accepts(conv, "dweight", off_by(2e-3)));
 }
 
+TEST(Limits, AGateWithAHugeInputMayFlip) {
+  const auto network = [](const std::string& scale) {
+    return "{op: rnn, cell: gru, time: 1, batch: 45, input_size: 2, hidden_size: 4, data: {x: {normal: [0, " +
+           scale + "]}}}";
+  };
+  EXPECT_TRUE(accepts(network("1e18"), "hy", off_by(2)));
+  EXPECT_FALSE(accepts(network("10"), "hy", off_by(2)));
+}
+
+TEST(References, LoseNoDigitsToALargeLogit) {
+  const Case c = parse_cases(
+                     "{op: ctc, time: 1, batch: 1, classes: 2, label_lengths: 1, dtype: f64, data: {x: "
+                     "{constant: 1e6}}}",
+                     all_ops())
+                     .at(0);
+  const Tensors inputs = generate_inputs(c);
+  EXPECT_DOUBLE_EQ(find_expected(op_of(c).reference(c, inputs, nullptr), "dx").values(2).all()[0], 0.5);
+}
+
 TEST(Limits, AnInfiniteWeightMayMeetThePaddingsZeros) {
   const std::string c =
       "{op: conv, shape: [1, 1, 1, 4], filters: 1, kernel: [1, 3], data: {weight: {constant: -.inf}}}";

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstring>
 #include <deque>
+#include <functional>
+#include <utility>
 
 #include "stand_in/device.hpp"
 #include "stand_in/settings.hpp"
@@ -25,6 +27,7 @@ struct Device {
   double clock = 0;
   int current = 0;
   std::deque<double> events;
+  std::function<void()> host_function;  // waits for the next synchronise
 };
 
 Device& device() {
@@ -78,7 +81,16 @@ CUresult cuDriverGetVersion(int* version) { return answer(version, 13000); }
 CUresult cuDeviceGetCount(int* count) { return answer(count, settings().gpus); }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*gpu*/) { return answer(bytes, settings().total_bytes); }
 CUresult cuCtxSetCurrent(CUcontext /*context*/) { return CUDA_SUCCESS; }
-CUresult cuCtxSynchronize() { return context_status(); }
+
+CUresult cuLaunchHostFunc(CUstream /*stream*/, CUhostFn function, void* argument) {
+  device().host_function = [=] { function(argument); };
+  return context_status();
+}
+
+CUresult cuCtxSynchronize() {
+  if (const auto function = std::exchange(device().host_function, nullptr)) function();
+  return context_status();
+}
 
 CUresult cuDeviceGet(CUdevice* gpu, int index) {
   return index < settings().gpus ? answer(gpu, index) : CUDA_ERROR_INVALID_DEVICE;

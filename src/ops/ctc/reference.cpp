@@ -14,15 +14,19 @@ double log_add(double a, double b, double c) {
   return top + std::log(std::exp(a - top) + std::exp(b - top) + std::exp(c - top));
 }
 
+// Some hundred threads each add their share of the classes in a row, and a tree adds up the rest.
+double softmax_roundings(int64_t classes) { return 4 + std::log2(classes) + std::sqrt(classes) / 32; }
+
 // One sample. Its states are its labels with a blank before, between and after them.
 struct Alignment {
   Ints states;
   int64_t steps = 0;
   bool feasible = true;
   double log_likelihood = 0;
-  double noise = 0;       // of every logarithm in the recursions
-  Reals log_normalisers;  // [steps]
-  Reals occupancy;        // [steps, states]: the share of the likelihood that passes through each
+  double noise = 0;  // of every logarithm in the recursions
+  Reals tops;        // [steps]: the largest logit, kept apart so that a large one costs no digits
+  Reals log_sums;    // [steps]
+  Reals occupancy;   // [steps, states]: the share of the likelihood that passes through each
 
   int64_t width() const { return std::ssize(states); }
   bool may_skip_to(int64_t state) const {
@@ -35,17 +39,16 @@ Reals emissions(Alignment& a, const Tensor& x, int64_t sample, bool logits) {
   const int64_t classes = x.shape()[2];
   Reals row(classes);
   Reals result(a.steps * a.width());
-  a.log_normalisers.assign(a.steps, 0);
+  a.tops = a.log_sums = Reals(a.steps);
   for (int64_t t = 0; t < a.steps; ++t) {
     x.read((t * x.shape()[1] + sample) * classes, row);
-    double top = 0;
-    double log_sum = 0;
+    double& top = a.tops[t];
+    double& log_sum = a.log_sums[t];
     if (logits) {
       top = *std::max_element(row.begin(), row.end());
-      double sum = 0;
+      long double sum = 0;
       for (const double value : row) sum += std::exp(value - top);
-      log_sum = std::log(sum);
-      a.log_normalisers[t] = top + log_sum;
+      log_sum = std::log(static_cast<double>(sum));
     }
     for (int64_t s = 0; s < a.width(); ++s)
       result[t * a.width() + s] = logits ? row[a.states[s]] - top - log_sum : std::log(row[a.states[s]]);
@@ -82,7 +85,7 @@ void run_recursions(Alignment& a, const Reals& emitted, bool gradient) {
 // Each step rounds a logarithm as large as the cost. The errors wander, except where a step repeats an
 // earlier one's numbers: then they pile up.
 double recursion_noise(const Alignment& a, const Reals& emitted, double roundoff, int64_t classes) {
-  const double one_step = roundoff * (0.6 * std::abs(a.log_likelihood) + 4 + std::log2(classes));
+  const double one_step = roundoff * (0.6 * std::abs(a.log_likelihood) + softmax_roundings(classes));
   Reals blanks;
   for (int64_t t = 0; t < a.steps; ++t) blanks.push_back(std::nearbyint(emitted[t * a.width()] / one_step));
   std::sort(blanks.begin(), blanks.end());
@@ -162,10 +165,10 @@ struct GradientRows {
       return;
     }
     const double roundoff = unit_roundoff(accumulator_of(x.type()));
-    const double softmax_error = roundoff * (4 + std::log2(x.shape()[2]));
+    const double softmax_error = roundoff * softmax_roundings(x.shape()[2]);
     const Reals probabilities = logits ? Reals() : Reals(values.begin(), values.end());
     for (size_t k = 0; k < values.size(); ++k) {
-      values[k] = logits ? std::exp(values[k] - a.log_normalisers[t]) : 0;
+      values[k] = logits ? std::exp(values[k] - a.tops[t] - a.log_sums[t]) : 0;
       noise[k] = softmax_error * values[k] + roundoff / 4;
     }
     for (int64_t s = 0; s < a.width(); ++s) {

@@ -29,9 +29,24 @@ struct Stray {
   }
 };
 
-// Nothing if no output can be trusted to stay in range.
+// Whether rounding a gate's input can carry it right across the sigmoid. Few units are that near 0, so a
+// simulation may well miss the one that flips on the GPU.
+bool gates_may_flip(const Case& c, const Tensors& inputs) {
+  const bool exact_operands = c.dtype() != DType::f32 || c.is("math", "fma");
+  double error = exact_operands ? unit_roundoff(c.dtype()) : kTf32Roundoff;
+  for (const auto& [name, data] : c.data) {
+    double largest = 1;
+    for (const double value : name.starts_with('d') ? Reals() : inputs.at(name).values())
+      largest = std::max(largest, std::isfinite(value) ? std::abs(value) : 0);
+    error *= largest;
+  }
+  return !c.is("cell", "relu") && error > 2;
+}
+
+// Nothing if no output can be trusted.
 std::optional<std::map<std::string, Stray>> measure_strays(const Case& c, const Tensors& inputs,
                                                            const Outputs& exact) {
+  if (gates_may_flip(c, inputs)) return std::nullopt;
   const RnnShape s(c);
   const bool repetitive = std::any_of(inputs.begin(), inputs.end(), [&](const auto& input) {
     return c.data.contains(input.first) && is_repetitive(input.second);

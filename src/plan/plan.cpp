@@ -83,7 +83,8 @@ Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name, DT
 }
 
 const TensorSpec& Plan::home_of(const TensorSpec& spec) const {
-  return *find_tensor(tensors_, spec.overwrites.empty() ? spec.name : spec.overwrites);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the specs are the plan's own
+  return spec.overwrites.empty() ? spec : *find_tensor(tensors_, spec.overwrites);
 }
 
 bool Plan::is_overwritten(const TensorSpec& spec) const {

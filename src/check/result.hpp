@@ -62,7 +62,8 @@ struct Timing {
   // From `bench` only:
   bool careful = false;
   bool cold_l2 = false;
-  double copy_gb_per_s = 0;  // a device-to-device copy in the same run
+  bool queued_ahead = false;  // the GPU was held back until the calls were queued
+  double copy_gb_per_s = 0;   // a device-to-device copy in the same run
   Reals samples_us{};
   Words disturbances{};  // throttling, other users of the GPU
 };

@@ -19,6 +19,7 @@ struct Margins {
   double launch_bound_us;
 };
 constexpr Margins kCarefulMargins{0.06, 0.75, 5, 100};
+constexpr Margins kQueuedAheadMargins{0.06, 0.15, 3, 100};
 constexpr Margins kQuickMargins{0.3, 2.0, 50, 300};  // a few samples, while the cores compute references
 constexpr double kLaunchesPerBound = 1.5;            // on a slower day, the host could take this much longer
 constexpr double kStandardErrors = 3;
@@ -127,7 +128,9 @@ bool times_compare(const Result& a, const Result& b) {
 }
 
 double timing_margin(const Result& a, const Result& b) {
-  const Margins& margins = is_trusted(*a.timing) && is_trusted(*b.timing) ? kCarefulMargins : kQuickMargins;
+  const Margins& margins = !is_trusted(*a.timing) || !is_trusted(*b.timing)   ? kQuickMargins
+                           : a.timing->queued_ahead && b.timing->queued_ahead ? kQueuedAheadMargins
+                                                                              : kCarefulMargins;
   const double shorter = std::min(a.timing->median_us, b.timing->median_us);
   const double bound = std::max(margins.launch_bound_us,
                                 kLaunchesPerBound * std::max(a.timing->launch_us, b.timing->launch_us));

@@ -30,7 +30,7 @@ std::string careful_details(const Timing& t) {
   parts.push_back("launching " + human_microseconds(t.launch_us));
   parts.push_back("first call " + human_microseconds(t.first_call_us));
   parts.push_back("workspace " + human_bytes(static_cast<double>(t.workspace_bytes)));
-  if (t.copy_gb_per_s > 0)
+  if (t.copy_gb_per_s > 0 && t.gb_per_s >= t.copy_gb_per_s / 100)
     parts.push_back(
         fmt::format("{:.0f} GB/s is {:.0f}% of a copy's", t.gb_per_s, 100 * t.gb_per_s / t.copy_gb_per_s));
   return join(parts, "; ");

@@ -47,7 +47,7 @@ void each_field(Timing& t, Visit&& f) {
   f("median_us", t.median_us), f("spread", t.spread), f("forward_us", t.forward_us),
       f("backward_us", t.backward_us), f("first_call_us", t.first_call_us), f("launch_us", t.launch_us);
   f("gb_per_s", t.gb_per_s), f("tflop_per_s", t.tflop_per_s), f("workspace_bytes", t.workspace_bytes),
-      f("careful", t.careful), f("cold_l2", t.cold_l2);
+      f("careful", t.careful), f("cold_l2", t.cold_l2), f("queued_ahead", t.queued_ahead);
   f("copy_gb_per_s", t.copy_gb_per_s), f("samples_us", t.samples_us), f("disturbances", t.disturbances);
 }
 template <class Visit>

@@ -84,9 +84,12 @@ void Timer::sample(const Executor& executor, int64_t count, const DeviceMemory* 
 Timing Timer::quick(const Executor& executor) {
   Samples samples;
   sample(executor, 1, nullptr, samples);
-  if (const double each = samples.total[0]; each < 20 * kQuickMicroseconds) {
+  const double each = samples.total[0];
+  const double launch = samples.launch[0];
+  if (each < 20 * kQuickMicroseconds) {
+    // The other cores are computing references, so the host may stall at any moment.
     samples = {};
-    sample(executor, fitting(kQuickMicroseconds, each, 2, 8), nullptr, samples);
+    sample(executor, fitting(kQuickMicroseconds, std::max(each, launch), 1, 8), nullptr, samples, true);
   }
   return summarise(executor, samples);
 }
@@ -115,6 +118,7 @@ Timing Timer::careful(const Executor& executor, bool cold_l2) {
   }
   Timing timing = summarise(executor, samples);
   timing.careful = true;
+  timing.queued_ahead = gated && !gate_.gave_way();
   timing.cold_l2 = cold_l2;
   timing.copy_gb_per_s = copy_rate;
   timing.samples_us = samples.total;

@@ -150,6 +150,14 @@ TEST(Compare, WidensTheMarginForTimesThatDeserveLessTrust) {
   }
 }
 
+TEST(Compare, TrustsAShortTimeMoreIfItsCallsWereQueuedAhead) {
+  std::vector results{passing("x", 40), passing("x", 44), passing("x", 52)};
+  EXPECT_EQ(change_between(results[0], results[2]), "");
+  for (Result& result : results) result.timing->queued_ahead = true;
+  EXPECT_EQ(change_between(results[0], results[1]), "");
+  EXPECT_EQ(change_between(results[0], results[2]), "slower, worse");
+}
+
 TEST(Compare, SaysWhenTimesCannotBeCompared) {
   Result cold = passing("x", 3000);
   cold.timing->cold_l2 = true;

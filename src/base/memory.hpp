@@ -17,8 +17,8 @@ inline constexpr size_t kHugePage = size_t{2} << 20;
 // Not initialised; std::free releases it. Throws std::bad_alloc.
 void* allocate_untouched(size_t bytes);
 
-// Maps the pages of memory that is about to be written, on every core and without a fault for each. Only a
-// hint.
+// Maps the pages of memory that is about to be written,
+// on every core and without a fault for each. Only a hint.
 void prefault(void* memory, size_t bytes);
 
 std::vector<double> zeros(int64_t count);

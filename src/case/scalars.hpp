@@ -5,8 +5,8 @@
 
 namespace dnnrepro {
 
-// Read values as people write them: any letter case, other names, 65_536, quoted numbers. They throw
-// InputError.
+// Read values as people write them: any letter case, other names, 65_536, quoted numbers.
+// They throw InputError.
 std::string read_text(const Node& node);
 int64_t read_integer(const Node& node);
 double read_real(const Node& node);

@@ -6,8 +6,8 @@ namespace dnnrepro {
 
 // Statuses are handled by name, since cuDNN 8 and 9 number them differently. Names may lack "CUDNN_STATUS_".
 
-// "CUDNN_STATUS_EXECUTION_FAILED_CUDART" gives "EXECUTION_FAILED". A status outside the categories is its
-// own.
+// "CUDNN_STATUS_EXECUTION_FAILED_CUDART" gives "EXECUTION_FAILED".
+// A status outside the categories is its own.
 std::string status_category(std::string_view status);
 bool same_status_category(std::string_view a, std::string_view b);
 

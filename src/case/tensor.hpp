@@ -13,8 +13,8 @@ namespace dnnrepro {
 // Memory that cuDNN should write starts out as this byte: a NaN that no arithmetic makes, or the integer -1.
 inline constexpr unsigned char kPoison = 0xff;
 
-// Elements in their storage type and layout, read and written as doubles in logical order. Copies share
-// memory.
+// Elements in their storage type and layout, read and written as doubles in logical order.
+// Copies share memory.
 class Tensor {
  public:
   Tensor(DType type, Layout layout);                // owns zeroed memory

@@ -83,8 +83,8 @@ class Comparison {
               [&](int64_t first, int64_t last, Tally& tally) {
                 for (; first < last; ++first) check_block(indices[first], 1, tally);
               });
-    // Poison and other non-finite values are cheap to find anywhere. The reference then says whether they are
-    // right.
+    // Poison and other non-finite values are cheap to find anywhere.
+    // The reference then says whether they are right.
     in_pieces(actual_.count(), 0, [&](int64_t first, int64_t last, Tally& tally) {
       std::array<double, kCompareBlock> block{};
       for (; first < last && tally.checked < 2; first += kCompareBlock) {

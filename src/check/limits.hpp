@@ -24,8 +24,8 @@ class Limits {
   double element(double value, double noise) const {
     return kElementGate * floor(value, noise) + kSpikeGate * spike_;
   }
-  // For the root mean square of errors over floors. Few elements average less, down to one, which has its own
-  // gate.
+  // For the root mean square of errors over floors.
+  // Few elements average less, down to one, which has its own gate.
   double spread(double count, double mean_floor) const {
     return kSpreadGate + (kElementGate - kSpreadGate + kSpikeGate * spike_ / mean_floor) / std::sqrt(count);
   }

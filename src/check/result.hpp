@@ -35,8 +35,8 @@ struct TensorCheck {
   std::string name{};
   double error = 0;
   double limit = 0;
-  // Empty if it is right. Else: value, spread, non-finite, unwritten, written, invariant, overrun, changed,
-  // unstable.
+  // Empty if it is right. Else: value, spread, non-finite, unwritten, written, invariant, overrun,
+  // changed, unstable.
   std::string problem{};
   int64_t elements = 0;
   int64_t checked = 0;  // compared with the reference
@@ -96,11 +96,13 @@ struct Result {
   bool fails_run(bool strict) const { return is_failure(verdict) || (strict && verdict == Verdict::known); }
   bool blames_environment() const { return cause == "environment"; }
   bool refused() const;
+  // Orders passes before known failures, and those before new ones.
+  int gravity() const { return int{is_failure(observed)} + int{is_failure(verdict)}; }
   // The check that came nearest to its limit, or went furthest past it; null if there is none.
   const TensorCheck* worst_tensor() const;
   Words wrong_tensors() const;
-  // Equal for two results that fail the same way, as in "error cudnnCTCLoss EXECUTION_FAILED"; empty if none
-  // did.
+  // Equal for two results that fail the same way, as in "error cudnnCTCLoss EXECUTION_FAILED";
+  // empty if none did.
   std::string signature() const;
 };
 

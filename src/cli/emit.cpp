@@ -1,5 +1,6 @@
 #include "emit/emit.hpp"
 #include "case/print.hpp"
+#include "check/observed.hpp"
 #include "cli/shared_flags.hpp"
 
 namespace dnnrepro {

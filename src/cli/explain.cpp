@@ -29,12 +29,17 @@ class ExplainCommand : public Command {
     options_.run = probe_options(machine_);
     options_.corpus = builtin_cases();
     options_.report_folder = out_;
-    program_.empty() ? explain_cases() : explain_command();
+    try {
+      program_.empty() ? explain_cases() : explain_command();
+    } catch (const Interrupted&) {
+      if (explanations_.empty()) throw;
+    }
 
     const Explanation& gravest = *std::ranges::max_element(explanations_, {}, &Explanation::blame);
     Json record = explanation_json(gravest);
     for (const Explanation& each : explanations_) record["cases"].push_back(explanation_json(each));
     json_.write(record);
+    if (interrupted()) return kExitInterrupted;
     const auto skipped = [](const Explanation& e) {
       return e.replay && e.replay->observed == Verdict::skipped;
     };

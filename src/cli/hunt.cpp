@@ -44,7 +44,7 @@ class HuntCommand : public Command {
                "{}: {} compared with the reference, {} refused, {} skipped; {}, {} known{}\n",
                counted(found.tried, "case"), with_commas(found.compared), with_commas(found.refused),
                with_commas(found.skipped), counted(std::ssize(record["findings"]), "new finding"),
-               record["known"].size(), runner.environment().stand_in ? " on the STAND-IN, not cuDNN" : "");
+               record["known"].size(), runner.environment().stand_in_mark());
     record["environment"] = environment_json(runner.environment());
     json_.write(record);
     if (found.obstacle)

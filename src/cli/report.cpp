@@ -40,13 +40,13 @@ class ReportCommand : public Command {
             c, result, [&](const Case& probe) { return runner.run(probe); }, shrink_);
       const fs::path folder = cases.size() == 1 ? fs::path(out_) : fs::path(out_) / file_name_for(result.id);
       const fs::path page = write_bundle(folder, c, result, runner, shrunk);
-      const std::string verdict =
-          name_of(result.observed) + (runner.environment().stand_in ? " on the STAND-IN, not cuDNN" : "");
+      const std::string verdict = name_of(result.observed) + runner.environment().stand_in_mark();
       fmt::print("{}: {}; see {}\n", printable(result.id), verdict, printable(page.string()));
       index += fmt::format("- {}: {}, in {}\n", markdown_code(result.id), verdict,
                            markdown_code(folder.filename() / page.filename()));
+      if (cases.size() > 1) write_file(fs::path(out_) / "report.md", "# Reports\n\n" + index);
     }
-    if (cases.size() > 1 && !index.empty()) write_file(fs::path(out_) / "report.md", "# Reports\n\n" + index);
+
     return index.empty() ? kExitAllSkipped : kExitFine;
   }
 

@@ -16,8 +16,8 @@ struct Helper {
   const char* text;
 };
 
-// In the order in which they are printed. They repeat the arithmetic of case/data.cpp; a test compares the
-// bytes.
+// In the order in which they are printed.
+// They repeat the arithmetic of case/data.cpp; a test compares the bytes.
 const std::vector<Helper> kHelpers{
     {"check", R"(
 const char *name(cudnnStatus_t status) { return cudnnGetErrorString(status); }

@@ -1,10 +1,7 @@
 #include "emit/probes.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "base/hash.hpp"
 #include "case/print.hpp"
-#include "case/read_case.hpp"
 #include "check/limits.hpp"
 #include "check/sample.hpp"
 #include "gpu/host.hpp"
@@ -119,22 +116,6 @@ std::map<std::string, double> limits_as_shares(const Case& c) {
   return shares;
 }
 
-Case with_seed_of(Case c, const Result& result) {
-  c.params["seed"] = case_from_json(Json::parse(result.case_json), all_ops()).seed();
-  normalise(c);
-  return c;
-}
-
-Case as_observed(const Case& c, const Result& result) {
-  const auto failed = std::find_if(result.variants.begin(), result.variants.end(),
-                                   [&](const Result& v) { return v.rerun == result.rerun; });
-  if (failed == result.variants.end()) return with_seed_of(c, result);
-  Case pinned = case_from_json(Json::parse(failed->case_json), all_ops());
-  pinned.id = failed->id;
-  pinned.title = c.title;
-  return pinned;
-}
-
 Words heading_lines(const Case& c, const std::optional<Observation>& seen) {
   Words lines{fmt::format("dnnrepro case {}{}", c.id, c.title.empty() ? "" : ": " + c.title),
               shortened(inline_form(c), 400)};
@@ -156,7 +137,7 @@ Words heading_lines(const Case& c, const std::optional<Observation>& seen) {
     lines.push_back(c.expect.empty() ? "Observed: not run yet" : "Expected: a refusal with " + c.expect);
   }
   if (const std::string mistake = op_of(c).misuse(c); !mistake.empty())
-    lines.push_back("This call is wrong on purpose: " + mistake);
+    lines.push_back("This call breaks cuDNN's contract: " + mistake);
   for (std::string& line : lines) {
     line = printable(line);
     // A backslash at the end, or its trigraph, would pull the next line into a C++ comment.

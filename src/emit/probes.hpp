@@ -25,10 +25,6 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
 // Each output's limit as a share of its peak; empty for a case too large to work that out quickly.
 std::map<std::string, double> limits_as_shares(const Case& c);
 
-Case with_seed_of(Case c, const Result& result);
-// The workload that gave this result: with the run's seed, and on the engine that failed under `engine: all`.
-Case as_observed(const Case& c, const Result& result);
-
 // The lines on top of a program, without comment marks: the case, and what was seen of it.
 Words heading_lines(const Case& c, const std::optional<Observation>& seen);
 

@@ -93,7 +93,7 @@ std::string torch_program(const Case& c, const std::optional<Observation>& seen)
   return text + fmt::format(R"py(
 with torch.autograd.profiler.profile() as calls:
     got = run("cuda", torch.{})
-if not any("cudnn" in call.name or "convolution_backward" in call.name for call in calls.function_events):
+if not any(call.name == "{}" for call in calls.function_events):
     print("this PyTorch did not send the case to cuDNN, so it proves nothing")
     raise SystemExit(3)
 limits = {}
@@ -102,7 +102,7 @@ for name, want in run("cpu", torch.float64).items():
     torch.testing.assert_close(got[name].cpu().double(), want, rtol=0, atol=allowed, equal_nan=True, msg=lambda m: f"{{name}}: {{m}}")
 print("right on cuDNN", torch.backends.cudnn.version())
 )py",
-                            torch_type(c.dtype()), torch_limits(c));
+                            torch_type(c.dtype()), body.evidence, torch_limits(c));
 }
 
 }  // namespace dnnrepro

@@ -5,9 +5,12 @@
 
 #include "case/npy.hpp"
 #include "case/print.hpp"
+#include "check/observed.hpp"
 #include "emit/emit.hpp"
 #include "explain/markdown.hpp"
 #include "explain/redact.hpp"
+#include "import/capture.hpp"
+#include "run/trial.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -33,11 +36,7 @@ std::string ends_of(const fs::path& file) {
 std::string api_log_of(const Case& c, RunOptions options, const fs::path& folder) {
   const fs::path raw = fs::absolute(folder / ".cudnn-api.raw");
   options.confirm = false;
-  options.worker_variables = {{"CUDNN_LOGLEVEL_DBG", "3"},
-                              {"CUDNN_LOGINFO_DBG", "1"},
-                              {"CUDNN_LOGERR_DBG", "1"},
-                              {"CUDNN_LOGWARN_DBG", "1"},
-                              {"CUDNN_LOGDEST_DBG", raw}};
+  options.worker_variables = api_log_variables(raw);
   struct Remover {
     const fs::path& path;
     ~Remover() { std::remove(path.c_str()); }
@@ -96,10 +95,11 @@ fs::path write_bundle(const fs::path& folder, const Case& c, const Result& resul
   report.record.results = {seen.result};
   report.record = redactor.record(report.record);
   // Whoever reads the report has their own cuDNN and GPU.
-  std::string& rerun = report.record.results[0].rerun = "dnnrepro run " + shell_quote(inline_form(report.c));
-  if (runner.options().repeat > 1) rerun += fmt::format(" --repeat {}", runner.options().repeat);
+  report.record.results[0].rerun = rerun_command(inline_form(report.c), {.repeat = runner.options().repeat});
   report.findings = diagnose_run(seen.environment, {seen.result});
   report.torch_obstacle = torch_obstacle(report.c);
+  if (has_text(seen.result.signature(), "unstable"))
+    report.cpp_obstacle = report.torch_obstacle = "one run cannot show that the bits differ between runs";
   print_or_excuse(report.cpp, report.cpp_obstacle, [&] { return cpp_program(report.c, seen); });
   print_or_excuse(report.torch, report.torch_obstacle, [&] { return torch_program(report.c, seen); });
   report.api_log = api_log_of(report.c, runner.options(), folder);

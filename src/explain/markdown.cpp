@@ -22,6 +22,8 @@ std::string block(const char* language, const std::string& text) {
 
 std::string expectation(const Result& result) {
   if (result.refused()) return "The call is accepted, or the documents name this limit.";
+  if (has_text(result.signature(), "unstable"))
+    return "A deterministic algorithm gives the same bits on every run.";
   if (result.observed == Verdict::wrong)
     return "Every output matches a float64 CPU reference as closely as rounding explains, and no other "
            "memory changes.";

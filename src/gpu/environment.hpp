@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "base/version.hpp"
 
 namespace dnnrepro {
 
@@ -31,6 +32,10 @@ struct Environment {
   Words other_cudnns{};                            // copies that were seen and not used
   std::map<std::string, std::string> variables{};  // those set that change cuDNN's behaviour
   bool stand_in = false;                           // the tests' CPU stand-in answered, not cuDNN
+
+  Version cudnn_version() const { return Version::parse(cudnn).value_or(Version()); }
+  // For the end of any line that states a result.
+  const char* stand_in_mark() const { return stand_in ? " on the STAND-IN, not cuDNN" : ""; }
 };
 
 }  // namespace dnnrepro

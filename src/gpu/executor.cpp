@@ -161,7 +161,7 @@ bool Executor::perform(const Gather& gather) {
 }
 
 bool Executor::perform(const Loop& loop) {
-  std::optional<Failure> first_refusal;
+  std::optional<Failure> telling;  // the first real error, or else the first refusal
   for (Word turn = 0; turn < evaluate(loop.count); ++turn) {
     assign(loop.counter.variable, turn);
     const Facts before = loop.first_that_works ? facts_ : Facts();
@@ -169,14 +169,15 @@ bool Executor::perform(const Loop& loop) {
       if (perform(loop.body) && loop.first_that_works) return true;
     } catch (const CallFailed& failed) {
       if (!loop.first_that_works || is_environment_status(failed.failure.status)) throw;
-      if (!first_refusal) first_refusal = failed.failure;
+      if (!telling || (is_refusal(telling->status) && !is_refusal(failed.failure.status)))
+        telling = failed.failure;
     }
     if (loop.first_that_works) facts_ = before;
   }
   if (!loop.first_that_works) return true;
-  throw CallFailed{
-      {"cudnnBackendFinalize", "CUDNN_STATUS_NOT_SUPPORTED",
-       "no engine takes this case" + (first_refusal ? "; the first said " + first_refusal->status : "")}};
+  if (telling && !is_refusal(telling->status)) throw CallFailed{*telling};
+  throw CallFailed{{"cudnnBackendFinalize", "CUDNN_STATUS_NOT_SUPPORTED",
+                    "no engine takes this case" + (telling ? "; the first said " + telling->status : "")}};
 }
 
 bool Executor::perform(const PassOver& pass) {

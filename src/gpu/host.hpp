@@ -7,8 +7,8 @@ namespace dnnrepro {
 
 // What can be learnt about this machine without touching CUDA.
 
-// A path under /proc, /sys, /dev, /etc or /usr. DNNREPRO_SYSROOT moves them all, so that tests can describe a
-// machine.
+// A path under /proc, /sys, /dev, /etc or /usr.
+// DNNREPRO_SYSROOT moves them all, so that tests can describe a machine.
 fs::path system_path(const fs::path& absolute);
 
 // Whether there is an NVIDIA GPU, whatever state its driver is in.

@@ -98,6 +98,14 @@ void read_to_end(LogPipes& pipes) {
 
 }  // namespace
 
+Variables api_log_variables(const std::string& destination) {
+  return {{"CUDNN_LOGDEST_DBG", destination},
+          {"CUDNN_LOGLEVEL_DBG", "3"},
+          {"CUDNN_LOGINFO_DBG", "1"},  // these three are cuDNN 8's
+          {"CUDNN_LOGWARN_DBG", "1"},
+          {"CUDNN_LOGERR_DBG", "1"}};
+}
+
 Captured capture(const Words& command, const CaptureOptions& options) {
   if (command.empty()) reject("name a program after --, as in: -- python3 train.py");
   Captured captured;
@@ -110,12 +118,7 @@ Captured capture(const Words& command, const CaptureOptions& options) {
         importer.take(record);
       },
       open_kept_log(options.keep_log));
-  Launch launch{command,
-                {{"CUDNN_LOGDEST_DBG", pipes.path()},
-                 {"CUDNN_LOGLEVEL_DBG", "3"},
-                 {"CUDNN_LOGINFO_DBG", "1"},  // these three are cuDNN 8's
-                 {"CUDNN_LOGWARN_DBG", "1"},
-                 {"CUDNN_LOGERR_DBG", "1"}}};
+  Launch launch{command, api_log_variables(pipes.path())};
   if (options.output_to_stderr) launch.descriptors[STDOUT_FILENO] = STDERR_FILENO;
   std::fflush(nullptr);
   Process program(launch);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "import/imported.hpp"
 
 namespace dnnrepro {
@@ -17,6 +18,9 @@ struct Captured {
   fs::path library{};
   Words libraries{};  // every libcudnn* file seen mapped, sub-libraries included
 };
+
+// The variables that make cuDNN log every call to this file.
+Variables api_log_variables(const std::string& destination);
 
 // Runs a program to its end with cuDNN's API log on, and imports the log as it is written. The program keeps
 // our standard streams. Throws InputError if it cannot start.

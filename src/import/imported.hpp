@@ -37,8 +37,8 @@ struct Imported {
   int64_t records = 0;
   int64_t damaged_records = 0;  // cut off, or broken into by other output
 
-  // The case to look at first: the earliest lasting failure, or else the last call before a crash. May be
-  // null.
+  // The case to look at first: the earliest lasting failure,
+  // or else the last call before a crash. May be null.
   const ImportedCase* suspect() const;
 };
 

@@ -31,19 +31,19 @@ struct Requirement {
 // logical order, on `device` and in `dtype` (integers on the CPU), and returns a dictionary of outputs.
 struct TorchBody {
   Words lines{};
+  std::string evidence{};  // the PyTorch operator whose presence shows that cuDNN was called
   Words settings{};        // statements that run first
   std::string obstacle{};  // if set, why PyTorch would not send this case to cuDNN
 };
 
-// An op describes a workload; it never judges a result. A new one is a folder here and a line in
-// registry.cpp.
+// An op describes a workload; it never judges a result. docs/architecture.md says how to add one.
 class Op : public Schema {
  public:
   using Schema::Schema;
 
   virtual void plan(const Case& c, Plan& plan) const = 0;
-  // One entry for each output. `facts` is null where only the values are wanted, and the noise may be
-  // skipped.
+  // One entry for each output.
+  // `facts` is null where only the values are wanted, and the noise may be skipped.
   virtual Reference reference(const Case& c, const Tensors& inputs, const Facts* facts) const = 0;
   virtual Work work(const Case& c) const = 0;
   virtual TorchBody torch(const Case& c) const = 0;

@@ -18,8 +18,8 @@ struct GraphPlan {
   Var<int64_t> workspace_bytes;
 };
 
-// Records the facts "<name>.engines" (how many there are), ".engine", ".notes" and ".knobs" (type, value,
-// ...).
+// Records the facts "<name>.engines" (how many there are), ".engine",
+// ".notes" and ".knobs" (type, value, ...).
 GraphPlan plan_graph(Plan& plan, const std::string& name, const Backend& operation,
                      const EngineChoice& choice);
 // Each tensor's unique ID is the first number, and its buffer is the case's tensor of that name.

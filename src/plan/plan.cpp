@@ -72,8 +72,8 @@ Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name) {
 
 Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name, DType type, const Ints& shape,
                                                      const Ints& strides) {
-  // A stride that an int cannot hold belongs to a tensor past cuDNN's size limit; clamped, cuDNN still sees
-  // that.
+  // A stride that an int cannot hold belongs to a tensor past cuDNN's size limit; clamped,
+  // cuDNN still sees that.
   Ints narrow = strides;
   for (int64_t& stride : narrow) stride = std::min<int64_t>(stride, INT32_MAX);
   auto handle = tensor_descriptor(name);

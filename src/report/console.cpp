@@ -94,7 +94,7 @@ std::string summary_line(const Record& record) {
   return fmt::format("{}{}: {} in {:.1f} s{}", record.interrupted ? "interrupted after " : "",
                      counted(std::ssize(record.results), "case"),
                      counts.empty() ? "none finished" : join(counts), record.seconds,
-                     e.stand_in                          ? " on the STAND-IN, not cuDNN"
+                     e.stand_in                          ? e.stand_in_mark()
                      : e.cudnn.empty() || e.gpus.empty() ? ""
                                                          : " on cuDNN " + e.cudnn);
 }

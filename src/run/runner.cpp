@@ -22,15 +22,14 @@ void fold_variants(Result& result, std::vector<Result> variants, const Case& c,
   for (const Result& variant : variants) {
     if (!is_failure(variant.observed)) continue;
     failing.push_back(variant.engine.empty() ? variant.id : variant.engine);
-    if (is_failure(result.observed)) continue;
-    result.observed = variant.observed;
-    result.reason = fmt::format("{}: {}", failing.back(), variant.reason);
-    result.failure = variant.failure;
-    result.cause = variant.cause;
-    result.tensors = variant.tensors;
-    result.rerun = variant.rerun;
-    result.timing.reset();
-    judge(result, c, Version::parse(environment.cudnn).value_or(Version()));
+    Result judged = variant;
+    judged.reason = fmt::format("{}: {}", failing.back(), variant.reason);
+    judge(judged, c, environment.cudnn_version());
+    // A known defect in one engine must not hide a new one in another.
+    if (judged.gravity() <= result.gravity()) continue;
+    std::tie(judged.id, judged.title, judged.fingerprint, judged.case_json, judged.inline_case) =
+        std::tie(result.id, result.title, result.fingerprint, result.case_json, result.inline_case);
+    result = std::move(judged);
   }
   result.notes.push_back(fmt::format("{} took the case; {}", counted(std::ssize(variants), "engine"),
                                      failing.empty() ? "all are right" : "these fail: " + join(failing)));

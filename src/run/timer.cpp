@@ -90,6 +90,7 @@ Timing Timer::quick(const Executor& executor) {
     // The other cores are computing references, so the host may stall at any moment.
     samples = {};
     sample(executor, fitting(kQuickMicroseconds, std::max(each, launch), 1, 8), nullptr, samples, true);
+    samples.launch = {launch};  // behind the gate, a call that waits for the GPU would seem slow to launch
   }
   return summarise(executor, samples);
 }
@@ -110,15 +111,17 @@ Timing Timer::careful(const Executor& executor, bool cold_l2) {
   gated = gated && !gate_.gave_way();
   const int64_t batch = gated ? gated_batch : fitting(kBatchMicroseconds, each, 4, 32);
   samples = {};
+  bool gave_way = false;
   for (const Stopwatch watch; samples.total.size() < kMostSamples;) {
     sample(executor, batch, flush ? &*flush : nullptr, samples, gated);
+    gave_way = gave_way || gate_.gave_way();
     const size_t count = samples.total.size();
     const bool steady = relative_spread(samples.total) / std::sqrt(count) < kSteadyMedian;
     if (count >= kLeastSamples && watch.seconds() > (steady ? kLeastSeconds : kMostSeconds)) break;
   }
   Timing timing = summarise(executor, samples);
   timing.careful = true;
-  timing.queued_ahead = gated && !gate_.gave_way();
+  timing.queued_ahead = gated && !gave_way;
   timing.cold_l2 = cold_l2;
   timing.copy_gb_per_s = copy_rate;
   timing.samples_us = samples.total;

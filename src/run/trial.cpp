@@ -11,20 +11,20 @@ namespace {
 // Above this, it pays to ask whether cuDNN takes the case before making its inputs.
 constexpr double kLargeBytes = 64 << 20;
 
-std::string rerun_command(const Result& result, const RunOptions& options) {
-  std::string command = "dnnrepro run " + shell_quote(result.inline_case);
-  if (!options.cudnn.empty()) command += " --cudnn " + shell_quote(options.cudnn.string());
-  if (options.gpu != 0) command += fmt::format(" --gpu {}", options.gpu);
-  if (options.repeat > 1) command += fmt::format(" --repeat {}", options.repeat);
-  return command;
-}
-
 std::string too_big(const char* memory, double needed, int64_t total) {
   return fmt::format("needs {} of {} memory, and there is {} in all", human_bytes(needed), memory,
                      human_bytes(static_cast<double>(total)));
 }
 
 }  // namespace
+
+std::string rerun_command(const std::string& inline_case, const RunOptions& options) {
+  std::string command = "dnnrepro run " + shell_quote(inline_case);
+  if (!options.cudnn.empty()) command += " --cudnn " + shell_quote(options.cudnn.string());
+  if (options.gpu != 0) command += fmt::format(" --gpu {}", options.gpu);
+  if (options.repeat > 1) command += fmt::format(" --repeat {}", options.repeat);
+  return command;
+}
 
 double host_bytes_for(const Case& c) { return tensor_bytes(c) + op_of(c).work(c).reference_bytes; }
 
@@ -36,7 +36,7 @@ Trial::Trial(const Case& c, Station& station, const RunOptions& options)
       identity_(result_for(c)),
       specs_(tensors_of(c)) {
   identity_.gpu = options.gpu;
-  identity_.rerun = rerun_command(identity_, options);
+  identity_.rerun = rerun_command(identity_.inline_case, options);
 }
 
 Result Trial::run() {
@@ -55,7 +55,7 @@ Result Trial::run() {
 
 std::string Trial::reason_to_skip() const {
   const Gpu& gpu = environment_.gpus.at(options_.gpu);
-  const Version cudnn = Version::parse(environment_.cudnn).value_or(Version());
+  const Version cudnn = environment_.cudnn_version();
   for (const Requirement& need : op_.requirements(case_)) {
     if (gpu.compute_capability < need.compute_capability) {
       return fmt::format("{} needs compute capability {:.1f}, and this GPU has {:.1f}", need.feature,
@@ -118,7 +118,7 @@ Result Trial::attempt(Request request, bool in_fresh_worker) {
   result.engine = op_.describe(facts_);
   result.runs = 1;
   result.failed_runs = is_failure(result.observed) ? 1 : 0;
-  judge(result, case_, Version::parse(environment_.cudnn).value_or(Version()));
+  judge(result, case_, environment_.cudnn_version());
   return result;
 }
 
@@ -169,13 +169,10 @@ Result Trial::repeated(Result first) {
         check.problem = now.at(check.name) == bits.at(check.name) ? "" : "unstable";
       next.notes.clear();
       observe(next);
-      judge(next, case_, Version::parse(environment_.cudnn).value_or(Version()));
+      judge(next, case_, environment_.cudnn_version());
     }
     failed_runs += is_failure(next.observed) ? 1 : 0;
-    const auto gravity = [](const Result& r) {
-      return std::pair(is_failure(r.verdict), is_failure(r.observed));
-    };
-    if (gravity(next) > gravity(kept)) kept = std::move(next);
+    if (next.gravity() > kept.gravity()) kept = std::move(next);
   }
   kept.runs = runs;
   kept.failed_runs = failed_runs;

@@ -1,5 +1,7 @@
 #include "run/worker_process.hpp"
 
+#include <csignal>
+
 #include <sys/socket.h>
 
 #include <array>
@@ -55,13 +57,16 @@ Reply WorkerProcess::await(double seconds, const Arena* arena) {
   const bool hung = outcome == Channel::Outcome::timed_out;
   const std::string call = arena != nullptr ? arena->current_call() : "start-up";
   const std::string place = call.empty() ? "before its first call" : "in " + call;
-  const std::string ending = hung ? "" : describe_exit(process_->wait(10).value_or(0));
+  const int status = hung ? 0 : process_->wait(10).value_or(0);
+  const std::string ending = hung ? "" : describe_exit(status);
   process_->kill();
   const std::string said = printable(output_.tail(1000));
   reply.result.observed = hung ? Verdict::hang : Verdict::crash;
   reply.result.failure = {call, ending, said};
   reply.result.reason = hung ? fmt::format("no answer after {} s, {}", seconds, place)
                              : fmt::format("the worker died {} with {}", place, ending);
+  // SIGKILL comes from outside, most often when the host runs out of memory.
+  if (!hung && (call.empty() || status == 128 + SIGKILL)) reply.result.cause = "environment";
   if (!said.empty()) reply.result.reason += ": " + said;
   return reply;
 }

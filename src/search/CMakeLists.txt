@@ -1,1 +1,1 @@
-dnnrepro_library(search dnnrepro_run dnnrepro_emit)
+dnnrepro_library(search dnnrepro_run)

@@ -72,7 +72,8 @@ void remove_from_list(const Case& c, const Param& param, std::vector<Case>& fewe
       fewer.emplace_back(c).params[param.name] = without_range(*words, first, count);
   }
   const auto* list = std::get_if<Ints>(&value);
-  if (list == nullptr || param.broadcasts == param.count_from.empty()) return;
+  const bool one_per_axis = param.broadcasts && param.count_from.empty();  // its length follows the shape
+  if (list == nullptr || one_per_axis) return;
   for (const auto& [first, count] : ranges_to_remove(list->size())) {
     if (list->size() - count < std::max<size_t>(param.shortest, 1)) continue;
     Case& smaller = fewer.emplace_back(c);

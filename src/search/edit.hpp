@@ -6,8 +6,8 @@ namespace dnnrepro {
 
 // Changes to a case that follow from its op's parameter declarations alone.
 
-// After any change: brings the parameters that depend on others back in line. Nothing if no valid case
-// results.
+// After any change: brings the parameters that depend on others back in line.
+// Nothing if no valid case results.
 std::optional<Case> mended(Case c);
 
 // Something out of the ordinary about a case, other than its sizes.

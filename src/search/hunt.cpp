@@ -14,7 +14,8 @@ namespace dnnrepro {
 namespace {
 
 constexpr size_t kBatch = 48;
-constexpr double kShrinkShare = 0.2;  // of the hunt's time, for one finding
+constexpr int64_t kSizeOfADefect = 1 << 14;  // a built-in case is this large only if the size is the point
+constexpr double kShrinkShare = 0.2;         // of the hunt's time, for one finding
 constexpr double kLeastShrinkSeconds = 5;
 
 // The case without what makes `trigger` fail, so that any other defect in it can show.
@@ -63,6 +64,20 @@ bool has_same_cause(const Shrunk& shrunk, const Case& other) {
                      [&](const Size& s) { return s.key == size->key && s.value >= size->value; });
 }
 
+// A built-in case that merely contains the cause is there for another defect if it has a cause of its own.
+bool has_no_other_cause(const Shrunk& shrunk, const Case& known) {
+  const std::set<std::string> ours = causes_in(shrunk.smallest);
+  const std::vector<Size> sizes = sizes_of(known);
+  const Size largest = std::ranges::max(sizes, {}, &Size::value);
+  if (const Size* size = deciding_size(shrunk))
+    return ours == causes_in(known) && (!ours.empty() || largest.key == size->key);
+  return largest.value < kSizeOfADefect && std::ranges::all_of(traits_of(known), [&](const Trait& trait) {
+           const bool extreme = trait.kind == Trait::Kind::zero ||
+                                (trait.kind == Trait::Kind::data && !trait.text.starts_with("its own"));
+           return !extreme || ours.contains(trait.text);
+         });
+}
+
 class Hunter {
  public:
   Hunter(Runner& runner, const HuntOptions& options)
@@ -91,6 +106,7 @@ class Hunter {
 
   std::vector<Case> next_batch() {
     std::vector<Case> cases = std::exchange(retries_, {});
+    cases.resize(std::min(std::ssize(cases), options_.most_cases - hunt_.tried));
     while (cases.size() < kBatch && hunt_.tried + std::ssize(cases) < options_.most_cases) {
       Case c = generate_case(*random_.pick(options_.ops), random_);
       // Each failed call costs a new worker, so those that would surely come again are avoided.
@@ -136,8 +152,9 @@ class Hunter {
 
   void investigate(const Case& c, const Result& result) {
     const RunCase run = [&](const Case& probe) { return runner_.run(probe); };
-    const double seconds =
-        std::max(kLeastShrinkSeconds, std::min(seconds_left(), kShrinkShare * options_.seconds));
+    // Past the end, all the failures that are left share one more shrink's time.
+    const double seconds = std::min(seconds_left() + kLeastShrinkSeconds,
+                                    std::max(kLeastShrinkSeconds, kShrinkShare * options_.seconds));
     HuntFinding finding{shrink(c, result, run, {.seconds = seconds, .confirmations = result.failure ? 0 : 2}),
                         c};
     const auto same = std::find_if(hunt_.findings.begin(), hunt_.findings.end(), [&](const HuntFinding& f) {
@@ -153,6 +170,8 @@ class Hunter {
     });
     if (known != nullptr) {
       finding.known_as = known->id;
+    } else if (interrupted()) {
+      finding.confirmed = false;
     } else {
       runner_.replace_worker();
       finding.confirmed = run_until_failure(finding.shrunk.smallest, run).signature() == result.signature();
@@ -185,7 +204,8 @@ Hunt hunt(Runner& runner, const HuntOptions& options) { return Hunter(runner, op
 const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
                            const std::function<bool(const Case&)>& alike) {
   const auto found = std::find_if(corpus.begin(), corpus.end(), [&](const Case& other) {
-    return other.schema == shrunk.smallest.schema && alike(other) && has_same_cause(shrunk, other);
+    return other.schema == shrunk.smallest.schema && alike(other) && has_same_cause(shrunk, other) &&
+           has_no_other_cause(shrunk, other);
   });
   return found == corpus.end() ? nullptr : &*found;
 }

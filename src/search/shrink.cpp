@@ -8,7 +8,7 @@
 #include "base/interrupt.hpp"
 #include "case/npy.hpp"
 #include "case/print.hpp"
-#include "emit/probes.hpp"
+#include "check/observed.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -186,10 +186,16 @@ Shrunk shrink(const Case& c, const Result& failure, const RunCase& run, const Sh
 
 std::string Shrunk::sentence() const {
   if (!boundary)
-    return complete ? "fails however small it is made" : "stopped early, so a smaller case may fail too";
-  if (const auto* size = std::get_if<Size>(&boundary->cause))
+    return complete ? "fails with no passing neighbour; nothing smaller fails the same way"
+                    : "stopped early, so a smaller case may fail too";
+  if (const auto* size = std::get_if<Size>(&boundary->cause)) {
+    // An op's repairs may have taken it further down than the one step that was asked for.
+    const Ints passing =
+        boundary->passing.integers(size->key, static_cast<int64_t>(size->entry.value_or(0)) + 1);
+    const int64_t below = size->entry ? passing.at(*size->entry) : std::ranges::max(passing);
     return fmt::format("fails from {} {}; {} passes", size->name(), with_commas(size->value),
-                       with_commas(size->value - 1));
+                       with_commas(below));
+  }
   const auto& trait = std::get<Trait>(boundary->cause);
   return fmt::format("fails with {}; {}", trait.text,
                      trait.kind == Trait::Kind::zero ? "1 passes" : "passes without");

@@ -18,8 +18,8 @@
 namespace dnnrepro {
 namespace {
 
-// pip checks a download against the index's hash, if it has one. This checks each file against the wheel's
-// list.
+// pip checks a download against the index's hash, if it has one.
+// This checks each file against the wheel's list.
 constexpr const char* kUnpackWheel = R"py(
 import base64, csv, hashlib, sys, zipfile
 try:

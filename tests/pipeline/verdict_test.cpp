@@ -93,6 +93,20 @@ TEST(Verdicts, EveryEngineIsCheckedAndTheWrongOneIsNamed) {
   EXPECT_THAT(run.out, HasSubstr("these fail: dx: engine 0"));
 }
 
+TEST(Verdicts, AKnownDefectHidesNeitherAnotherEnginesFailureNorAnOverrun) {
+  const std::string c =
+      "{op: conv, shape: [1, 4, 6, 6], filters: 4, kernel: 3, engine: all, known: {verdict: wrong, tensors: "
+      "[y]}}";
+  const std::string known = R"({"faults": [{"do": "corrupt", "when": {"engine": 0, "only": "y"}})";
+  EXPECT_EQ(OnStandIn(known + "]}", {"run", c}).verdicts(), Words{"known"});
+  EXPECT_EQ(
+      OnStandIn(known + R"(, {"do": "crash", "when": {"engine": 0, "only": "dx"}}]})", {"run", c}).verdicts(),
+      Words{"crash"});
+  EXPECT_EQ(OnStandIn(known + R"(, {"do": "overrun", "when": {"engine": 0, "only": "y"}}]})", {"run", c})
+                .verdicts(),
+            Words{"wrong"});
+}
+
 TEST(Verdicts, ACheckThatZerosWouldPassSaysSo) {
   EXPECT_THAT(OnStandIn("{}", {"run", sum_with("data: {x: {constant: 0}}")}).out,
               HasSubstr("zeros would also pass as y"));

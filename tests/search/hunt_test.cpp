@@ -59,6 +59,18 @@ TEST(HuntCommand, SetsAKnownDefectAsideWithoutHidingANewOneOfTheSameSignature) {
       hunt_on(settings, folder, {"--op", "ctc", "--cases", "200", "--no-corpus"}).json["findings"].size(), 2);
 }
 
+TEST(HuntCommand, TakesNoLowThresholdForAKnownDefectThatHappensToPassIt) {
+  const TempFolder folder;
+  for (const char* when : {R"("label_lengths": {"from": 2})", R"("time": {"from": 4})"}) {
+    for (const char* action : {"corrupt", "fail"}) {
+      const OnStandIn run = hunt_on(fault(action, when), folder, {"--op", "ctc", "--cases", "30"});
+      EXPECT_THAT(run.json["known"], testing::IsEmpty()) << run.out;
+      EXPECT_EQ(run.json["findings"].size(), 1) << run.out;
+      EXPECT_EQ(run.json["tried"], 30);
+    }
+  }
+}
+
 TEST(HuntCommand, BlamesABrokenMachineAndNoCase) {
   const TempFolder folder;
   const OnStandIn run = hunt_on(R"({"create_status": "NOT_INITIALIZED"})", folder, {});

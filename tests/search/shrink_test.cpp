@@ -77,6 +77,13 @@ TEST(Shrink, CopesWithAFailureThatComesAndGoes) {
   EXPECT_GT(shrunk.tries, 1);
 }
 
+TEST(Shrink, NamesTheValueThatReallyPassed) {
+  const Shrunk shrunk = shrink_with(
+      "{op: conv, shape: [1, 4, 3], filters: 64, kernel: 1, groups: 4}",
+      [](const Case& c) { return c.integer("groups") == 4 && c.integer("filters") >= 32 ? "call" : ""; });
+  EXPECT_EQ(shrunk.sentence(), "fails from filters 32; 28 passes");
+}
+
 TEST(Shrink, StopsWhenItsTimeIsSpent) {
   const Shrunk shrunk = shrink_with(kLargeCtc, [](const Case&) { return "call"; }, {.seconds = 0});
   EXPECT_FALSE(shrunk.complete);

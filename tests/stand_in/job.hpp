@@ -28,8 +28,8 @@ struct Job {
   // Normalises the case.
   Job(const char* call_name, Case decoded);
 
-  // Gives each of the case's tensors its memory. Inputs that the call lacks hold zeros, and outputs are
-  // dropped.
+  // Gives each of the case's tensors its memory.
+  // Inputs that the call lacks hold zeros, and outputs are dropped.
   void bind(const std::map<std::string, const void*>& pointers, const Words& on_host = {});
   bool makes(const char* mistake) const { return contains(mistakes, mistake); }
 };

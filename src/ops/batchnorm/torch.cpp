@@ -34,6 +34,7 @@ TorchBody BatchNormOp::torch(const Case& c) const {
     outputs += R"(, "dx": x.grad, "dscale": scale.grad, "dbias": bias.grad)";
   }
   body.lines.push_back(fmt::format("return {{{}}}", outputs));
+  body.evidence = "aten::cudnn_batch_norm";
   return body;
 }
 

@@ -28,6 +28,7 @@ TorchBody ConvOp::torch(const Case& c) const {
     pairs.push_back(fmt::format(R"("{0}": {0})", name));
   }
   body.lines.push_back(fmt::format("return {{{}}}", join(pairs)));
+  body.evidence = contains(s.outputs, "y") ? "aten::cudnn_convolution" : "aten::convolution_backward";
   return body;
 }
 

@@ -24,6 +24,7 @@ TorchBody CtcOp::torch(const Case& c) const {
   body.lines.emplace_back(c.is("pass", "backward")
                               ? R"(return {"cost": cost, "dx": torch.autograd.grad(cost.sum(), x)[0]})"
                               : R"(return {"cost": cost})");
+  body.evidence = "aten::_cudnn_ctc_loss";
   return body;
 }
 

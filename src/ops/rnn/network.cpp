@@ -10,8 +10,8 @@
 namespace dnnrepro {
 namespace {
 
-// Row-major. Its pages are first touched on many threads, which matters more than the arithmetic on large
-// ones.
+// Row-major. Its pages are first touched on many threads,
+// which matters more than the arithmetic on large ones.
 class Matrix {
  public:
   Matrix() = default;

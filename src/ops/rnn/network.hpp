@@ -5,8 +5,8 @@
 
 namespace dnnrepro {
 
-// Every output of the case by name, omitted states too, with no dropout. Steps past a sequence's length hold
-// 0.
+// Every output of the case by name, omitted states too, with no dropout.
+// Steps past a sequence's length hold 0.
 std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, const Arithmetic& arithmetic);
 
 }  // namespace dnnrepro

@@ -76,8 +76,8 @@ void RoundingArithmetic::activated(std::span<double> values) const {
 }
 
 double RoundingArithmetic::slope(double distance, double scale) const {
-  // This near the corner the GPU may be on either side, so every such unit is disturbed, not only a chance
-  // few.
+  // This near the corner the GPU may be on either side, so every such unit is disturbed,
+  // not only a chance few.
   const double reach = 6 * std::max({storage_error_, operand_error_, 16 * accumulator_error_}) * scale;
   return std::abs(distance) < reach ? 0.5 : Arithmetic::slope(distance, scale);
 }

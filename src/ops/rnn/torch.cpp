@@ -54,6 +54,7 @@ TorchBody RnnOp::torch(const Case& c) const {
         R"(out.update({"d" + name: leaf.grad for name, leaf in [*leaves.items(), *net.named_parameters()]}))");
   }
   lines.emplace_back("return out");
+  body.evidence = "aten::_cudnn_rnn";
   return body;
 }
 

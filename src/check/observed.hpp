@@ -1,0 +1,12 @@
+#pragma once
+
+#include "case/case.hpp"
+#include "check/result.hpp"
+
+namespace dnnrepro {
+
+Case with_seed_of(Case c, const Result& result);
+// The workload that gave this result: with the run's seed, and on the engine that failed under `engine: all`.
+Case as_observed(const Case& c, const Result& result);
+
+}  // namespace dnnrepro

@@ -19,7 +19,7 @@ install(CODE "
 install(TARGETS dnnrepro)
 install(FILES ${generated}/completion DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME dnnrepro)
 install(FILES ${generated}/schema DESTINATION ${CMAKE_INSTALL_DATADIR}/dnnrepro RENAME case.schema.json)
-install(FILES LICENSE README.md TYPE DOC OPTIONAL)
+install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 set(CPACK_GENERATOR TGZ)

@@ -65,7 +65,7 @@ classes: 27
 label_lengths: [31, 1, 12, 20, 5, 27, 9, 16]
 input_lengths: [128, 17, 64, 100, 33, 127, 48, 90]
 padding_gradient: zero
-known: {verdict: wrong, tensors: [dx], seen: [9.19.0]}
+known: {verdict: wrong, tensors: [dx], seen: [9.14.0, 9.19.0]}
 ---
 id: ctc/padding-ignored
 title: Within each sample's length, the gradient of ctc/padding-gradient is right

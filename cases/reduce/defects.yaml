@@ -1,15 +1,14 @@
 # Defects that `dnnrepro hunt` found, each with a neighbour that passes.
 id: reduce/max-of-minus-infinity
-title: The maximum of minus infinities is the lowest finite number, and has no index
+title: The maximum of minus infinities is the lowest finite number
 shows: defect
 tags: [boundary]
 op: reduce
 shape: [2]
 axes: [0]
 function: max
-indices: true
 data: {x: {constant: -.inf}}
-known: {verdict: wrong, tensors: [y, indices], seen: [9.14.0, 9.19.0]}
+known: {verdict: wrong, tensors: [y], seen: [9.14.0, 9.19.0]}
 ---
 id: reduce/min-of-infinity
 title: The minimum of infinities is the highest finite number

@@ -67,9 +67,13 @@ bool write_all(int descriptor, std::string_view content) {
 }
 
 void write_file(const fs::path& path, std::string_view content) {
-  if (path == "-" || is_special_file(path)) {
+  // Standard output may be a log that is being added to, so it is never replaced.
+  const bool to_stdout = path == "-" || path == "/dev/stdout";
+  if (to_stdout || path == "/dev/stderr" || is_special_file(path)) {
     if (std::fflush(stdout) != 0) reject_write("-", errno);
-    const Descriptor file(path == "-" ? dup(STDOUT_FILENO) : open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    const Descriptor file(to_stdout               ? dup(STDOUT_FILENO)
+                          : path == "/dev/stderr" ? dup(STDERR_FILENO)
+                                                  : open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!file.valid() || !write_all(file.get(), content)) reject_write(path, errno);
     return;
   }

@@ -6,9 +6,19 @@
 #include "ops/op.hpp"
 
 namespace dnnrepro {
+namespace {
+
+Case case_of(const Result& result) {
+  const Json value = Json::parse(result.case_json, nullptr, false);
+  if (!value.is_object())
+    reject("the record is damaged: its result for {} has no case", printable(result.id));
+  return case_from_json(value, all_ops());
+}
+
+}  // namespace
 
 Case with_seed_of(Case c, const Result& result) {
-  c.params["seed"] = case_from_json(Json::parse(result.case_json), all_ops()).seed();
+  c.params["seed"] = case_of(result).seed();
   normalise(c);
   return c;
 }
@@ -17,7 +27,7 @@ Case as_observed(const Case& c, const Result& result) {
   const auto failed = std::find_if(result.variants.begin(), result.variants.end(),
                                    [&](const Result& v) { return v.rerun == result.rerun; });
   if (failed == result.variants.end()) return with_seed_of(c, result);
-  Case pinned = case_from_json(Json::parse(failed->case_json), all_ops());
+  Case pinned = case_of(*failed);
   pinned.id = failed->id;
   pinned.title = c.title;
   return pinned;

@@ -96,6 +96,8 @@ struct Result {
   bool fails_run(bool strict) const { return is_failure(verdict) || (strict && verdict == Verdict::known); }
   bool blames_environment() const { return cause == "environment"; }
   bool refused() const;
+  // How often to run it to be nearly sure of seeing its failure.
+  int runs_to_fail() const { return failed_runs > 0 && failed_runs < runs ? 5 * runs / failed_runs : 1; }
   // Orders passes before known failures, and those before new ones.
   int gravity() const { return int{is_failure(observed)} + int{is_failure(verdict)}; }
   // The check that came nearest to its limit, or went furthest past it; null if there is none.

@@ -96,11 +96,11 @@ bool matches(const Known& known, const Result& result) {
     return (known.call.empty() || known.call == result.failure->call) &&
            (known.status.empty() || same_status_category(known.status, result.failure->status));
   }
-  // Wrong values are no excuse for harming memory as well.
-  const auto harms = [](const TensorCheck& t) { return t.problem == "overrun" || t.problem == "changed"; };
-  const auto miscomputes = [&](const TensorCheck& t) { return !t.ok() && !harms(t); };
-  if (std::ranges::any_of(result.tensors, harms) && std::ranges::any_of(result.tensors, miscomputes))
-    return false;
+  // That a tensor's values are known to be wrong is no excuse for writing past it.
+  const auto overruns_tensor = [](const TensorCheck& t) {
+    return t.problem == "overrun" && t.name != "workspace" && t.name != "reserve";
+  };
+  if (std::ranges::any_of(result.tensors, overruns_tensor)) return false;
   const Words wrong = result.wrong_tensors();
   return std::all_of(wrong.begin(), wrong.end(),
                      [&](const std::string& name) { return contains(known.tensors, name); });

@@ -57,6 +57,7 @@ class ExplainCommand : public Command {
 
   void explain_cases() {
     const std::vector<Case> cases = cases_.select();
+    cases_.require_apart(cases, out_);
     catch_interrupts();
     for (const Case& c : cases) {
       if (cases.size() > 1) options_.report_folder = fs::path(out_) / file_name_for(c.id);
@@ -66,6 +67,7 @@ class ExplainCommand : public Command {
 
   void explain_command() {
     const Captured captured = capture(program_, {.output_to_stderr = json_.path == "-"});
+    if (captured.status == kExitInterrupted) throw Interrupted{};
     fmt::print(json_.text_stream(), "\nThe program ended with {}. {}\n", describe_exit(captured.status),
                import_summary(captured.log));
     catch_interrupts();

@@ -21,6 +21,15 @@ void add_flag(CLI::App& app, const Flag& flag) {
   };
   CLI::Option* option = std::visit(add, flag.target);
   option->type_name(flag.value)->required(flag.required);
+  const bool is_whole = std::holds_alternative<int*>(flag.target) ||
+                        std::holds_alternative<std::optional<int64_t>*>(flag.target);
+  // An empty value is most often a shell variable that was never set.
+  if (!std::holds_alternative<bool*>(flag.target)) {
+    option->check([is_whole](const std::string& value) -> std::string {
+      const bool octal = is_whole && value.size() > 1 && value[0] == '0';
+      return value.empty() ? "is empty" : octal ? "a leading 0 is ambiguous" : "";
+    });
+  }
   if (flag.name.starts_with('-')) option->allow_extra_args(false);  // "--tag a b" leaves b as a CASE
 }
 

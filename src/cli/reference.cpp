@@ -17,6 +17,7 @@ class ReferenceCommand : public Command {
     const Case c = cases_.select_one();
     const std::vector<TensorSpec> specs = tensors_of(c);
     require_memory(c, specs);
+    cases_.require_apart({c}, out_);
     make_folder(out_);
     const Tensors inputs = generate_inputs(c);
     const Reference reference = op_of(c).reference(c, inputs, nullptr);

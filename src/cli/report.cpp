@@ -1,7 +1,10 @@
+#include <nlohmann/json.hpp>
+
 #include "base/interrupt.hpp"
 #include "cli/probing.hpp"
 #include "explain/bundle.hpp"
 #include "explain/markdown.hpp"
+#include "explain/redact.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -16,12 +19,16 @@ class ReportCommand : public Command {
     flags.push_back(
         {"--repeat", "N", "runs each case this often, for a failure that comes and goes", &repeat_});
     machine_.declare(flags);
+    json_.declare(flags);
   }
 
   int run() override {
     require_seconds(shrink_.seconds);
     if (repeat_ < 1) reject("--repeat: must be at least 1");
     const std::vector<Case> cases = cases_.select();
+    cases_.require_apart(cases, out_);
+    json_.require_writable();
+    Record record = Record::starting_now("report");
     RunOptions options = probe_options(machine_);
     options.repeat = repeat_;
     Runner runner(options);
@@ -29,9 +36,10 @@ class ReportCommand : public Command {
     std::string index;
     for (const Case& c : cases) {
       runner.replace_worker();  // so that no earlier case has a part in what is reported
-      const Result result = runner.run(c);
+      const Result& result = record.results.emplace_back(runner.run(c));
       if (result.observed == Verdict::skipped) {
         status_if_unusable(result, runner.environment());
+        index += fmt::format("- {}: skipped: {}\n", markdown_code(result.id), markdown_code(result.reason));
         continue;
       }
       std::optional<Shrunk> shrunk;
@@ -41,18 +49,23 @@ class ReportCommand : public Command {
       const fs::path folder = cases.size() == 1 ? fs::path(out_) : fs::path(out_) / file_name_for(result.id);
       const fs::path page = write_bundle(folder, c, result, runner, shrunk);
       const std::string verdict = name_of(result.observed) + runner.environment().stand_in_mark();
-      fmt::print("{}: {}; see {}\n", printable(result.id), verdict, printable(page.string()));
+      fmt::print(json_.text_stream(), "{}: {}; see {}\n", printable(result.id), verdict,
+                 printable(page.string()));
       index += fmt::format("- {}: {}, in {}\n", markdown_code(result.id), verdict,
                            markdown_code(folder.filename() / page.filename()));
-      if (cases.size() > 1) write_file(fs::path(out_) / "report.md", "# Reports\n\n" + index);
+      if (interrupted()) break;
     }
-
-    return index.empty() ? kExitAllSkipped : kExitFine;
+    record.environment = runner.environment();
+    json_.write(record_json(Redactor::for_this_machine().record(record)));
+    if (record.exit_status() == kExitAllSkipped) return kExitAllSkipped;
+    if (cases.size() > 1) write_file(fs::path(out_) / "report.md", "# Reports\n\n" + index);
+    return interrupted() ? kExitInterrupted : kExitFine;
   }
 
  private:
   CaseFlags cases_;
   MachineFlags machine_;
+  JsonFlag json_;
   ShrinkOptions shrink_;
   std::string out_;
   bool shrinks_ = false;

@@ -55,6 +55,23 @@ Case CaseFlags::select_one() const {
   return cases[0];
 }
 
+void CaseFlags::require_apart(const std::vector<Case>& cases, const fs::path& folder) const {
+  std::set<fs::path> inputs;
+  std::set<fs::path> outputs{real_path(folder / "case.yaml")};
+  for (const std::string& name : names)
+    inputs.insert(real_path(is_folder(name) ? fs::path(name) / "case.yaml" : fs::path(name)));
+  for (const Case& c : cases) {
+    for (const TensorSpec& spec : tensors_of(c)) {
+      if (spec.data.kind == Data::Kind::file) inputs.insert(real_path(spec.data.path));
+      outputs.insert(real_path(folder / (spec.name + ".npy")));
+    }
+  }
+  for (const fs::path& path : outputs) {
+    if (inputs.contains(path) && is_present(path))
+      reject("--out: {} is an input, and could be overwritten; name another folder", path.string());
+  }
+}
+
 void MachineFlags::declare(Flags& flags) {
   flags.push_back(
       {"--cudnn", "DIR", "the cuDNN to load: its lib folder, its prefix, or a Python environment", &cudnn});
@@ -72,7 +89,7 @@ RunOptions MachineFlags::options(bool allow_all_gpus) const {
   if (!is_index && !(allow_all_gpus && all_gpus()))
     reject("--gpu: '{}' is not a GPU's index{}", printable(gpu), allow_all_gpus ? " or `all`" : "");
   if (!(timeout > 0)) reject("--timeout: must be above 0");
-  if (jobs < 0 || jobs > 1024) reject("--jobs: must be from 1 to 1024");
+  if (jobs < 0 || jobs > 1024) reject("--jobs: must be from 1 to 1024, or 0 for one for each core");
   return options;
 }
 

@@ -20,6 +20,9 @@ struct CaseFlags {
   // With no name and no tag: the built-in cases that are not tagged `large`.
   std::vector<Case> select() const;
   Case select_one() const;
+  // Throws if writing case.yaml or a tensor's .npy into this folder would replace a file that the cases came
+  // from.
+  void require_apart(const std::vector<Case>& cases, const fs::path& folder) const;
 };
 
 // --cudnn, --gpu, --timeout and --jobs.

@@ -24,6 +24,8 @@ class ShrinkCommand : public Command {
     require_seconds(options_.seconds);
     json_.require_writable();
     if (!out_.empty()) require_writable(out_);
+    if (!out_.empty() && real_path(out_) == real_path(json_.path))
+      reject("two outputs cannot both go to {}", out_);
     const Case c = cases_.select_one();
     Runner runner(probe_options(machine_));
     catch_interrupts();

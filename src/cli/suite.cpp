@@ -51,11 +51,11 @@ void Suite::declare(Flags& flags) {
 Record Suite::run(const std::string& command, RunOptions options) const {
   const Stopwatch watch;
   const Words outputs{json.path, junit, html};
+  const auto place = [](const std::string& path) { return real_path(fs::path(".") / path); };
   for (const std::string& path : outputs) {
     if (path.empty()) continue;
     require_writable(path);
-    if (std::count(outputs.begin(), outputs.end(), path) > 1)
-      reject("two outputs cannot both go to {}", path);
+    if (std::ranges::count(outputs, place(path), place) > 1) reject("two outputs cannot both go to {}", path);
   }
   std::optional<Runner> runner(options);  // its worker starts while the cases are read
   const std::vector<Case> selected = cases.select();

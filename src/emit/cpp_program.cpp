@@ -236,7 +236,12 @@ std::string cpp_program(const Case& c, const std::optional<Observation>& seen) {
   std::string heading;
   for (const std::string& line : heading_lines(c, seen)) heading += fmt::format("// {}\n", line);
   heading += "// nvcc -std=c++17 -O2 repro.cpp -lcudnn -o repro && ./repro   (exits 1 on a failure)\n";
-  return fmt::format("{}{}\nint main() {{\n{}}}\n", heading, data.prelude(), body.text());
+  const int runs = seen ? seen->result.runs_to_fail() : 1;
+  if (runs == 1) return fmt::format("{}{}\nint main() {{\n{}}}\n", heading, data.prelude(), body.text());
+  return fmt::format(
+      "{}{}\nint attempt() {{\n{}{}}}\n\nint main() {{  // the failure comes and goes\n"
+      "  for (int i = 0; i < {}; ++i)\n    if (attempt()) return 1;\n}}\n",
+      heading, data.prelude(), body.text(), body.checks_values() ? "" : "  return 0;\n", runs);
 }
 
 }  // namespace dnnrepro

@@ -4,7 +4,7 @@
 #include "check/verdict.hpp"
 #include "doctor/examine.hpp"
 #include "explain/bundle.hpp"
-#include "search/hunt.hpp"
+#include "search/causes.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -18,7 +18,11 @@ const Words kAfterPassingReplay{
 
 // True if a finding settles the matter.
 bool blame_findings(Explanation& e) {
-  const auto error = std::find_if(e.findings.begin(), e.findings.end(), std::mem_fn(&Finding::is_error));
+  // That some other call failed, for no known reason, does not show the machine to be at fault.
+  const bool machine_failed = !e.replay || e.replay->blames_environment();
+  const auto error = std::ranges::find_if(e.findings, [&](const Finding& f) {
+    return f.is_error() && (machine_failed || f.code != "call-failed");
+  });
   if (error == e.findings.end()) return false;
   e.blame = error->code == "framework-bug" ? Blame::caller : Blame::environment;
   e.conclusion = error->message;
@@ -26,9 +30,9 @@ bool blame_findings(Explanation& e) {
   return true;
 }
 
-void blame_refusal(Explanation& e) {
+void blame_refusal(Explanation& e, const Case& c) {
   const bool unsupported = same_status_category(e.replay->failure->status, "NOT_SUPPORTED");
-  e.blame = unsupported || !e.same_as.empty() ? Blame::limit : Blame::caller;
+  e.blame = unsupported || !e.same_as.empty() || c.shows == "limit" ? Blame::limit : Blame::caller;
   e.conclusion =
       fmt::format("cuDNN {} before computing anything: the case {}.",
                   e.blame == Blame::limit ? "declines this as beyond its limits" : "rejects these arguments",
@@ -52,10 +56,10 @@ void blame_failure(Explanation& e, const Case& c, Runner& runner, const ExplainO
                                    : other.known && matches(*other.known, shrunk.result);
   });
   if (same != nullptr) e.same_as = same->id;
-  if (e.replay->refused()) return blame_refusal(e);
+  if (e.replay->refused()) return blame_refusal(e, c);
   e.blame = Blame::cudnn;
-  e.conclusion =
-      fmt::format("The call is valid, and fails alone on a healthy machine: it {}.", shrunk.sentence());
+  e.conclusion = fmt::format(
+      "The call is valid, nothing is found amiss with the installation, and alone it {}.", shrunk.sentence());
   e.report = write_bundle(options.report_folder, c, *e.replay, runner, shrunk);
   e.next_steps = {
       fmt::format("Send {} to NVIDIA; repro.cpp beside it needs only CUDA and cuDNN.", e.report.string()),

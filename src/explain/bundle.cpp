@@ -3,6 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "base/interrupt.hpp"
 #include "case/npy.hpp"
 #include "case/print.hpp"
 #include "check/observed.hpp"
@@ -41,7 +42,11 @@ std::string api_log_of(const Case& c, RunOptions options, const fs::path& folder
     const fs::path& path;
     ~Remover() { std::remove(path.c_str()); }
   } const remover{raw};
-  Runner(options).run(c);
+  try {
+    Runner(options).run(c);
+  } catch (
+      const Interrupted&) {  // NOLINT(bugprone-empty-catch): the rest of the report is still worth having
+  }
   return ends_of(raw);
 }
 
@@ -95,7 +100,8 @@ fs::path write_bundle(const fs::path& folder, const Case& c, const Result& resul
   report.record.results = {seen.result};
   report.record = redactor.record(report.record);
   // Whoever reads the report has their own cuDNN and GPU.
-  report.record.results[0].rerun = rerun_command(inline_form(report.c), {.repeat = runner.options().repeat});
+  report.record.results[0].rerun = rerun_command(
+      inline_form(report.c), {.repeat = std::max(runner.options().repeat, seen.result.runs_to_fail())});
   report.findings = diagnose_run(seen.environment, {seen.result});
   report.torch_obstacle = torch_obstacle(report.c);
   if (has_text(seen.result.signature(), "unstable"))
@@ -108,11 +114,11 @@ fs::path write_bundle(const fs::path& folder, const Case& c, const Result& resul
   const Renames renames = copy_data_files(report.c, folder);
   const auto write = [&](const char* name, std::string text) {
     for (const auto& [path, there] : renames) text = replace_all(text, path, there);
-    if (text.empty()) {
-      std::remove((folder / name).c_str());  // one from an earlier report would be taken for this one's
-    } else {
-      write_file(folder / name, redactor.paths(text));
-    }
+    if (!text.empty()) return write_file(folder / name, redactor.paths(text));
+    // One from an earlier report would be taken for this one's.
+    const std::string earlier = try_read_file(folder / name).value_or("");
+    if (has_text(earlier, "dnnrepro case ") || has_text(earlier, "I! CuDNN"))
+      std::remove((folder / name).c_str());
   };
   write("case.yaml", case_yaml(report.c));
   write("repro.cpp", report.cpp);

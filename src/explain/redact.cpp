@@ -45,6 +45,10 @@ std::string replace_after(const std::string& text, const std::string& prefix, si
   return result + text.substr(done);
 }
 
+std::string without_home(const std::string& text, const std::string& home) {
+  return replace_word(text, home, "~", [](char, char after) { return !has_text("._-", {&after, 1}); });
+}
+
 }  // namespace
 
 Redactor Redactor::for_this_machine() {
@@ -64,23 +68,31 @@ Redactor::Redactor(std::string home, const Words& users, const std::string& host
   std::erase_if(names_, [](const auto& name) { return name.first.empty(); });
 }
 
-std::string Redactor::paths(std::string text) const {
-  if (!home_.empty()) {
-    for (const std::string& home : {real_path(home_).string(), home_})
-      text = replace_word(text, home, "~", [](char, char after) { return !has_text("._-", {&after, 1}); });
-  }
-  text = replace_after(text, "/home/", 1, "/home/USER", [](char c) {
-    return is_word_character(c) || has_text("._-@", {&c, 1});
-  });
-  for (const char* prefix : {"GPU-", "MIG-"})
-    text = replace_after(text, prefix, 8, "GPU-UUID", [](char c) {
-      return std::isxdigit(static_cast<unsigned char>(c)) != 0 || c == '-';
-    });
-  for (const auto& [name, mask] : names_)
-    text = replace_word(text, name, mask, [](char before, char after) {
-      return before == '/' || before == '@' || after == '@';
-    });
+std::string Redactor::in_word(std::string text) const {
+  const size_t slash = text.find('/');
+  const bool is_local_path = slash != std::string::npos && !has_text(text, "://") &&
+                             (slash == 0 || !is_word_character(text[slash - 1]));
+  const auto in_name = [](char c) { return is_word_character(c) || has_text("._-@", {&c, 1}); };
+  const auto in_uuid = [](char c) { return std::isxdigit(static_cast<unsigned char>(c)) != 0 || c == '-'; };
+  const auto names_someone = [&](char before, char after) {
+    return (is_local_path && before == '/') || before == '@' || after == '@';
+  };
+  if (is_local_path) text = replace_after(text, "/home/", 1, "/home/USER", in_name);
+  for (const char* prefix : {"GPU-", "MIG-"}) text = replace_after(text, prefix, 8, "GPU-UUID", in_uuid);
+  for (const auto& [name, mask] : names_) text = replace_word(text, name, mask, names_someone);
   return text;
+}
+
+std::string Redactor::paths(const std::string& text) const {
+  const std::string homeless =
+      home_.empty() ? text : without_home(without_home(text, real_path(home_)), home_);
+  std::string result;
+  for (size_t start = 0; start < homeless.size();) {
+    const size_t end = std::min(homeless.find_first_of(" \n", start), homeless.size() - 1) + 1;
+    result += in_word(homeless.substr(start, end - start));
+    start = end;
+  }
+  return result;
 }
 
 std::string Redactor::words(const std::string& text) const {

@@ -11,12 +11,14 @@ class Redactor {
   Redactor(std::string home, const Words& users, const std::string& host);
 
   // For any text. A name goes only where it is part of a path, since a user may well be called "batch".
-  std::string paths(std::string text) const;
+  std::string paths(const std::string& text) const;
   // For text that describes the machine. A name goes wherever it is a word.
   std::string words(const std::string& text) const;
   Record record(Record record) const;
 
  private:
+  std::string in_word(std::string text) const;
+
   std::string home_;
   std::vector<std::pair<std::string, std::string>> names_;  // and what stands for each
 };

@@ -69,7 +69,8 @@ Result Runner::run(const Case& c) {
 }
 
 std::vector<Result> Runner::run_all(const std::vector<Case>& cases,
-                                    const std::function<void(const Result&)>& report) {
+                                    const std::function<void(const Result&)>& report,
+                                    const std::atomic<bool>* enough) {
   std::vector<std::optional<Result>> slots(cases.size());
   std::atomic<size_t> next = 0;
   std::mutex mutex;
@@ -77,7 +78,7 @@ std::vector<Result> Runner::run_all(const std::vector<Case>& cases,
   std::exception_ptr failure;
   const auto work = [&] {
     try {
-      for (size_t index = 0; (index = next++) < cases.size();) {
+      for (size_t index = 0; !(enough != nullptr && *enough) && (index = next++) < cases.size();) {
         Result result = run(cases[index]);
         const std::lock_guard lock(mutex);
         slots[index] = std::move(result);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include <functional>
 #include <memory>
 
@@ -36,9 +38,11 @@ class Runner {
   Result run(const Case& c);
   Environment environment();
 
-  // Several at a time, reported in order. After Ctrl-C it returns those that had finished.
+  // Several at a time, reported in order. After Ctrl-C, or once `enough` is set, it returns those that
+  // finished.
   std::vector<Result> run_all(const std::vector<Case>& cases,
-                              const std::function<void(const Result&)>& report = {});
+                              const std::function<void(const Result&)>& report = {},
+                              const std::atomic<bool>* enough = nullptr);
 
   // The next case gets a new worker.
   void replace_worker();

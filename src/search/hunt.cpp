@@ -1,82 +1,22 @@
 #include "search/hunt.hpp"
 
 #include <nlohmann/json.hpp>
-#include <set>
 #include <utility>
 
 #include "base/clock.hpp"
 #include "base/interrupt.hpp"
 #include "case/print.hpp"
 #include "check/verdict.hpp"
+#include "search/causes.hpp"
 #include "search/generate.hpp"
 
 namespace dnnrepro {
 namespace {
 
 constexpr size_t kBatch = 48;
-constexpr int64_t kSizeOfADefect = 1 << 14;  // a built-in case is this large only if the size is the point
-constexpr double kShrinkShare = 0.2;         // of the hunt's time, for one finding
+constexpr int kFailedCallsPerBatch = 3;
+constexpr double kShrinkShare = 0.2;  // of the hunt's time, for one finding
 constexpr double kLeastShrinkSeconds = 5;
-
-// The case without what makes `trigger` fail, so that any other defect in it can show.
-std::optional<Case> defused(Case c, const Shrunk& trigger) {
-  if (!trigger.boundary) return std::nullopt;
-  if (const auto* trait = std::get_if<Trait>(&trigger.boundary->cause)) {
-    if (trait->kind == Trait::Kind::offset) c.offsets.clear();
-    return without(c, *trait);
-  }
-  Size size = std::get<Size>(trigger.boundary->cause);
-  size.entry.reset();
-  return capped(c, size, size.value - 1);
-}
-
-// One defect shows in several types, and misalignment on several tensors.
-std::set<std::string> causes_in(const Case& c) {
-  std::set<std::string> causes;
-  for (const Trait& trait : traits_of(c)) {
-    if (trait.key != "dtype") causes.insert(trait.kind == Trait::Kind::offset ? "an offset" : trait.text);
-  }
-  return causes;
-}
-
-const Size* deciding_size(const Shrunk& shrunk) {
-  return shrunk.boundary ? std::get_if<Size>(&shrunk.boundary->cause) : nullptr;
-}
-
-// One defect has many smallest cases. They agree in their signature and their causes.
-std::string identity_of(const Shrunk& shrunk) {
-  const std::set<std::string> causes = causes_in(shrunk.smallest);
-  const Size* size = deciding_size(shrunk);
-  return fmt::format(
-      "{} {} {}", shrunk.smallest.op(), shrunk.result.signature(),
-      causes.empty() && size != nullptr ? size->key : join(Words(causes.begin(), causes.end())));
-}
-
-bool has_same_cause(const Shrunk& shrunk, const Case& other) {
-  if (!shrunk.boundary || shrunk.smallest.schema != other.schema) return covers(shrunk.smallest, other);
-  const std::set<std::string> ours = causes_in(shrunk.smallest);
-  const std::set<std::string> theirs = causes_in(other);
-  const Size* size = deciding_size(shrunk);
-  const std::vector<Size> sizes = sizes_of(other);
-  if (!std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end())) return false;
-  if (size == nullptr) return !ours.empty() || covers(shrunk.smallest, other);
-  return std::any_of(sizes.begin(), sizes.end(),
-                     [&](const Size& s) { return s.key == size->key && s.value >= size->value; });
-}
-
-// A built-in case that merely contains the cause is there for another defect if it has a cause of its own.
-bool has_no_other_cause(const Shrunk& shrunk, const Case& known) {
-  const std::set<std::string> ours = causes_in(shrunk.smallest);
-  const std::vector<Size> sizes = sizes_of(known);
-  const Size largest = std::ranges::max(sizes, {}, &Size::value);
-  if (const Size* size = deciding_size(shrunk))
-    return ours == causes_in(known) && (!ours.empty() || largest.key == size->key);
-  return largest.value < kSizeOfADefect && std::ranges::all_of(traits_of(known), [&](const Trait& trait) {
-           const bool extreme = trait.kind == Trait::Kind::zero ||
-                                (trait.kind == Trait::Kind::data && !trait.text.starts_with("its own"));
-           return !extreme || ours.contains(trait.text);
-         });
-}
 
 class Hunter {
  public:
@@ -87,9 +27,16 @@ class Hunter {
     try {
       while (seconds_left() > 0 && hunt_.tried < options_.most_cases && !hunt_.obstacle) {
         const std::vector<Case> cases = next_batch();
-        const std::vector<Result> results = runner_.run_all(cases);
+        // Failed calls are slow, so a few of them end the batch: once understood, they can be avoided.
+        int failed_calls = 0;
+        std::atomic<bool> enough = false;
+        const auto note = [&](const Result& result) {
+          failed_calls += result.failure && !result.refused() ? 1 : 0;
+          enough = failed_calls >= kFailedCallsPerBatch || seconds_left() < 0;
+        };
+        for (const Result& result : runner_.run_all(cases, note, &enough))
+          look_at(*std::ranges::find(cases, result.fingerprint, fingerprint), result);
         stop_if_interrupted();
-        for (size_t i = 0; i < cases.size(); ++i) look_at(cases[i], results[i]);
       }
     } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the findings so far are returned
     }
@@ -135,7 +82,7 @@ class Hunter {
 
   void account_for(const Case& c, const Result& result) {
     const auto explains = [&](const Trigger& t) {
-      return t.shrunk.result.signature() == result.signature() && has_same_cause(t.shrunk, c);
+      return t.shrunk.result.signature() == result.signature() && has_cause_of(t.shrunk, c);
     };
     auto trigger = std::find_if(triggers_.begin(), triggers_.end(), explains);
     if (trigger != triggers_.end()) {
@@ -146,7 +93,7 @@ class Hunter {
     }
     if (trigger == triggers_.end()) return;
     const std::optional<Case> rest = defused(c, trigger->shrunk);
-    if (rest && !has_same_cause(trigger->shrunk, *rest) && op_of(c).misuse(*rest).empty())
+    if (rest && !has_cause_of(trigger->shrunk, *rest) && op_of(c).misuse(*rest).empty())
       retries_.push_back(*rest);
   }
 
@@ -200,15 +147,6 @@ Case HuntFinding::named() const {
 }
 
 Hunt hunt(Runner& runner, const HuntOptions& options) { return Hunter(runner, options).search(); }
-
-const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
-                           const std::function<bool(const Case&)>& alike) {
-  const auto found = std::find_if(corpus.begin(), corpus.end(), [&](const Case& other) {
-    return other.schema == shrunk.smallest.schema && alike(other) && has_same_cause(shrunk, other) &&
-           has_no_other_cause(shrunk, other);
-  });
-  return found == corpus.end() ? nullptr : &*found;
-}
 
 Json hunt_json(const Hunt& hunt) {
   Json fresh = Json::array();

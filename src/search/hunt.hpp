@@ -37,11 +37,6 @@ struct Hunt {
 // Runs generated cases until the time is up, or Ctrl-C.
 Hunt hunt(Runner& runner, const HuntOptions& options);
 
-// The corpus's case that has this smallest case's trigger, and for which `alike` holds;
-// null if there is none.
-const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
-                           const std::function<bool(const Case&)>& alike);
-
 Json hunt_json(const Hunt& hunt);
 
 }  // namespace dnnrepro

@@ -30,12 +30,19 @@ Case with_cycled_data(Case c) {
   return c;
 }
 
+// One call refuses many things, and only its message tells them apart. The numbers in that may change.
+std::string strict_signature(const Result& result) {
+  std::string message = result.refused() ? result.failure->message : "";
+  std::erase_if(message, [](char c) { return c >= '0' && c <= '9'; });
+  return result.signature() + message;
+}
+
 class Shrinker {
  public:
   Shrinker(const Case& c, const Result& failure, const RunCase& run, const ShrinkOptions& options)
       : run_(run),
         options_(options),
-        signature_(failure.signature()),
+        signature_(strict_signature(failure)),
         best_{with_cycled_data(as_observed(c, failure).workload()), failure},
         misuse_allowed_(!op_of(c).misuse(c).empty()) {
     left_behind_.insert(fingerprint(best_.smallest));
@@ -53,6 +60,7 @@ class Shrinker {
     } catch (const Interrupted&) {
       best_.complete = false;
     }
+    if (flakiness_.first > 0) std::tie(best_.result.runs, best_.result.failed_runs) = flakiness_;
     const auto less_telling = [&](const Boundary& a, const Boundary& b) { return weight(a) < weight(b); };
     if (!boundaries_.empty())
       best_.boundary = *std::max_element(boundaries_.begin(), boundaries_.end(), less_telling);
@@ -81,11 +89,12 @@ class Shrinker {
     // One miss is reason enough to measure the rate properly.
     for (; runs <= (failures == runs ? options_.confirmations : kMostTries / 2); ++runs) {
       const Result result = run(best_.smallest);
-      if (result.signature() != signature_) continue;
+      if (strict_signature(result) != signature_) continue;
       ++failures;
       best_.result = result;
     }
     if (failures == runs) return;
+    flakiness_ = {runs, failures};
     const double misses = 1 - static_cast<double>(failures) / (runs + 1);
     best_.tries = std::min(kMostTries, static_cast<int>(std::ceil(std::log(kMissChance) / std::log(misses))));
   }
@@ -105,7 +114,7 @@ class Shrinker {
     if (!misuse_allowed_ && !op_of(*candidate).misuse(*candidate).empty()) return false;
     const Result& result = probe(*candidate);
     if (result.observed == Verdict::pass && cause) boundaries_.push_back({*candidate, *cause});
-    if (result.signature() != signature_ || result.blames_environment()) return false;
+    if (strict_signature(result) != signature_ || result.blames_environment()) return false;
     best_.smallest = *candidate;
     best_.result = result;
     left_behind_.insert(fingerprint(*candidate));
@@ -166,6 +175,7 @@ class Shrinker {
   std::string signature_;
   Shrunk best_;
   bool misuse_allowed_;
+  std::pair<int, int> flakiness_;  // runs and failures, if the two differ
   Stopwatch watch_;
   std::map<std::string, Result> probed_;  // by fingerprint
   std::set<std::string> left_behind_;     // an op's repairs could otherwise lead back to one of these

@@ -103,6 +103,17 @@ TEST(EmittedFailures, AreLookedForWhereTheRunFoundThem) {
   }
 }
 
+TEST(EmittedFailures, AreTriedAgainIfTheyComeAndGo) {
+  const std::string c = "{op: reduce, shape: [5, 4], axes: [1]}";
+  const std::string flaky = fault("corrupt", "", R"("every": 3)");
+  const TempFolder folder;
+  const Snippet snippet(
+      {c, "--result",
+       folder.write("run.json", OnStandIn(flaky, {"run", c, "--repeat", "6", "--no-timing"}).json.dump())});
+  EXPECT_EQ(snippet.run(flaky).status, 1);
+  EXPECT_EQ(snippet.run().status, 0);
+}
+
 TEST(EmittedText, KeepsATitleInItsComment) {
   const TempFolder folder;
   const std::string file = folder.write("case.yaml",

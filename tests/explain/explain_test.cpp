@@ -60,6 +60,26 @@ TEST_F(Explain, BlamesNobodyForAProgramThatWorks) {
   EXPECT_EQ(explain("{}", program("exit 7", "")).json["blame"], "unknown");
 }
 
+TEST_F(Explain, DoesNotBlameTheMachineForAWrongResultInTheDoctorsOwnCall) {
+  const std::string settings = fault("corrupt", R"("op": "reduce")");
+  EXPECT_EQ(explain(settings, {"{op: batchnorm, shape: [2, 3]}"}).json["blame"], "unknown");
+  EXPECT_EQ(explain(settings, {"{op: reduce, shape: [4, 5], axes: [1]}"}).json["blame"], "cudnn");
+}
+
+TEST_F(Explain, ShrinksARefusalToItsOwnCause) {
+  const OnStandIn run = explain(fault("fail", R"("function": "max")", R"("status": "BAD_PARAM")"),
+                                {"{op: reduce, shape: [4, 5], axes: [1], function: max}"});
+  EXPECT_EQ(run.json["shrunk"]["summary"], "fails with function: max; passes without");
+  EXPECT_EQ(run.json["blame"], "caller");
+}
+
+TEST_F(Explain, ReportsThatAFailureComesAndGoes) {
+  explain(fault("corrupt", R"("shape": {"from": 100})", R"("every": 3)"),
+          {"{op: reduce, shape: [4, 150], axes: [1]}"});
+  EXPECT_THAT(folder_.read("report/report.md"), testing::AllOf(HasSubstr("failed in "), HasSubstr("--repeat"),
+                                                               HasSubstr("if (attempt()) return 1;")));
+}
+
 TEST_F(Explain, NeedsCasesOrAProgram) {
   EXPECT_EQ(explain("{}", {}).status, 2);
   EXPECT_EQ(explain("{}", {"ctc", "--", "true"}).status, 2);

@@ -15,6 +15,8 @@ TEST(Redactor, TakesOutNamesHomesAndUuids) {
   const Redactor redactor("/nfs/u/batch/", {"batch"}, "node7.example.org");
   EXPECT_EQ(redactor.paths("/nfs/u/batch/venv /nfs/u/batches /scratch/batch/x /home/other/y"),
             "~/venv /nfs/u/batches /scratch/USER/x /home/USER/y");
+  EXPECT_EQ(redactor.paths("https://x.org/home/batch id: a/batch/x"),
+            "https://x.org/home/batch id: a/batch/x");
   EXPECT_EQ(redactor.paths("{op: ctc, batch: 2} batch@node7"), "{op: ctc, batch: 2} USER@HOST");
   EXPECT_EQ(redactor.words("GPU-0123abcd-00ff-4e5f,GPU-0 on node7.example.org for env-batch"),
             "GPU-UUID,GPU-0 on HOST for env-USER");
@@ -52,6 +54,16 @@ TEST(ReportCommand, WritesABundleThatRunsElsewhereAndNamesNobody) {
     EXPECT_THAT(replace_all(page, "```` <", "````<"), HasSubstr(part));
   fs::remove(home / "data.npy");
   EXPECT_EQ(OnStandIn(fault("corrupt"), {"run", out / "case.yaml"}).verdicts(), Words{"wrong"});
+}
+
+TEST(ReportCommand, NeverReplacesItsOwnInputs) {
+  const TempFolder folder;
+  const std::string text = "{op: reduce, shape: [2], axes: [0], data: {x: {file: x.npy}}}";
+  folder.write("x.npy", npy_bytes(Ints{2}, Reals{1, 2}, false));
+  for (const char* command : {"report", "explain", "reference"})
+    EXPECT_EQ(run_dnnrepro({command, folder.write("case.yaml", text), "--out", folder.path()}).status, 2)
+        << command;
+  EXPECT_EQ(folder.read("case.yaml"), text);
 }
 
 TEST(ReportCommand, GivesEachCaseAFolderInsideTheOutput) {

@@ -71,6 +71,18 @@ TEST(HuntCommand, TakesNoLowThresholdForAKnownDefectThatHappensToPassIt) {
   }
 }
 
+TEST(HuntCommand, TakesNoBroadDefectForANarrowKnownOne) {
+  const TempFolder folder;
+  for (const auto& [op, when] :
+       std::vector<std::pair<std::string, std::string>>{{"rnn", ""},
+                                                        {"rnn", R"("cell": "lstm")"},
+                                                        {"reduce", R"("function": "max")"},
+                                                        {"reduce", R"("shape": {"from": 20})"}}) {
+    const OnStandIn run = hunt_on(fault("corrupt", when), folder, {"--op", op, "--cases", "100"});
+    EXPECT_EQ(run.status, 1) << run.out;
+  }
+}
+
 TEST(HuntCommand, BlamesABrokenMachineAndNoCase) {
   const TempFolder folder;
   const OnStandIn run = hunt_on(R"({"create_status": "NOT_INITIALIZED"})", folder, {});

@@ -11,6 +11,9 @@ constexpr double kQuickMicroseconds = 1000;
 constexpr double kBatchMicroseconds = 5000;
 constexpr double kGatedLaunchMicroseconds = 1000;
 constexpr double kLaunchBound = 3;  // below this many times the launching, a slow host could starve the GPU
+// No kernel is this much quicker than its launch. Behind the gate, an RNN's work has been seen to escape the
+// events.
+constexpr double kLargestGainOfGate = 15;
 constexpr double kWarmUpSeconds = 0.02;
 constexpr double kLeastSeconds = 0.04;
 constexpr double kMostSeconds = 0.5;
@@ -84,15 +87,26 @@ void Timer::sample(const Executor& executor, int64_t count, const DeviceMemory* 
 Timing Timer::quick(const Executor& executor) {
   Samples samples;
   sample(executor, 1, nullptr, samples);
-  const double each = samples.total[0];
-  const double launch = samples.launch[0];
-  if (each < 20 * kQuickMicroseconds) {
-    // The other cores are computing references, so the host may stall at any moment.
+  if (const double each = samples.total[0]; each < 20 * kQuickMicroseconds) {
+    // The other cores are computing references and may stall the host, so the median needs three samples.
     samples = {};
-    sample(executor, fitting(kQuickMicroseconds, std::max(each, launch), 1, 8), nullptr, samples, true);
-    samples.launch = {launch};  // behind the gate, a call that waits for the GPU would seem slow to launch
+    sample(executor, fitting(kQuickMicroseconds, each, 4, 8), nullptr, samples);
   }
   return summarise(executor, samples);
+}
+
+// Empty if the gate gave way.
+Timer::Samples Timer::sample_until_steady(const Executor& executor, int64_t batch, const DeviceMemory* flush,
+                                          bool gated) {
+  Samples samples;
+  for (const Stopwatch watch; samples.total.size() < kMostSamples;) {
+    sample(executor, batch, flush, samples, gated);
+    if (gated && gate_.gave_way()) return {};
+    const size_t count = samples.total.size();
+    const bool steady = relative_spread(samples.total) / std::sqrt(count) < kSteadyMedian;
+    if (count >= kLeastSamples && watch.seconds() > (steady ? kLeastSeconds : kMostSeconds)) break;
+  }
+  return samples;
 }
 
 Timing Timer::careful(const Executor& executor, bool cold_l2) {
@@ -105,23 +119,18 @@ Timing Timer::careful(const Executor& executor, bool cold_l2) {
   const double each = quantile(samples.total, 0.5);
   const double launch = quantile(samples.launch, 0.5);
   // Few runs fit behind the gate, since the driver's queue is short.
-  const int64_t gated_batch = fitting(kGatedLaunchMicroseconds, launch, 1, 16);
-  bool gated = each < kLaunchBound * launch;
-  if (gated) sample(executor, gated_batch, nullptr, samples, true);
-  gated = gated && !gate_.gave_way();
-  const int64_t batch = gated ? gated_batch : fitting(kBatchMicroseconds, each, 4, 32);
-  samples = {};
-  bool gave_way = false;
-  for (const Stopwatch watch; samples.total.size() < kMostSamples;) {
-    sample(executor, batch, flush ? &*flush : nullptr, samples, gated);
-    gave_way = gave_way || gate_.gave_way();
-    const size_t count = samples.total.size();
-    const bool steady = relative_spread(samples.total) / std::sqrt(count) < kSteadyMedian;
-    if (count >= kLeastSamples && watch.seconds() > (steady ? kLeastSeconds : kMostSeconds)) break;
-  }
+  const DeviceMemory* flushed = flush ? &*flush : nullptr;
+  samples =
+      each < kLaunchBound * launch
+          ? sample_until_steady(executor, fitting(kGatedLaunchMicroseconds, launch, 1, 16), flushed, true)
+          : Samples();
+  const bool queued_ahead =
+      !samples.total.empty() && quantile(samples.total, 0.5) * kLargestGainOfGate > each;
+  if (!queued_ahead)
+    samples = sample_until_steady(executor, fitting(kBatchMicroseconds, each, 4, 32), flushed, false);
   Timing timing = summarise(executor, samples);
   timing.careful = true;
-  timing.queued_ahead = gated && !gave_way;
+  timing.queued_ahead = queued_ahead;
   timing.cold_l2 = cold_l2;
   timing.copy_gb_per_s = copy_rate;
   timing.samples_us = samples.total;

@@ -25,6 +25,7 @@ class Timer {
 
   void sample(const Executor& executor, int64_t count, const DeviceMemory* flush, Samples& samples,
               bool gated = false);
+  Samples sample_until_steady(const Executor& executor, int64_t batch, const DeviceMemory* flush, bool gated);
   double copy_gb_per_s();
 
   Driver& driver_;

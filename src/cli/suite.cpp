@@ -51,7 +51,9 @@ void Suite::declare(Flags& flags) {
 Record Suite::run(const std::string& command, RunOptions options) const {
   const Stopwatch watch;
   const Words outputs{json.path, junit, html};
-  const auto place = [](const std::string& path) { return real_path(fs::path(".") / path); };
+  const auto place = [](const std::string& path) {
+    return real_path((fs::current_path() / path).lexically_normal());
+  };
   for (const std::string& path : outputs) {
     if (path.empty()) continue;
     require_writable(path);

@@ -44,8 +44,8 @@ std::string api_log_of(const Case& c, RunOptions options, const fs::path& folder
   } const remover{raw};
   try {
     Runner(options).run(c);
-  } catch (
-      const Interrupted&) {  // NOLINT(bugprone-empty-catch): the rest of the report is still worth having
+  } catch (const Interrupted&) {
+    return "";  // the rest of the report is still worth having
   }
   return ends_of(raw);
 }

@@ -6,8 +6,11 @@ namespace dnnrepro::test {
 namespace {
 
 TEST(Flags, AValueThatCouldBeMisreadIsRefused) {
-  for (const Words& flags : std::vector<Words>{
-           {"--seed", "010"}, {"--cudnn", ""}, {"--json", ""}, {"--json", "a", "--junit", "./a"}}) {
+  const TempFolder folder;
+  for (const Words& flags : std::vector<Words>{{"--seed", "010"},
+                                               {"--cudnn", ""},
+                                               {"--json", ""},
+                                               {"--json", folder / "a", "--junit", folder / "./a"}}) {
     Words command{"run", "ctc/one-label"};
     command.insert(command.end(), flags.begin(), flags.end());
     EXPECT_EQ(run_dnnrepro(command).status, 2) << flags[0];

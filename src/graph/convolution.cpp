@@ -2,52 +2,11 @@
 
 #include <numeric>
 
-#include "base/parallel.hpp"
+#include "graph/dot_product.hpp"
 #include "numeric/engine_noise.hpp"
 
 namespace dnnrepro {
 namespace {
-
-// Each element of each output is a sum of products of two tensors, over up to four evenly spaced ranges.
-struct Terms {
-  struct Range {
-    int64_t count = 1;
-    int64_t left_step = 0;
-    int64_t right_step = 0;
-  };
-
-  int64_t left = 0;
-  int64_t right = 0;
-  std::array<Range, 4> ranges{};
-};
-
-template <class T>
-Sum dot_product(const T* left, const T* right, Terms terms) {
-  std::iter_swap(std::max_element(terms.ranges.begin(), terms.ranges.end(),
-                                  [](auto& a, auto& b) { return a.count < b.count; }),
-                 &terms.ranges[3]);
-  const auto& [a, b, c, inner] = terms.ranges;
-  Sum dot;
-  for (int64_t i = 0; i < a.count; ++i) {
-    for (int64_t j = 0; j < b.count; ++j) {
-      for (int64_t k = 0; k < c.count; ++k) {
-        const T* lefts = left + terms.left + i * a.left_step + j * b.left_step + k * c.left_step;
-        const T* rights = right + terms.right + i * a.right_step + j * b.right_step + k * c.right_step;
-        double sum = 0;
-        for (int64_t m = 0; m < inner.count; ++m) {
-          const double term = static_cast<double>(lefts[m * inner.left_step]) *
-                              static_cast<double>(rights[m * inner.right_step]);
-          sum += term;
-          dot.magnitudes += std::abs(term);
-          dot.squares += term * term;
-        }
-        dot.total += sum;
-        dot.terms += inner.count;
-      }
-    }
-  }
-  return dot;
-}
 
 // The steps i in [0, count) for which start + i * step lies in [0, size): the first, and how many.
 std::pair<int64_t, int64_t> steps_inside(int64_t start, int64_t step, int64_t count, int64_t size) {
@@ -109,11 +68,15 @@ class Convolution : public Computation {
     if (context.graph[inputs[0]].type != context.graph[inputs[1]].type)
       inherited_ += kTypicalRounding * unit_roundoff(storage_type(context));
     if (flipped_ && kind_ != "conv_dweight") right_ = mirrored(right_);
+    if (repacking_pays()) {
+      left_ = repacked(left_, kind_ == "conv_dweight" ? 0 : 1);
+      right_ = repacked(right_, kind_ == "conv" ? 1 : 0);
+    }
   }
 
   std::vector<Need> needs(const Box& /*box*/) const override { return {}; }
 
-  // Its scattered reads make a term cost about 20 times what a matrix product's does.
+  // Scattered reads make a term cost up to 20 times what a matrix product's does.
   double cost(const Box& box) const override {
     return 20 * (terms_per_element() + 40) * static_cast<double>(box.count());
   }
@@ -121,18 +84,15 @@ class Convolution : public Computation {
   Tile compute(const Box& box, const std::vector<SharedTile>& /*operands*/, bool noisy) const override {
     Tile out{box.shape, Scratch(box.count()), noisy ? Scratch(box.count()) : Scratch()};
     Ints at = box.first;
-    with_storage_type(left_.type(), [&]<class T>(T) {
-      for (int64_t i = 0; i < out.count(); ++i) {
-        const Sum dot = dot_product(reinterpret_cast<const T*>(left_.memory()),
-                                    reinterpret_cast<const T*>(right_.memory()),
-                                    flipped_ && kind_ == "conv_dweight" ? dweight_terms(mirrored(at, shape_))
-                                                                        : (this->*terms_of_)(at));
-        out.values[i] = alpha_ * dot.value();
-        if (noisy) out.variances[i] = std::pow(alpha_ * noise_of(dot), 2);
-        for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == box.first[axis] + box.shape[axis];)
-          at[axis] = box.first[axis];
-      }
-    });
+    for (int64_t i = 0; i < out.count(); ++i) {
+      const Sum dot = dot_product(
+          left_, right_,
+          flipped_ && kind_ == "conv_dweight" ? dweight_terms(mirrored(at, shape_)) : (this->*terms_of_)(at));
+      out.values[i] = alpha_ * dot.value();
+      if (noisy) out.variances[i] = std::pow(alpha_ * noise_of(dot), 2);
+      for (size_t axis = at.size(); axis-- > 0 && ++at[axis] == box.first[axis] + box.shape[axis];)
+        at[axis] = box.first[axis];
+    }
     return out;
   }
 
@@ -168,6 +128,15 @@ class Convolution : public Computation {
     const int64_t per_output = element_count(s_.weight) / s_.weight[0];
     return static_cast<double>(element_count(s_.y)) * static_cast<double>(per_output) /
            static_cast<double>(element_count(shape_));
+  }
+
+  // It puts the channels, the filters or the samples that are summed over side by side. A group with few of
+  // the first two has its terms nearer as they are.
+  bool repacking_pays() const {
+    const bool fits_f32 = left_.type() == DType::f32 || size_of(left_.type()) <= 2;
+    const int64_t in_a_group = kind_ == "conv" ? s_.weight[1] : filters_per_group();
+    return fits_f32 && std::max(left_.count(), right_.count()) <= kMostRepackedElements &&
+           terms_per_element() >= 32 && (s_.groups == 1 || in_a_group >= 8 || kind_ == "conv_dweight");
   }
 
   const Ints& left_strides() const { return left_.layout().strides(); }

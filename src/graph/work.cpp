@@ -1,5 +1,6 @@
 #include "graph/work.hpp"
 
+#include "graph/dot_product.hpp"
 #include "graph/evaluator.hpp"
 #include "graph/expand.hpp"
 #include "graph/shapes.hpp"
@@ -20,7 +21,8 @@ double kept_elements(const Graph& graph, const Node& node) {
   }
   if (node.kind->name.starts_with("conv")) {
     // Unless both operands are in memory in one type, both are widened, by way of a copy.
-    return computed > 0 || graph[inputs[0]].type != graph[inputs[1]].type ? 2 * all : 0;
+    if (computed > 0 || graph[inputs[0]].type != graph[inputs[1]].type) return 2 * all;
+    return std::min(all, 2.0 * kMostRepackedElements) * sizeof(float) / kBytesOfAKeptElement;
   }
   const bool regroups = node.is("reshape") && !reordered_axes(graph[node["x"]], graph[node["out"]]);
   return regroups || node.kind->name.starts_with("resample") ? computed : 0;

@@ -22,7 +22,9 @@ double kept_elements(const Graph& graph, const Node& node) {
   if (node.kind->name.starts_with("conv")) {
     // Unless both operands are in memory in one type, both are widened, by way of a copy.
     if (computed > 0 || graph[inputs[0]].type != graph[inputs[1]].type) return 2 * all;
-    return std::min(all, 2.0 * kMostRepackedElements) * sizeof(float) / kBytesOfAKeptElement;
+    const bool may_be_repacked =
+        std::max(graph[inputs[0]].count(), graph[inputs[1]].count()) <= kMostRepackedElements;
+    return may_be_repacked ? all * sizeof(float) / kBytesOfAKeptElement : 0;
   }
   const bool regroups = node.is("reshape") && !reordered_axes(graph[node["x"]], graph[node["out"]]);
   return regroups || node.kind->name.starts_with("resample") ? computed : 0;

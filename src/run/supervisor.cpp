@@ -139,11 +139,15 @@ WorkerSupervisor::Visit WorkerSupervisor::visit(WorkerPool::Seat& seat, const Re
   const bool fresh = seat.worker->served() == 0;
   std::shared_lock with_others(gpu_mutex(), std::defer_lock);
   std::unique_lock alone(gpu_mutex(), std::defer_lock);
+  const auto end_set_up = [&] { seat.setting_up_since = WorkerPool::Clock::time_point::max(); };
+  seat.setting_up_since = WorkerPool::Clock::now();
   Reply reply = seat.worker->ask(request, arena, [&](Stage stage) {
+    end_set_up();
     if (stage == Stage::calls && !request.runs_alone) return with_others.lock();
     if (with_others) with_others.unlock();
     if (!alone) alone.lock();
   });
+  end_set_up();
   learn(reply.environment);
   // A worker that hangs or has died still holds the GPU, so it goes before the turn ends.
   if (reply.out_of_host_memory || may_have_harmed_context(reply.result)) {

@@ -8,7 +8,11 @@ namespace dnnrepro {
 namespace {
 
 // About as long as a worker takes to start. Small cases queue for less.
-constexpr std::chrono::milliseconds kLongestWaitForASeat{300};
+constexpr std::chrono::milliseconds kLongestQueue{300};
+// A set-up that takes longer than this is compiling a kernel.
+constexpr std::chrono::milliseconds kLongestPlainSetUp{100};
+// Of workers that are not compiling. More would only queue for the GPU, and each load the same kernels.
+constexpr int64_t kMostSharingTheGpu = 4;
 // The driver starts contexts one after another. Two keep it busy, and the cases behind any more would be
 // stuck while a ready worker idles.
 constexpr int64_t kMostStarting = 2;
@@ -33,31 +37,35 @@ bool WorkerPool::is_shared() {
 }
 
 // Null if the case does better to go on waiting.
-WorkerPool::Seat* WorkerPool::seat_to_take(bool has_waited) {
+WorkerPool::Seat* WorkerPool::seat_to_take() {
+  const Clock::time_point now = Clock::now();
   Seat* empty = nullptr;
   int64_t busy = 0;
   int64_t starting = 0;
+  int64_t compiling = 0;
   for (Seat& seat : seats_) {
     if (seat.is_abandoned) continue;
     if (seat.is_taken) {
       ++(seat.is_ready ? busy : starting);
+      compiling += seat.setting_up_since.load() < now - kLongestPlainSetUp ? 1 : 0;
     } else if (seat.is_ready) {
       return &seat;
     } else if (empty == nullptr) {
       empty = &seat;
     }
   }
-  if (starting >= kMostStarting) return nullptr;
+  if (starting >= kMostStarting || busy + starting - compiling >= kMostSharingTheGpu) return nullptr;
+  const bool has_waited = now - queue_began_ >= kLongestQueue;
   if (empty != nullptr) return has_waited || busy + starting == 0 ? empty : nullptr;
   return has_waited && std::ssize(seats_) < most_seats_ ? &seats_.emplace_back() : nullptr;
 }
 
 WorkerPool::Seat& WorkerPool::take() {
-  const auto end_of_patience = std::chrono::steady_clock::now() + kLongestWaitForASeat;
   std::unique_lock lock(mutex_);
+  if (queueing_++ == 0) queue_began_ = Clock::now();
   Seat* seat = nullptr;
-  while ((seat = seat_to_take(std::chrono::steady_clock::now() >= end_of_patience)) == nullptr)
-    freed_.wait_for(lock, kLongestWaitForASeat);
+  while ((seat = seat_to_take()) == nullptr) freed_.wait_for(lock, kLongestPlainSetUp);
+  --queueing_;
   seat->is_taken = true;
   return *seat;
 }

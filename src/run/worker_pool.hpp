@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <list>
 #include <mutex>
@@ -10,12 +11,15 @@
 namespace dnnrepro {
 
 // The workers of one GPU. A worker loads and compiles cuDNN's kernels one after another, so several keep the
-// cores busy. There is a further one only when a case has had to wait. Any thread may call it.
+// cores busy. There is a further one only when cases keep queueing. Any thread may call it.
 class WorkerPool {
  public:
+  using Clock = std::chrono::steady_clock;
+
   struct Seat {
     std::optional<WorkerProcess> worker;
     std::atomic<bool> is_ready = false;  // its worker has a context and a handle
+    std::atomic<Clock::time_point> setting_up_since = Clock::time_point::max();
     bool is_taken = false;
     bool is_abandoned = false;
 
@@ -57,12 +61,14 @@ class WorkerPool {
   Seat& take();
   void give_back(Seat& seat);
   bool abandon(Seat& seat);
-  Seat* seat_to_take(bool has_waited);
+  Seat* seat_to_take();
 
   std::mutex mutex_;
   std::condition_variable freed_;
   std::list<Seat> seats_ = std::list<Seat>(1);
   int64_t most_seats_ = 1;
+  int64_t queueing_ = 0;
+  Clock::time_point queue_began_;
 };
 
 }  // namespace dnnrepro

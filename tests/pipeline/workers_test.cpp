@@ -1,6 +1,7 @@
 // Several workers on one GPU, and tensors large enough for huge pages and pinned transfers.
 #include <gmock/gmock.h>
 
+#include <deque>
 #include <future>
 
 #include "run/worker_pool.hpp"
@@ -56,6 +57,18 @@ TEST(WorkerPool, StartsNoThirdWorkerWhileTwoAreStarting) {
   EXPECT_EQ(waiting.wait_for(std::chrono::milliseconds(700)), std::future_status::timeout);
   second.seat().is_ready = true;
   EXPECT_THAT(waiting.get(), testing::Not(testing::AnyOf(&first.seat(), &second.seat())));
+}
+
+TEST(WorkerPool, HasMoreThanFourWorkersOnlyWhileSomeCompile) {
+  WorkerPool pool;
+  pool.allow(8);
+  std::future<void> waiting;
+  std::deque<WorkerPool::Lease> busy;
+  while (busy.size() < 4) busy.emplace_back(pool).seat().is_ready = true;
+  waiting = std::async(std::launch::async, [&] { const WorkerPool::Lease fifth(pool); });
+  EXPECT_EQ(waiting.wait_for(std::chrono::milliseconds(700)), std::future_status::timeout);
+  busy.front().seat().setting_up_since = WorkerPool::Clock::now();
+  EXPECT_EQ(waiting.wait_for(std::chrono::seconds(60)), std::future_status::ready);
 }
 
 TEST(SeveralWorkers, EachCaseGetsItsOwnVerdictAndTime) {

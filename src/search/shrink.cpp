@@ -341,6 +341,7 @@ std::string Shrunk::sentence() const {
 std::string shrunk_text(const Shrunk& shrunk) {
   std::string text = fmt::format("smallest: {}\n          {}: {}\n", inline_form(shrunk.smallest),
                                  name_of(shrunk.result.observed), printable(shrunk.result.reason));
+  if (!shrunk.result.engine.empty()) text += fmt::format("          {}\n", shrunk.result.engine);
   if (shrunk.boundary) text += fmt::format("passes:   {}\n", inline_form(shrunk.boundary->passing));
   if (shrunk.tries > 1)
     text += fmt::format("The failure comes and goes, so a case had to pass {} times to count as passing.\n",
@@ -354,6 +355,7 @@ Json shrunk_json(const Shrunk& shrunk) {
   return {{"case", case_json(shrunk.smallest)},
           {"verdict", name_of(shrunk.result.observed)},
           {"reason", shrunk.result.reason},
+          {"engine", shrunk.result.engine},
           {"passing_neighbour", shrunk.boundary ? case_json(shrunk.boundary->passing) : Json()},
           {"summary", shrunk.sentence()},
           {"probes", shrunk.probes},

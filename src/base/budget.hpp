@@ -2,38 +2,37 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <cstdint>
 #include <mutex>
-
-#include "base/host.hpp"
 
 namespace dnnrepro {
 
-// Keeps the work in flight within a part of the host's memory. A larger piece runs alone.
-class MemoryBudget {
+// Keeps the work in flight within a total, such as of bytes. A larger piece runs alone.
+class Budget {
  public:
   class Share {
    public:
-    Share(MemoryBudget& budget, double bytes)
-        : budget_(budget), bytes_(static_cast<int64_t>(std::min(bytes, static_cast<double>(budget.total_)))) {
+    Share(Budget& budget, double amount)
+        : budget_(budget),
+          amount_(static_cast<int64_t>(std::min(amount, static_cast<double>(budget.total_)))) {
       std::unique_lock lock(budget_.mutex_);
-      budget_.returned_.wait(lock, [&] { return budget_.taken_ + bytes_ <= budget_.total_; });
-      budget_.taken_ += bytes_;
+      budget_.returned_.wait(lock, [&] { return budget_.taken_ + amount_ <= budget_.total_; });
+      budget_.taken_ += amount_;
     }
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
     ~Share() {
       const std::lock_guard lock(budget_.mutex_);
-      budget_.taken_ -= bytes_;
+      budget_.taken_ -= amount_;
       budget_.returned_.notify_all();
     }
 
    private:
-    MemoryBudget& budget_;
-    int64_t bytes_;
+    Budget& budget_;
+    int64_t amount_;
   };
 
-  explicit MemoryBudget(double part_of_host)
-      : total_(static_cast<int64_t>(part_of_host * static_cast<double>(total_host_memory()))) {}
+  explicit Budget(int64_t total) : total_(total) {}
 
  private:
   std::mutex mutex_;

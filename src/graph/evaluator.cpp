@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/host.hpp"
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "graph/expand.hpp"
@@ -51,8 +52,8 @@ bool is_worth_keeping(const Graph& graph, const Node& node) {
                      : !users.empty();
 }
 
-MemoryBudget& tile_budget() {
-  static MemoryBudget budget(0.25);
+Budget& tile_budget() {
+  static Budget budget(total_host_memory() / 4);
   return budget;
 }
 
@@ -215,7 +216,7 @@ std::vector<WholeTensor> Evaluator::compute_whole(const Strings& tensors) const 
   const double tile_bytes = bytes(tensors[0], Box::whole(tile));
   parallel_for(tiles, std::clamp<int64_t>(tiles / 4 / usable_cores(), 1, kMostTilesInARow),
                [&](int64_t first, int64_t last) {
-                 const MemoryBudget::Share room(tile_budget(), tile_bytes);
+                 const Budget::Share room(tile_budget(), tile_bytes);
                  Memo memo;
                  for (int64_t number = first; number < last; ++number) {
                    compute_tile(number, memo);

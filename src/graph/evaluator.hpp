@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/memory_budget.hpp"
+#include "base/budget.hpp"
 #include "graph/computation.hpp"
 
 namespace dnnrepro {
@@ -17,7 +17,7 @@ constexpr double kBytesOfATileElement = 5 * sizeof(double);
 bool is_worth_keeping(const Graph& graph, const Node& node);
 
 // For the tiles that all threads are computing, so that huge ones take turns.
-MemoryBudget& tile_budget();
+Budget& tile_budget();
 
 // Computes any box of any tensor of a graph in float64, from just the boxes that it depends on. So a passing
 // tensor, such as attention's scores, is never whole in memory. Any thread may call it.

@@ -68,7 +68,7 @@ Expected on_demand(const std::shared_ptr<const Evaluator>& evaluator, const Grap
   const double bytes = evaluator->bytes(output.name, Box::whole(tile));
   Expected expected{output.home(), [evaluator, output, tile, bytes, rule](
                                        int64_t first, std::span<double> values, std::span<double> noise) {
-                      const MemoryBudget::Share room(tile_budget(), bytes);
+                      const Budget::Share room(tile_budget(), bytes);
                       for (int64_t done = 0; done < std::ssize(values);) {
                         Evaluator::Memo memo;
                         const SharedTile part = evaluator->evaluate(

@@ -111,6 +111,8 @@ class Op : public Schema {
   virtual bool has_parts_of(const Case& /*c*/, const Case& /*smaller*/) const { return true; }
   // For hunt, if few of the cases that its parameters' ranges allow are worth running: changes them.
   virtual void redraw(Case& /*c*/, Random& /*random*/) const {}
+  // For hunt: draws again what cuDNN's compiled kernels do not depend on. False if the op does not know that.
+  virtual bool vary(Case& /*c*/, Random& /*random*/) const { return false; }
   // Further cases that this one stands for, given what its own run showed. Refused ones do not count.
   virtual std::vector<Case> variants(const Case& /*c*/, const Readbacks& /*readbacks*/) const { return {}; }
   // For limits that must hold before a run has shown its readbacks.

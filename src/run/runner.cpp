@@ -3,8 +3,9 @@
 #include <atomic>
 #include <thread>
 
+#include "base/budget.hpp"
+#include "base/host.hpp"
 #include "base/interrupt.hpp"
-#include "base/memory_budget.hpp"
 #include "base/parallel.hpp"
 #include "check/verdict.hpp"
 #include "run/trial.hpp"
@@ -45,7 +46,10 @@ void fold_variants(Result& result, std::vector<Result> variants) {
 struct Runner::State {
   RunOptions options;
   WorkerSupervisor supervisor{options};
-  MemoryBudget budget{0.5};
+  Budget host_bytes{total_host_memory() / 2};
+  // Careful timing wants the CPUs quiet too.
+  int jobs = options.timing == TimingMode::careful ? 1 : options.jobs > 0 ? options.jobs : usable_cores();
+  Budget cases_in_flight{jobs};
 };
 
 Runner::Runner(RunOptions options) : state_(new State{std::move(options)}) {}
@@ -59,7 +63,7 @@ Result Runner::run(const Case& c, bool in_fresh_worker) {
   Result result;
   std::vector<Case> variants;
   {
-    const MemoryBudget::Share share(state_->budget, host_bytes_for(c));
+    const Budget::Share share(state_->host_bytes, host_bytes_for(c));
     stop_if_interrupted();
     Trial trial(c, state_->supervisor, state_->options);
     result = trial.run(in_fresh_worker);
@@ -67,7 +71,7 @@ Result Runner::run(const Case& c, bool in_fresh_worker) {
   }
   if (variants.empty()) return result;
   for (Case& variant : variants) variant.known = c.known;
-  std::vector<Result> results = run_all(variants);
+  std::vector<Result> results = run_side_by_side(variants, {}, nullptr, false);
   stop_if_interrupted();
   fold_variants(result, std::move(results));
   return result;
@@ -76,6 +80,12 @@ Result Runner::run(const Case& c, bool in_fresh_worker) {
 std::vector<Result> Runner::run_all(const std::vector<Case>& cases,
                                     const std::function<void(const Result&)>& report,
                                     const std::atomic<bool>* enough) {
+  return run_side_by_side(cases, report, enough, true);
+}
+
+std::vector<Result> Runner::run_side_by_side(const std::vector<Case>& cases,
+                                             const std::function<void(const Result&)>& report,
+                                             const std::atomic<bool>* enough, bool shares_jobs) {
   std::vector<std::optional<Result>> slots(cases.size());
   std::atomic<size_t> next = 0;
   std::mutex mutex;
@@ -83,7 +93,10 @@ std::vector<Result> Runner::run_all(const std::vector<Case>& cases,
   std::exception_ptr failure;
   const auto work = [&] {
     try {
-      for (size_t index = 0; !(enough != nullptr && *enough) && (index = next++) < cases.size();) {
+      while (next < cases.size()) {
+        const Budget::Share job(state_->cases_in_flight, shares_jobs ? 1 : 0);
+        size_t index = 0;
+        if ((enough != nullptr && *enough) || (index = next++) >= cases.size()) break;
         Result result = run(cases[index]);
         const std::lock_guard lock(mutex);
         slots[index] = std::move(result);
@@ -96,12 +109,8 @@ std::vector<Result> Runner::run_all(const std::vector<Case>& cases,
       next = cases.size();
     }
   };
-  // Careful timing wants the CPUs quiet too.
-  const size_t jobs = options().timing == TimingMode::careful ? 1
-                      : options().jobs > 0                    ? options().jobs
-                                                              : usable_cores();
   std::vector<std::jthread> helpers;
-  while (helpers.size() + 1 < std::min(jobs, cases.size())) helpers.emplace_back(work);
+  while (helpers.size() + 1 < std::min<size_t>(state_->jobs, cases.size())) helpers.emplace_back(work);
   work();
   helpers.clear();
   if (failure) std::rethrow_exception(failure);

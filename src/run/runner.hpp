@@ -40,7 +40,7 @@ class Runner {
   Environment environment();
 
   // Several at a time, reported in order. After Ctrl-C, or once `enough` is set, it returns those that
-  // finished.
+  // finished. Calls from several threads share `jobs` between them.
   std::vector<Result> run_all(const std::vector<Case>& cases,
                               const std::function<void(const Result&)>& report = {},
                               const std::atomic<bool>* enough = nullptr);
@@ -51,6 +51,12 @@ class Runner {
 
  private:
   struct State;
+
+  // A case's variants take no share of the jobs, since their case holds one while it waits for them.
+  std::vector<Result> run_side_by_side(const std::vector<Case>& cases,
+                                       const std::function<void(const Result&)>& report,
+                                       const std::atomic<bool>* enough, bool shares_jobs);
+
   std::unique_ptr<State> state_;
 };
 

@@ -17,6 +17,9 @@ constexpr int64_t kLongestList = 300;
 constexpr int kLargestPower = 22;
 constexpr double kMostBigReferenceSteps = 3e11;  // room for ten steps on each byte of 2^32 halves, in and out
 constexpr int kMostDrawsOfBigCase = 200;
+constexpr int kVariationsOfACase = 2;
+constexpr size_t kWaitingVariations =
+    48;  // by the time that these are through, the first's kernels are compiled
 constexpr size_t kDrawsOfAPrecompiledOp = 10;  // for each of one that compiles
 
 const std::vector<Data> kEdgeData{
@@ -31,6 +34,14 @@ class Generator {
  public:
   Generator(const Op& op, Random& random) : random_(random), case_{&op} {}
 
+  std::optional<Case> variation_of(Case c) {
+    c.data.clear();
+    c.offsets.clear();
+    if (!op_of(c).vary(c, random_)) return std::nullopt;
+    case_ = std::move(c);
+    return with_drawn_data();
+  }
+
   std::optional<Case> draw() {
     for (const Param& param : case_.schema->params()) {
       if (param.type == Param::Type::tree) continue;
@@ -38,6 +49,11 @@ class Generator {
         case_.params[param.name] = value_for(param);
     }
     op_of(case_).redraw(case_, random_);
+    return with_drawn_data();
+  }
+
+ private:
+  std::optional<Case> with_drawn_data() {
     case_.params["seed"] = random_.between(0, 999);
     std::optional<Case> c = mended(case_);
     if (!c) return c;
@@ -50,7 +66,6 @@ class Generator {
     return mended(*c);
   }
 
- private:
   int64_t near_power(int64_t least, int64_t most) {
     const int64_t power = int64_t{1} << random_.between(least, most);
     return power + random_.between(-1, 1);
@@ -129,6 +144,11 @@ class Generator {
   bool has_huge_ = false;
 };
 
+bool is_small_and_legal(const Case& c) {
+  return !op_of(c).misuse(c) && op_of(c).work(c).reference_steps <= kMostReferenceSteps &&
+         tensor_bytes(c) <= kMostBytes;
+}
+
 std::optional<Case> with_size(Case c, const Size& size, int64_t value) {
   if (value < 1 || value > INT32_MAX) return std::nullopt;
   if (c.schema->find_param(size.key) == nullptr) return with_tree_size(std::move(c), size.key, value);
@@ -191,12 +211,26 @@ std::optional<Case> generate_big_case(const Op& op, Random& random, double most_
   return std::nullopt;
 }
 
+Case CaseSource::next(const Op& op, Random& random) {
+  std::deque<Case>& waiting = variations_[&op];
+  if (waiting.size() > kWaitingVariations) {
+    Case c = std::move(waiting.front());
+    waiting.pop_front();
+    return c;
+  }
+  Case c = generate_case(op, random);
+  for (int i = 0; i < kVariationsOfACase; ++i) {
+    std::optional<Case> variation = Generator(op, random).variation_of(c);
+    if (variation && is_small_and_legal(*variation)) waiting.push_back(std::move(*variation));
+  }
+  return c;
+}
+
 Case generate_case(const Op& op, Random& random) {
   while (true) {
     const std::optional<Case> c = Generator(op, random).draw();
-    if (!c || op.misuse(*c)) continue;
+    if (!c || !is_small_and_legal(*c)) continue;
     const Work work = op.work(*c);
-    if (work.reference_steps > kMostReferenceSteps || tensor_bytes(*c) > kMostBytes) continue;
     // Slow cases come up less often, so that they do not take all the time.
     // Every fused graph compiles, so there that is no reason to draw again.
     if (work.compiles && dynamic_cast<const GraphBasedOp*>(&op) != nullptr && !tries_many_engines(*c))

@@ -1,5 +1,6 @@
 #include "search/hunt.hpp"
 
+#include <deque>
 #include <future>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -17,9 +18,10 @@
 namespace dnnrepro {
 namespace {
 
-// Batches double, as the defects that come up most often are understood. The cores idle at the end of each.
+// Batches double, as the defects that come up most often are understood.
 constexpr int64_t kFirstBatch = 48;
 constexpr int64_t kLargestBatch = 768;
+constexpr size_t kBatchesAtOnce = 2;  // so that no core waits for the last cases of one
 constexpr int64_t kBigBatch = 4;
 constexpr int64_t kCasesForAFailedCall = 16;
 constexpr double kShrinkShare = 0.2;  // of the hunt's time, for one finding
@@ -40,19 +42,22 @@ class Hunter {
   Hunter(const std::vector<Runner*>& runners, const HuntOptions& options)
       : runners_(runners), options_(options), random_(options.seed) {}
 
-  // A batch runs while the failures of the one before are shrunk.
+  // Later batches run while the failures of one are shrunk.
   Hunt search() {
     try {
-      for (auto running = start_batch(); running.valid();) {
+      for (start_batches(); !running_.empty();) {
         std::vector<Outcome> failures;
-        for (Outcome& outcome : running.get()) count(std::move(outcome), failures);
+        for (Outcome& outcome : running_.front().outcomes.get()) count(std::move(outcome), failures);
+        running_.pop_front();
         stop_if_interrupted();
-        running = start_batch();
+        start_batches();
         account_for(std::move(failures));
         if (hunt_.obstacle) break;
       }
     } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the findings so far are returned
     }
+    is_over_ = true;
+    running_.clear();
     std::ranges::stable_sort(hunt_.findings, std::greater(), &HuntFinding::is_regression);
     return hunt_;
   }
@@ -63,18 +68,32 @@ class Hunter {
     size_t finding;
   };
 
+  struct Batch {
+    int64_t runs;
+    std::future<std::vector<Outcome>> outcomes;
+  };
+
   double seconds_left() const { return options_.seconds - watch_.seconds(); }
 
-  std::future<std::vector<Outcome>> start_batch() {
-    if (seconds_left() <= 0 || hunt_.tried >= options_.most_cases || hunt_.obstacle) return {};
-    std::vector<Case> cases = next_batch();
-    if (cases.empty()) return {};
-    return std::async(std::launch::async, [this, cases = std::move(cases)]() mutable {
-      std::vector<Outcome> outcomes;
-      // A later cuDNN gets the cases that the first had time for.
-      for (Runner* runner : runners_) cases = run_batch(*runner, cases, outcomes);
-      return outcomes;
-    });
+  int64_t runs_left() const {
+    int64_t left = options_.most_cases - hunt_.tried;
+    for (const Batch& batch : running_) left -= batch.runs;
+    return left;
+  }
+
+  void start_batches() {
+    while (running_.size() < kBatchesAtOnce && seconds_left() > 0 && runs_left() > 0 && !hunt_.obstacle) {
+      std::vector<Case> cases = next_batch();
+      if (cases.empty()) return;
+      const int64_t runs = std::ssize(cases) * std::ssize(runners_);
+      auto run_on_each = [this, cases = std::move(cases)]() mutable {
+        std::vector<Outcome> outcomes;
+        // A later cuDNN gets the cases that the first had time for.
+        for (Runner* runner : runners_) cases = run_batch(*runner, cases, outcomes);
+        return outcomes;
+      };
+      running_.push_back({runs, std::async(std::launch::async, std::move(run_on_each))});
+    }
   }
 
   // Returns the cases that were run.
@@ -83,7 +102,7 @@ class Hunter {
     // Failed calls are slow, so a few of them end the batch: once understood, they can be avoided.
     const bool is_first = &runner == runners_.front();
     int64_t failed_calls_left = std::max(std::ssize(cases), kFirstBatch) / kCasesForAFailedCall;
-    std::atomic<bool> enough = false;
+    std::atomic<bool> enough = is_over_.load();
     std::map<std::string, const Case*> by_fingerprint;
     for (const Case& c : cases) by_fingerprint[fingerprint(c)] = &c;
     std::vector<Case> ran;
@@ -92,7 +111,7 @@ class Hunter {
       if (failed_calls_left <= 0) return;
       outcomes.push_back({ran.emplace_back(*by_fingerprint.at(result.fingerprint)), result, &runner});
       failed_calls_left -= is_first && result.failure && !result.refused() ? 1 : 0;
-      enough = machine_is_broken_ || (is_first && (failed_calls_left <= 0 || seconds_left() < 0));
+      enough = is_over_ || (is_first && (failed_calls_left <= 0 || seconds_left() < 0));
     };
     runner.run_all(cases, note, &enough);
     return ran;
@@ -100,7 +119,7 @@ class Hunter {
 
   // Of ops that have no big cases, it may give none.
   std::optional<Case> draw() {
-    if (options_.big_bytes == 0) return generate_case(*random_.pick(weighted_ops_), random_);
+    if (options_.big_bytes == 0) return source_.next(*random_.pick(weighted_ops_), random_);
     std::optional<Case> c;
     for (size_t tries = 0; !c && tries < 4 * options_.ops.size(); ++tries)
       c = generate_big_case(*random_.pick(options_.ops), random_, options_.big_bytes);
@@ -110,8 +129,8 @@ class Hunter {
   std::vector<Case> next_batch() {
     std::vector<Case> cases = std::exchange(retries_, {});
     const int64_t runners = std::ssize(runners_);
-    const int64_t wanted = std::min(options_.big_bytes > 0 ? kBigBatch : batch_size_,
-                                    (options_.most_cases - hunt_.tried - 1) / runners + 1);
+    const int64_t wanted =
+        std::min(options_.big_bytes > 0 ? kBigBatch : batch_size_, (runs_left() - 1) / runners + 1);
     batch_size_ = std::min(2 * batch_size_, kLargestBatch);
     cases.resize(std::min(std::ssize(cases), wanted));
     while (std::ssize(cases) < wanted) {
@@ -213,7 +232,6 @@ class Hunter {
     hunt_.obstacle = {failure.result, failure.runner};
     hunt_.obstacle->result.cause = "environment";
     hunt_.obstacle->result.reason += "; " + controls.failures_text();
-    machine_is_broken_ = true;
     return true;
   }
 
@@ -279,9 +297,11 @@ class Hunter {
   Stopwatch watch_;
   Hunt hunt_;
   int64_t batch_size_ = kFirstBatch;
-  std::atomic<bool> machine_is_broken_ = false;
+  std::atomic<bool> is_over_ = false;
   std::vector<Trigger> triggers_;
   std::vector<Case> retries_;
+  CaseSource source_;
+  std::deque<Batch> running_;  // last, since its threads use the rest
 };
 
 }  // namespace

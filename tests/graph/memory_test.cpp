@@ -46,7 +46,7 @@ TEST(ReferenceMemory, ATileWaitsWhileAnotherHasAllTheRoom) {
   const Case elementwise = load_one(graph_file({"a: [3, 4]"}, {"op: relu, a: a, out: y"}));
   for (const Case& each : {c, elementwise}) {
     std::future<void> computed;
-    const MemoryBudget::Share everything(tile_budget(), INFINITY);
+    const Budget::Share everything(tile_budget(), INFINITY);
     computed = std::async(std::launch::async, [&] {
       op_of(each).reference(each, generate_inputs(each), nullptr).at(0).values(12);
     });

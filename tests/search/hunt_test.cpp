@@ -57,6 +57,25 @@ TEST(Generator, DrawsAttentionThatCanShowTheKnownNanOften) {
   EXPECT_GE(fitting, 2);
 }
 
+TEST(Generator, BringsEachAttentionKernelBackWithOtherLengths) {
+  Random random(5);
+  CaseSource source;
+  std::set<std::string> cases;
+  std::set<std::string> kernels;
+  for (int i = 0; i < 150; ++i) {
+    const Case c = source.next(op_named("attention"), random);
+    ASSERT_FALSE(op_of(c).misuse(c)) << inline_form(c);
+    cases.insert(fingerprint(parse_cases(inline_form(c), all_ops()).at(0)));
+    Json kernel = case_json(c);
+    for (const char* key :
+         {"q_len", "kv_len", "q_lengths", "kv_lengths", "window", "bias", "layout", "seed", "data", "offset"})
+      kernel.erase(key);
+    kernels.insert(kernel.dump());
+  }
+  EXPECT_EQ(cases.size(), 150);
+  EXPECT_THAT(kernels.size(), testing::AllOf(testing::Ge(60), testing::Le(90)));
+}
+
 TEST(Generator, DrawsBigCasesRoundThePowersAndWithinTheirRoom) {
   Random random(3);
   std::set<int> powers;

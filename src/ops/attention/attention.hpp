@@ -60,6 +60,7 @@ class AttentionOp : public GraphBasedOp {
   }
   void repair(Case& c) const override;
   void redraw(Case& c, Random& random) const override;
+  bool vary(Case& c, Random& random) const override;
 
  protected:
   Data default_data(const Case& /*c*/, const Graph& /*graph*/, const GraphTensor& /*input*/) const override {

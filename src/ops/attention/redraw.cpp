@@ -42,35 +42,43 @@ Tree draw_odd_layout(const Case& c, Random& random) {
   return Tree::parse(text + "}");
 }
 
-}  // namespace
+void change_if_set(Case& c, const char* name, const Value& value) {
+  if (c.params.contains(name)) c.params[name] = value;
+}
 
-void AttentionOp::redraw(Case& c, Random& random) const {
-  const auto redraw_if_set = [&](const char* name, const Value& value) {
-    if (c.params.contains(name)) c.params[name] = value;
-  };
-  const int64_t batch = random.between(1, 3);
-  const int64_t heads = random.pick(Ints{1, 2, 3, 4, 6});
-  const int64_t q_len = random.chance(0.1) ? 1 : draw_length(random);
+// A single query stays one, since it has kernels of its own.
+void draw_lengths(Case& c, Random& random) {
+  const int64_t q_len = c.integer("q_len") == 1 ? 1 : draw_length(random);
   const int64_t kv_len = q_len > 1 && random.chance(0.5) ? q_len : draw_length(random);
-  c.params["batch"] = batch;
-  c.params["heads"] = heads;
   c.params["q_len"] = q_len;
   c.params["kv_len"] = kv_len;
-  c.params["head_size"] = draw_head_size(random);
-  c.params["dtype"] = random.pick(Strings{"bf16", "f16"});
-  redraw_if_set("v_head_size", draw_head_size(random));
-  redraw_if_set("window", draw_length(random));
-  redraw_if_set("bias", Ints{random.chance(0.5) ? 1 : batch, random.chance(0.5) ? 1 : heads,
-                             random.chance(0.2) ? 1 : q_len, kv_len});
-  redraw_if_set("dropout", static_cast<double>(random.between(1, 8)) / 16);
-  redraw_if_set("scale", random.pick(Reals{1, 0.5, 0.01, 0.1}));
+  change_if_set(c, "window", draw_length(random));
   for (const auto& [name, most] : {std::pair{"q_lengths", q_len}, {"kv_lengths", kv_len}}) {
-    Ints lengths(batch);
+    Ints lengths(c.integer("batch"));
     std::ranges::generate(lengths, [&, top = most] {
       return random.chance(0.3) ? top : random.between(random.chance(0.1) ? 0 : 1, top);
     });
-    redraw_if_set(name, lengths);
+    change_if_set(c, name, lengths);
   }
+}
+
+}  // namespace
+
+void AttentionOp::redraw(Case& c, Random& random) const {
+  const int64_t batch = random.between(1, 3);
+  const int64_t heads = random.pick(Ints{1, 2, 3, 4, 6});
+  c.params["batch"] = batch;
+  c.params["heads"] = heads;
+  c.params["q_len"] = int64_t{random.chance(0.1) ? 1 : 2};
+  draw_lengths(c, random);
+  c.params["head_size"] = draw_head_size(random);
+  c.params["dtype"] = random.pick(Strings{"bf16", "f16"});
+  change_if_set(c, "v_head_size", draw_head_size(random));
+  change_if_set(c, "bias",
+                Ints{random.chance(0.5) ? 1 : batch, random.chance(0.5) ? 1 : heads,
+                     random.chance(0.2) ? 1 : c.integer("q_len"), c.integer("kv_len")});
+  change_if_set(c, "dropout", static_cast<double>(random.between(1, 8)) / 16);
+  change_if_set(c, "scale", random.pick(Reals{1, 0.5, 0.01, 0.1}));
   if (random.chance(0.3)) c.params["layout"] = std::string("bshd");
   if (random.chance(0.3)) c.params["mask"] = std::string("causal");
   if (random.chance(0.5)) c.params.erase("ragged");
@@ -78,6 +86,13 @@ void AttentionOp::redraw(Case& c, Random& random) const {
   if (random.chance(0.8)) c.params.erase("engine");
   if (!c.integers("engine").empty()) c.params["engine"] = random.between(0, 10);
   draw_scores(c, random);
+}
+
+bool AttentionOp::vary(Case& c, Random& random) const {
+  draw_lengths(c, random);
+  if (std::holds_alternative<Tree>(c.value("layout"))) c.params["layout"] = draw_odd_layout(c, random);
+  draw_scores(c, random);
+  return true;
 }
 
 }  // namespace dnnrepro

@@ -59,6 +59,7 @@ TEST(AttentionContract, PromisesNothingForASampleWithQueriesAndNoKeys) {
     return op_of(c).misuse(c);
   };
   EXPECT_THAT(misuse_of("kv_lengths: [5, 0]").outputs, testing::Contains("y"));
+  EXPECT_THAT(misuse_of("q_lengths: [5, 0]").outputs, testing::ElementsAre("dk", "dv"));
   EXPECT_FALSE(misuse_of("kv_lengths: [5, 0], q_lengths: [5, 0]"));
 }
 

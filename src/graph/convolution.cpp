@@ -61,6 +61,9 @@ class Convolution : public Computation {
         right_(operand(right.values, left.values)),
         finite_((!left.may_be_infinite || is_all_finite(left_)) &&
                 (!right.may_be_infinite || is_all_finite(right_))),
+        overflows_f16_(narrows_to_f16(context.engine, storage_type(context)) &&
+                       !(is_all_within(left_, largest_finite(DType::f16)) &&
+                         is_all_within(right_, largest_finite(DType::f16)))),
         inherited_(std::hypot(relative_error(left), relative_error(right))),
         noise_(problem(context), context.engine, Texture(left_), Texture(right_)) {
     const Strings inputs = context.node.inputs();
@@ -213,6 +216,7 @@ class Convolution : public Computation {
   }
 
   double noise_of(const Sum& dot) const {
+    if (overflows_f16_) return INFINITY;
     // Kernels multiply the padding's zeros too, so a non-finite input may spread beyond its own terms.
     if (!finite_) return std::isfinite(dot.value()) ? INFINITY : 0;
     if (dot.may_overflow(accumulator_)) return INFINITY;
@@ -230,6 +234,7 @@ class Convolution : public Computation {
   Tensor left_;
   Tensor right_;
   bool finite_;
+  bool overflows_f16_;
   double inherited_;
   ProductNoise noise_;
 };

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "numeric/engine_noise.hpp"
 #include "numeric/product.hpp"
 
 namespace dnnrepro {
@@ -82,6 +83,7 @@ class Matmul : public Computation {
     narrow_ = std::ranges::max({sources_[0], sources_[1], a_.type, b_.type}, {}, unit_roundoff);
     // Engine 0 multiplies f32 as TF32 on Hopper, though its notes name no tensor cores.
     tf32_ = narrow_ == DType::f32;
+    range_ = narrows_to_f16(context.engine, narrow_) ? DType::f16 : narrow_;
   }
 
   std::vector<Need> needs(const Box& box) const override {
@@ -154,7 +156,8 @@ class Matmul : public Computation {
     if (!noisy || !narrowed) return tile;
     Tile rounded = copy_of(*tile);
     // Some kernels cut TF32's digits off, which errs twice as far as rounding.
-    tf32_ ? rounded.add_rounding(2 * kTf32Roundoff, smallest_normal(narrow_), largest_finite(narrow_))
+    tf32_ ? rounded.add_rounding(2 * kTf32Roundoff, std::max(smallest_normal(narrow_), smallest_step(range_)),
+                                 largest_finite(range_))
           : rounded.add_rounding(narrow_);
     return std::make_shared<Tile>(std::move(rounded));
   }
@@ -214,6 +217,7 @@ class Matmul : public Computation {
   std::vector<Reals> limits_;  // of each sample's rows, depth and columns
   std::array<DType, 2> sources_{};
   DType narrow_{};
+  DType range_ = DType::f32;  // of the operands as they are multiplied
   bool tf32_ = false;
 };
 

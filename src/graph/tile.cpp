@@ -120,12 +120,13 @@ void Tile::add_rounding(double roundoff, double smallest_step, double largest) {
   add_rounding_to(values.all(), variances.data(), roundoff, smallest_step, largest);
 }
 
-bool is_all_finite(const Tensor& tensor) {
+bool is_all_within(const Tensor& tensor, double largest) {
   std::atomic<bool> all = true;
   parallel_for(tensor.count(), grain_for(0), [&](int64_t first, int64_t last) {
     const Scratch values(last - first);
     tensor.read(first, values.all());
-    if (!std::ranges::all_of(values.all(), [](double value) { return std::isfinite(value); })) all = false;
+    if (!std::ranges::all_of(values.all(), [&](double value) { return std::abs(value) <= largest; }))
+      all = false;
   });
   return all;
 }

@@ -61,7 +61,10 @@ ProductNoise::ProductNoise(Problem problem, const EngineNotes& notes, const Text
       repetitive_(left.repetitive && right.repetitive),
       // A few values' rounding errors cancel where the other tensor's signs are random, and add up elsewhere.
       coherent_(repetitive_ || (left.repetitive && right.lopsided) || (right.repetitive && left.lopsided)),
-      typical_norm_(left.typical * right.typical * std::sqrt(problem_.terms)) {}
+      typical_norm_(left.typical * right.typical * std::sqrt(problem_.terms)) {
+  if (narrows_to_f16(notes, problem_.storage))
+    underflow_ = smallest_step(DType::f16) / 4 * (left.typical + right.typical);
+}
 
 double tail_of(const EngineNotes& notes) { return notes.winograd_tile > 0 ? kWinogradTail : 1; }
 
@@ -80,6 +83,7 @@ double ProductNoise::operator()(Sum products) const {
   // Where two tiles overlap, one's part may already have been stored.
   if (problem_.tiles_overlap && !transforms) noise += storing * size / 5;
   if (narrows_) noise += kTf32Roundoff * size;  // both operands are rounded, or cut off
+  noise += underflow_ * (coherent_ ? terms : std::sqrt(terms));
   // Tensor cores cut each term off instead of rounding it, so the sum shrinks in step with their number: by
   // up to a 30th of a rounding for each where signs are random, and a 9th where they agree.
   if (notes_.tensor_cores)

@@ -19,6 +19,11 @@ struct EngineArithmetic {
 EngineArithmetic engine_arithmetic(const Readbacks& readbacks, const std::string& graph,
                                    const std::string& lone_node);
 
+// Whether the engine turns operands of this type into f16, whose range is far smaller.
+inline bool narrows_to_f16(const EngineNotes& notes, DType storage) {
+  return notes.converts_inputs && storage == DType::f32;
+}
+
 // For Expected::tail.
 double tail_of(const EngineNotes& notes);
 
@@ -49,6 +54,7 @@ class ProductNoise {
   bool repetitive_;
   bool coherent_;
   double typical_norm_;
+  double underflow_ = 0;  // of one term
 };
 
 }  // namespace dnnrepro

@@ -150,6 +150,25 @@ TEST(Limits, AllowWhatRightKernelsDoAndNotMuchMore) {
   EXPECT_TRUE(accepts_tf32_operands(saturated));
 }
 
+// On an H200, such engines gave infinities for a dy of 1e18, as their note allows.
+TEST(Limits, AnEngineThatNarrowsItsInputsHasTheRangeOfF16) {
+  const auto verdict = [](const std::string& op, double scale, bool narrows, double factor) {
+    const Ints notes = narrows ? Ints{0, 1} : Ints{0};
+    const Checked checked(fmt::format("{{{}, data: {{x: {{normal: [0, {}]}}}}}}", op, scale),
+                          {{"y.notes", notes}, {"graph.notes", notes}});
+    return checked.verdict_with("y", [&](double value) { return value * factor; });
+  };
+  for (const char* op :
+       {"op: conv, shape: [2, 8, 5], filters: 4, kernel: 1, only: y",
+        "op: graph, tensors: {x: [1, 8, 8], w: [1, 8, 8]}, nodes: [{op: matmul, a: x, b: w, out: y}]"}) {
+    EXPECT_EQ(verdict(op, 1e18, true, INFINITY), Verdict::inconclusive) << op;
+    EXPECT_EQ(verdict(op, 1e18, false, INFINITY), Verdict::wrong) << op;
+    EXPECT_EQ(verdict(op, 1e-20, true, 0), Verdict::inconclusive) << op;
+    EXPECT_EQ(verdict(op, 1e-20, false, 0), Verdict::wrong) << op;
+    EXPECT_EQ(verdict(op, 1, true, 1.02), Verdict::wrong) << op;
+  }
+}
+
 TEST(Limits, AnEnginesNumberExcusesItOnlyInTheReleasesWhereItWasMeasured) {
   const Checked measured("{op: conv, shape: [4, 2, 20, 20], filters: 2, kernel: 5, only: dweight}",
                          {{"dweight.engine", {17}}, {"cudnn", {9, 14, 0}}});

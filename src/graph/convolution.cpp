@@ -219,7 +219,7 @@ class Convolution : public Computation {
     if (overflows_f16_) return INFINITY;
     // Kernels multiply the padding's zeros too, so a non-finite input may spread beyond its own terms.
     if (!finite_) return std::isfinite(dot.value()) ? INFINITY : 0;
-    if (dot.may_overflow(accumulator_)) return INFINITY;
+    if (noise_.may_overflow(dot)) return INFINITY;
     return (is_real(accumulator_) ? noise_(dot) : 0) +
            inherited_ * (dot.norm() + kSharedError * std::abs(dot.value()));
   }

@@ -193,7 +193,8 @@ class Matmul : public Computation {
     const Reals of_row = relative_variances(left, rows, depth, true);
     const Reals of_column =
         from_right.empty() ? Reals(columns) : relative_variances(right, depth, columns, false);
-    const double largest = is_real(compute_) ? largest_finite(compute_) / 4 : INFINITY;
+    const DType sums_in = range_ != narrow_ ? range_ : compute_;
+    const double largest = is_real(compute_) ? largest_finite(sums_in) / 4 : INFINITY;
     const double underflow =
         is_real(compute_) ? std::pow(terms * smallest_normal(accumulator_of(compute_)), 2) : 0;
     for (int64_t row = 0; row < rows; ++row) {

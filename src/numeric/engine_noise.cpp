@@ -57,13 +57,13 @@ ProductNoise::ProductNoise(Problem problem, const EngineNotes& notes, const Text
                            const Texture& right)
     : problem_(std::move(problem)),
       notes_(notes),
+      held_in_(narrows_to_f16(notes, problem_.storage) ? DType::f16 : problem_.storage),
       narrows_(problem_.storage == DType::f32 && (notes.tensor_cores || notes.converts_inputs)),
       repetitive_(left.repetitive && right.repetitive),
       // A few values' rounding errors cancel where the other tensor's signs are random, and add up elsewhere.
       coherent_(repetitive_ || (left.repetitive && right.lopsided) || (right.repetitive && left.lopsided)),
       typical_norm_(left.typical * right.typical * std::sqrt(problem_.terms)) {
-  if (narrows_to_f16(notes, problem_.storage))
-    underflow_ = smallest_step(DType::f16) / 4 * (left.typical + right.typical);
+  if (held_in_ != problem_.storage) underflow_ = smallest_step(held_in_) / 4 * (left.typical + right.typical);
 }
 
 double tail_of(const EngineNotes& notes) { return notes.winograd_tile > 0 ? kWinogradTail : 1; }
@@ -84,6 +84,7 @@ double ProductNoise::operator()(Sum products) const {
   if (problem_.tiles_overlap && !transforms) noise += storing * size / 5;
   if (narrows_) noise += kTf32Roundoff * size;  // both operands are rounded, or cut off
   noise += underflow_ * (coherent_ ? terms : std::sqrt(terms));
+  if (held_in_ != problem_.storage) noise += smallest_step(held_in_) / 2;
   // Tensor cores cut each term off instead of rounding it, so the sum shrinks in step with their number: by
   // up to a 30th of a rounding for each where signs are random, and a 9th where they agree.
   if (notes_.tensor_cores)
@@ -93,6 +94,14 @@ double ProductNoise::operator()(Sum products) const {
     noise += storing * size * std::max(std::sqrt(parts) / 6, repetitive_ ? parts / 8 : 0);
   }
   return noise + of_transform(products);
+}
+
+bool ProductNoise::may_overflow(const Sum& products) const {
+  if (products.may_overflow(problem_.accumulator)) return true;
+  if (held_in_ == problem_.storage && !notes_.reduces_in_storage_type) return false;
+  // Partial sums wander as far as a few times the terms' norm from the straight way to their total.
+  const double furthest = std::min(products.magnitudes, std::abs(products.value()) + 3 * products.norm());
+  return is_real(held_in_) && furthest > largest_finite(held_in_);
 }
 
 // A transform mixes neighbours, so an element's error follows the tensors' scale, not its own terms.

@@ -19,7 +19,7 @@ struct EngineArithmetic {
 EngineArithmetic engine_arithmetic(const Readbacks& readbacks, const std::string& graph,
                                    const std::string& lone_node);
 
-// Whether the engine turns operands of this type into f16, whose range is far smaller.
+// Whether the engine holds operands and results of this type in f16, whose range is far smaller.
 inline bool narrows_to_f16(const EngineNotes& notes, DType storage) {
   return notes.converts_inputs && storage == DType::f32;
 }
@@ -44,17 +44,20 @@ class ProductNoise {
   ProductNoise(Problem problem, const EngineNotes& notes, const Texture& left, const Texture& right);
 
   double operator()(Sum products) const;
+  // In the accumulator, or in a narrower type that the engine keeps the sum or its parts in.
+  bool may_overflow(const Sum& products) const;
 
  private:
   double of_transform(const Sum& products) const;
 
   Problem problem_;
   EngineNotes notes_;
+  DType held_in_;
   bool narrows_;
   bool repetitive_;
   bool coherent_;
   double typical_norm_;
-  double underflow_ = 0;  // of one term
+  double underflow_ = 0;  // of one term, where operands are narrowed to f16
 };
 
 }  // namespace dnnrepro

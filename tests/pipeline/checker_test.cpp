@@ -169,6 +169,30 @@ TEST(Limits, AnEngineThatNarrowsItsInputsHasTheRangeOfF16) {
   }
 }
 
+TEST(Limits, ASumThatAnEngineHoldsInF16MayOverflowOrUnderflowThere) {
+  const auto conv = [](const std::string& more) {
+    return "{op: conv, shape: [4, 16, 20, 20], filters: 16, kernel: 3, " + more + "}";
+  };
+  const auto to_f16 = [](double value) { return static_cast<double>(Half(value)); };
+  for (const char* dy :
+       {"{normal: [0, 1e4]}", "{constant: 3e4}", "{normal: [0, 1e-6]}", "{constant: 1e-7}"}) {
+    for (const std::string output : {"dx", "dweight"}) {
+      const std::string c = conv(fmt::format("only: {}, data: {{dy: {}}}", output, dy));
+      EXPECT_TRUE(accepts(c, output, to_f16, {{output + ".notes", {0, 1}}})) << c;
+    }
+  }
+  EXPECT_FALSE(accepts(conv("only: dweight, data: {dy: {normal: [0, 1e4]}}"), "dweight", to_f16,
+                       {{"dweight.notes", {0}}}));
+
+  // Engine 20 gave this -35,492 as minus infinity.
+  const std::string halves =
+      "{op: conv, shape: [2, 1, 15], filters: 9, kernel: 1, only: dweight, dtype: f16, data: {x: {normal: "
+      "[0, 1e4]}}}";
+  const auto overflows = [](double value) { return std::abs(value + 35492) < 1 ? -INFINITY : value; };
+  EXPECT_TRUE(accepts(halves, "dweight", overflows, {{"dweight.notes", {2}}}));
+  EXPECT_FALSE(accepts(halves, "dweight", overflows));
+}
+
 TEST(Limits, AnEnginesNumberExcusesItOnlyInTheReleasesWhereItWasMeasured) {
   const Checked measured("{op: conv, shape: [4, 2, 20, 20], filters: 2, kernel: 5, only: dweight}",
                          {{"dweight.engine", {17}}, {"cudnn", {9, 14, 0}}});

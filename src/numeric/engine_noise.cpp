@@ -17,6 +17,8 @@ struct UnnotedEngine {
 // Measured on Hopper with 9.14.0 and 9.19.0. The two FFT engines lose their note for a 1x1 filter.
 constexpr std::array kUnnotedEngines{
     UnnotedEngine{"conv_dweight", 17, CUDNN_NUMERICAL_NOTE_WINOGRAD, {9, 14, 0}, {9, 20, 0}},
+    UnnotedEngine{
+        "conv_dweight", 62, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION, {9, 14, 0}, {9, 20, 0}},
     UnnotedEngine{"conv", 4, CUDNN_NUMERICAL_NOTE_FFT, {9, 14, 0}, {9, 20, 0}},
     UnnotedEngine{"conv_dx", 5, CUDNN_NUMERICAL_NOTE_FFT, {9, 14, 0}, {9, 20, 0}},
 };
@@ -48,7 +50,9 @@ EngineArithmetic engine_arithmetic(const Readbacks& readbacks, const std::string
         "it errs as engine {} does in cuDNN {}, where that is {} with no note to say so; this release is "
         "unmeasured",
         engine.number, engine.first.text(),
-        engine.note == CUDNN_NUMERICAL_NOTE_FFT ? "an FFT" : "Winograd's");
+        engine.note == CUDNN_NUMERICAL_NOTE_FFT        ? "an FFT"
+        : engine.note == CUDNN_NUMERICAL_NOTE_WINOGRAD ? "Winograd's"
+                                                       : "a reduced-precision sum");
   }
   return arithmetic;
 }

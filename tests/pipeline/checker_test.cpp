@@ -138,6 +138,16 @@ TEST(Limits, AllowWhatRightKernelsDoAndNotMuchMore) {
   EXPECT_FALSE(accepts(conv, "dweight", off_by(1e-2), winograd));
   EXPECT_FALSE(accepts(conv, "dweight", off_by(2e-3)));
 
+  const std::string few_channels =
+      "{op: conv, shape: [18, 2, 2, 18], filters: 7, kernel: 1, layout: nhwc, dtype: f16}";
+  const auto one_off_by = [](double error) {
+    return [error](double value) { return std::abs(value - 0.5535) < 1e-3 ? value + error : value; };
+  };
+  const Readbacks narrow_sums{{"dweight.engine", {62}}, {"dweight.notes", {0}}, {"cudnn", {9, 19, 0}}};
+  EXPECT_TRUE(accepts(few_channels, "dweight", one_off_by(8e-3), narrow_sums));
+  EXPECT_FALSE(accepts(few_channels, "dweight", one_off_by(8e-2), narrow_sums));
+  EXPECT_FALSE(accepts(few_channels, "dweight", one_off_by(8e-3), {{"dweight.notes", {0}}}));
+
   const std::string long_sum = "{op: conv, shape: [1, 1, 1200, 2048], filters: 1, kernel: 1, only: dweight}";
   const Readbacks tensor_cores{{"dweight.notes", {0}}};
   EXPECT_TRUE(accepts(long_sum, "dweight", off_by(25), tensor_cores));

@@ -153,6 +153,16 @@ TEST(Limits, AllowWhatRightKernelsDoAndNotMuchMore) {
   EXPECT_TRUE(accepts(long_sum, "dweight", off_by(25), tensor_cores));
   EXPECT_FALSE(accepts(long_sum, "dweight", off_by(25)));
 
+  const auto one_unit = [](int inputs) {
+    return fmt::format(
+        "{{op: rnn, cell: tanh, time: 2, batch: 129, input_size: {}, hidden_size: 1, bidirectional: true, "
+        "dtype: f64, seed: 987}}",
+        inputs);
+  };
+  EXPECT_TRUE(accepts(one_unit(23), "dweight_hh_l0_reverse", off_by(5.3e-15)));
+  EXPECT_TRUE(accepts(one_unit(2), "dbias_ih_l0", off_by(1.6e-14)));
+  EXPECT_FALSE(accepts(one_unit(2), "dbias_ih_l0", off_by(1e-12)));
+
   // The right value is that of the network with its x and weights rounded to TF32.
   const std::string saturated =
       "{op: rnn, cell: gru, time: 3, batch: 9, input_size: 20, hidden_size: 16, layers: 2, seed: 211, data: "

@@ -54,7 +54,9 @@ class FlipReach {
 // give them all one error, and a small network has few to begin with.
 int64_t rounding_trials(const Case& c, const RnnShape& s) {
   const int64_t affordable = op_of(c).work(c).reference_steps < 1e8 ? 16 : 4;
-  return c.data.empty() ? std::clamp<int64_t>(256 / (s.batch * s.output), 1, affordable) : affordable;
+  // However large the batch, a bias's gradient has one element for each gate.
+  const int64_t wanted = std::max(256 / (s.batch * s.output), s.backward ? 32 / (s.gates * s.hidden) : 0);
+  return c.data.empty() ? std::clamp<int64_t>(wanted, 1, affordable) : affordable;
 }
 
 // Nothing if some value may overflow.

@@ -25,6 +25,16 @@ bool accepts(const std::string& yaml, const std::string& name, const std::functi
   return Checked(yaml, readbacks).verdict_with(name, change) != Verdict::wrong;
 }
 
+// Where `accepts` changes the first element alone.
+bool accepts_throughout(const std::string& yaml, const std::string& name,
+                        const std::function<double(double)>& change, const Readbacks& readbacks = {}) {
+  const Checked checked(yaml, readbacks);
+  Reals values = checked.tensors.at(name).values();
+  std::ranges::transform(values, values.begin(), change);
+  checked.tensors.at(name).write(0, values);
+  return checked.verdict() != Verdict::wrong;
+}
+
 bool accepts_tf32_operands(const std::string& yaml) {
   Checked checked(yaml);
   const Tensors rounded = generate_inputs(checked.c);
@@ -144,9 +154,9 @@ TEST(Limits, AllowWhatRightKernelsDoAndNotMuchMore) {
     return [error](double value) { return std::abs(value - 0.5535) < 1e-3 ? value + error : value; };
   };
   const Readbacks narrow_sums{{"dweight.engine", {62}}, {"dweight.notes", {0}}, {"cudnn", {9, 19, 0}}};
-  EXPECT_TRUE(accepts(few_channels, "dweight", one_off_by(8e-3), narrow_sums));
-  EXPECT_FALSE(accepts(few_channels, "dweight", one_off_by(8e-2), narrow_sums));
-  EXPECT_FALSE(accepts(few_channels, "dweight", one_off_by(8e-3), {{"dweight.notes", {0}}}));
+  EXPECT_TRUE(accepts_throughout(few_channels, "dweight", one_off_by(8e-3), narrow_sums));
+  EXPECT_FALSE(accepts_throughout(few_channels, "dweight", one_off_by(8e-2), narrow_sums));
+  EXPECT_FALSE(accepts_throughout(few_channels, "dweight", one_off_by(8e-3), {{"dweight.notes", {0}}}));
 
   const std::string long_sum = "{op: conv, shape: [1, 1, 1200, 2048], filters: 1, kernel: 1, only: dweight}";
   const Readbacks tensor_cores{{"dweight.notes", {0}}};
@@ -198,19 +208,19 @@ TEST(Limits, ASumThatAnEngineHoldsInF16MayOverflowOrUnderflowThere) {
        {"{normal: [0, 1e4]}", "{constant: 3e4}", "{normal: [0, 1e-6]}", "{constant: 1e-7}"}) {
     for (const std::string output : {"dx", "dweight"}) {
       const std::string c = conv(fmt::format("only: {}, data: {{dy: {}}}", output, dy));
-      EXPECT_TRUE(accepts(c, output, to_f16, {{output + ".notes", {0, 1}}})) << c;
+      EXPECT_TRUE(accepts_throughout(c, output, to_f16, {{output + ".notes", {0, 1}}})) << c;
     }
   }
-  EXPECT_FALSE(accepts(conv("only: dweight, data: {dy: {normal: [0, 1e4]}}"), "dweight", to_f16,
-                       {{"dweight.notes", {0}}}));
+  EXPECT_FALSE(accepts_throughout(conv("only: dweight, data: {dy: {normal: [0, 1e4]}}"), "dweight", to_f16,
+                                  {{"dweight.notes", {0}}}));
 
   // Engine 20 gave this -35,492 as minus infinity.
   const std::string halves =
       "{op: conv, shape: [2, 1, 15], filters: 9, kernel: 1, only: dweight, dtype: f16, data: {x: {normal: "
       "[0, 1e4]}}}";
-  const auto overflows = [](double value) { return std::abs(value + 35492) < 1 ? -INFINITY : value; };
-  EXPECT_TRUE(accepts(halves, "dweight", overflows, {{"dweight.notes", {2}}}));
-  EXPECT_FALSE(accepts(halves, "dweight", overflows));
+  const auto overflows = [](double value) { return std::abs(value + 35492) < 20 ? -INFINITY : value; };
+  EXPECT_TRUE(accepts_throughout(halves, "dweight", overflows, {{"dweight.notes", {2}}}));
+  EXPECT_FALSE(accepts_throughout(halves, "dweight", overflows));
 }
 
 TEST(Limits, AnEnginesNumberExcusesItOnlyInTheReleasesWhereItWasMeasured) {

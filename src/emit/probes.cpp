@@ -71,6 +71,15 @@ Probe right_indices(const Expected& expected, const Tensors& inputs) {
   return {expected.name, {{.expected = static_cast<double>(right.front()) + half, .limit = half}}};
 }
 
+// An output with no one right value, such as dropout's mask, must still be written.
+Probe known_unwritten(const Case& c, const TensorSpec& spec) {
+  for (const Symptom& symptom : c.known ? c.known->symptoms : std::vector<Symptom>()) {
+    if (is_real(spec.type) && contains(symptom.tensors, spec.name) && symptom.kinds == Strings{"unwritten"})
+      return {spec.name, {{.index = index_within(0, spec.layout.shape(), symptom.at)}}, false, true};
+  }
+  return {};
+}
+
 Probe failing_elements(const TensorCheck& check, DType type) {
   Probe probe{check.name, check.worst, check.problem == "written"};
   probe.elements.resize(std::min(probe.elements.size(), kProbesOfFailure));
@@ -116,6 +125,7 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
                               suspect ? kProbesOfKnownDefect : kUsualProbes, known_slice(c, expected.name));
     if (probe.elements.empty() && expected.holds && is_index(find_tensor(specs, expected.name)->type))
       probe = right_indices(expected, inputs);
+    if (probe.elements.empty()) probe = known_unwritten(c, *find_tensor(specs, expected.name));
     if (!probe.elements.empty()) probes.push_back(std::move(probe));
   }
   return probes;

@@ -88,6 +88,13 @@ TEST(ShortPrograms, LookWhereTheCaseIsKnownToBeWrong) {
   EXPECT_THAT(run_dnnrepro({"emit", "ctc/one-label", "--short"}).out, HasSubstr("No failure is known"));
 }
 
+TEST(ShortPrograms, AskOnlyThatAMaskIsWrittenWhereItIsKnownNotToBe) {
+  const Finished emitted =
+      run_dnnrepro({"emit", "attention/one-query-dropout-257", "--short", "--lang", "cpp"});
+  EXPECT_THAT(emitted.out, HasSubstr("kept + 32,")) << emitted.err;
+  EXPECT_THAT(emitted.out, HasSubstr("<= 1e300"));
+}
+
 TEST(ShortPrograms, TakeTheIndexOfAnyEqualExtreme) {
   const Snippet snippet({"reduce/argmax-of-overflowed-halves", "--short"});
   EXPECT_EQ(snippet.run().status, 0);

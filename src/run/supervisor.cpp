@@ -15,6 +15,10 @@ namespace {
 constexpr int64_t kTooLittleForCudnn = int64_t{256} << 20;
 constexpr double kBytesOfAWorker = 1 << 30;  // its context and cuDNN's kernels, with room to spare
 constexpr int kMostWorkers = 16;
+// Of workers that are not compiling. More would only queue for the GPU, and each load the same kernels. A
+// timing stops all the others, so then fewer pay.
+constexpr int kMostSharing = 4;
+constexpr int kMostSharingWithTimings = 2;
 
 bool may_have_harmed_context(const Result& result) {
   return !result.tensors.empty() || (result.failure && !is_refusal(result.failure->status));
@@ -122,7 +126,9 @@ std::optional<Result> WorkerSupervisor::obstacle() {
   const std::lock_guard lock(first_start_mutex_);
   if (!started_) {
     obstacle_ = start_worker(WorkerPool::Lease(pool_).seat());
-    if (!obstacle_) pool_.allow(most_workers());
+    if (!obstacle_)
+      pool_.allow(most_workers(),
+                  options_.timing == TimingMode::none ? kMostSharing : kMostSharingWithTimings);
     started_ = true;
   }
   return obstacle_;

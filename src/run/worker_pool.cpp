@@ -11,8 +11,6 @@ namespace {
 constexpr std::chrono::milliseconds kLongestQueue{300};
 // A set-up that takes longer than this is compiling a kernel.
 constexpr std::chrono::milliseconds kLongestPlainSetUp{100};
-// Of workers that are not compiling. More would only queue for the GPU, and each load the same kernels.
-constexpr int64_t kMostSharingTheGpu = 4;
 // The driver starts contexts one after another. Two keep it busy, and the cases behind any more would be
 // stuck while a ready worker idles.
 constexpr int64_t kMostStarting = 2;
@@ -26,9 +24,10 @@ WorkerPool::~WorkerPool() {
   seats_.front().retire_worker();
 }
 
-void WorkerPool::allow(int64_t seats) {
+void WorkerPool::allow(int64_t seats, int64_t sharing_the_gpu) {
   const std::lock_guard lock(mutex_);
   most_seats_ = seats;
+  most_sharing_ = sharing_the_gpu;
 }
 
 bool WorkerPool::is_shared() {
@@ -54,7 +53,7 @@ WorkerPool::Seat* WorkerPool::seat_to_take() {
       empty = &seat;
     }
   }
-  if (starting >= kMostStarting || busy + starting - compiling >= kMostSharingTheGpu) return nullptr;
+  if (starting >= kMostStarting || busy + starting - compiling >= most_sharing_) return nullptr;
   const bool has_waited = now - queue_began_ >= kLongestQueue;
   if (empty != nullptr) return has_waited || busy + starting == 0 ? empty : nullptr;
   return has_waited && std::ssize(seats_) < most_seats_ ? &seats_.emplace_back() : nullptr;

@@ -54,7 +54,8 @@ class WorkerPool {
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool();
 
-  void allow(int64_t seats);
+  // Of the seats, at most `sharing_the_gpu` are added for workers that are not compiling.
+  void allow(int64_t seats, int64_t sharing_the_gpu);
   bool is_shared();  // there is more than one seat
 
  private:
@@ -67,6 +68,7 @@ class WorkerPool {
   std::condition_variable freed_;
   std::list<Seat> seats_ = std::list<Seat>(1);
   int64_t most_seats_ = 1;
+  int64_t most_sharing_ = 1;
   int64_t queueing_ = 0;
   Clock::time_point queue_began_;
 };

@@ -22,7 +22,7 @@ OnStandIn run_slow_convolutions(const std::string& settings, const Strings& flag
 
 TEST(WorkerPool, GrowsOnlyForACaseThatWaitsAndPrefersAReadyWorker) {
   WorkerPool pool;
-  pool.allow(2);
+  pool.allow(2, 4);
   const WorkerPool::Seat* only = &WorkerPool::Lease(pool).seat();
   EXPECT_EQ(&WorkerPool::Lease(pool).seat(), only);
   EXPECT_FALSE(pool.is_shared());
@@ -48,7 +48,7 @@ TEST(WorkerPool, StaysWithinItsLimitAndKeepsItsLastSeat) {
 
 TEST(WorkerPool, StartsNoThirdWorkerWhileTwoAreStarting) {
   WorkerPool pool;
-  pool.allow(8);
+  pool.allow(8, 4);
   std::future<const WorkerPool::Seat*> waiting;
   const WorkerPool::Lease first(pool);
   const WorkerPool::Lease second(pool);
@@ -61,7 +61,7 @@ TEST(WorkerPool, StartsNoThirdWorkerWhileTwoAreStarting) {
 
 TEST(WorkerPool, HasMoreThanFourWorkersOnlyWhileSomeCompile) {
   WorkerPool pool;
-  pool.allow(8);
+  pool.allow(8, 4);
   std::future<void> waiting;
   std::deque<WorkerPool::Lease> busy;
   while (busy.size() < 4) busy.emplace_back(pool).seat().is_ready = true;

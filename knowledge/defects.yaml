@@ -48,6 +48,16 @@
   workarounds:
     - Pad the values to the head size of the keys.
 
+- cases: [attention/ragged-head-192]
+  what: "with ragged heads of 192 features, `dq` and `dk` stop at feature 128"
+  seen: [9.14]
+  symptom: wrong
+  fixed_in: 9.19.0
+  tensors: [dq, dk, dv]
+  when: {ragged: true, head_size: {from: 136}, pass: backward}
+  workarounds:
+    - Use padded tensors in place of ragged ones for heads past 128 features.
+
 - cases: [attention/wide-keys-bias-gradient]
   what: "with keys of 152 features, values of 128 and a bias's gradient, the backward pass writes past its workspace"
   seen: [9.14, 9.19]
@@ -58,9 +68,18 @@
     - Pad the keys to 192 features, or the values to the head size of the keys.
 
 - cases: [attention/one-query-dropout-512]
-  what: "with one query, dropout and more than 256 keys, a graph that outputs its mask may hit an illegal address, or give a wrong mask"
+  what: "with one query, dropout and more than 256 keys, a graph that outputs its mask may hit an illegal address"
   seen: [9.14, 9.19]
   symptom: CUDA_ERROR_ILLEGAL_ADDRESS
+  when: {q_len: 1, kv_len: {from: 257}, dropout: {given: true}}
+  workarounds:
+    - Keep dropout on single queries away from cuDNN, as PyTorch does.
+
+- cases: [attention/one-query-dropout-257]
+  what: "with one query, dropout and more than 256 keys, most of the mask is never written, and with low scores `stats` is -inf"
+  seen: [9.14, 9.19]
+  symptom: wrong
+  when: {q_len: 1, kv_len: {from: 257}, dropout: {given: true}}
   workarounds:
     - Keep dropout on single queries away from cuDNN, as PyTorch does.
 
@@ -72,10 +91,20 @@
     - Run the activation as a graph of its own, or choose another engine.
 
 - cases: [conv/uneven-padding-dweight]
-  what: "the weight gradient is wrong when padding after the input adds an output position"
-  seen: [9.19]
+  what: "with more or less padding after the input than before it, the weight gradient of engines 1, 4, 18 and 20 can be wrong, NaN or unwritten"
+  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dweight]
+  when: {post_padding: {given: true}, pass: backward, only: [all, dweight]}
+  workarounds:
+    - Pad the input yourself, and give the convolution equal padding on both sides.
+
+- cases: [conv/uneven-padding-dx]
+  what: "with more padding after the input than before it, FFT engine 50's `dx` is wrong"
+  seen: [9.14, 9.19]
+  symptom: wrong
+  tensors: [dx]
+  when: {post_padding: {given: true}, engine: 50}
   workarounds:
     - Pad the input yourself, and give the convolution equal padding on both sides.
 
@@ -121,6 +150,25 @@
   workarounds:
     - Keep engine 69 from being chosen for weight gradients.
 
+- cases: [conv/engine-71-unwritten]
+  what: "with an f32 output of one position, engine 71 leaves later samples unwritten"
+  seen: [9.14]
+  symptom: wrong
+  fixed_in: 9.19.0
+  tensors: [y]
+  when: {engine: 71}
+  workarounds:
+    - Keep engine 71 from being chosen for the forward pass.
+
+- cases: [conv/engine-71-misaligned]
+  what: "with two groups of few f32 channels, engine 71 hits a misaligned address"
+  seen: [9.14]
+  symptom: CUDA_ERROR_MISALIGNED_ADDRESS
+  fixed_in: 9.19.0
+  when: {engine: 71, groups: {from: 2}}
+  workarounds:
+    - Keep engine 71 from being chosen for the forward pass.
+
 - cases: [conv/batch-131070]
   what: "EXECUTION_FAILED from the heuristic's engine, from a batch of 131,070"
   seen: [9.19]
@@ -145,17 +193,17 @@
   workarounds:
     - Split the heads into parts of at most 65,535.
 
-- cases: [pool/channels-65537]
-  what: "EXECUTION_FAILED from the bf16 backward pass"
-  seen: [9.19]
+- cases: [pool/channels-65536, pool/channels-65537]
+  what: "EXECUTION_FAILED from the backward pass, from 65,536 channels"
+  seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
-  when: {"shape[1]": {from: 65_537}, dtype: bf16}
+  when: {"shape[1]": {from: 65_536}, pass: backward}
   workarounds:
     - Split the channels into parts of at most 65,535.
 
 - cases: [softmax/channels-last-5d-f64]
   what: "success, with most of the output unwritten"
-  seen: [9.19]
+  seen: [9.14, 9.19]
   symptom: wrong
   when: {"shape[4]": {from: 1}, layout: nhwc, dtype: f64}
   workarounds:

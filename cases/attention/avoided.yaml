@@ -202,3 +202,61 @@ known:
   seen: [9.19.0]
   symptoms:
     - {tensor: y, at: [2, all, all, all], kind: unwritten}
+---
+id: attention/sample-without-queries
+title: On cuDNN 9.14, the gradients of a sample with keys and no queries are never written
+source: https://github.com/NVIDIA/cudnn-frontend/pull/944
+shows: undocumented
+tags: [boundary]
+only_on: [9.0]
+op: attention
+batch: 1
+heads: 1
+q_len: 1
+kv_len: 1
+head_size: 8
+q_lengths: 0
+known:
+  verdict: wrong
+  seen: [9.14.0]
+  fixed_in: 9.19.0
+  symptoms:
+    - {tensor: [dk, dv], kind: unwritten}
+---
+id: attention/one-query-dropout-257
+title: Dropout with one query and 257 keys leaves most of its mask unwritten
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: attention
+batch: 1
+heads: 1
+q_len: 1
+kv_len: 257
+head_size: 168
+dropout: 0.4375
+pass: forward
+known:
+  verdict: wrong
+  seen: [9.14.0, 9.19.0]
+  symptoms:
+    - {tensor: kept, at: [all, all, all, 32..], kind: unwritten}
+---
+id: attention/ragged-head-192
+title: On cuDNN 9.14, the gradients of ragged heads of 192 features stop at feature 128
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: attention
+batch: 1
+heads: 1
+q_len: 1
+kv_len: 2
+head_size: 192
+ragged: true
+known:
+  verdict: wrong
+  seen: [9.14.0]
+  fixed_in: 9.19.0
+  symptoms:
+    - {tensor: [dq, dk, dv], at: [all, all, all, 128..], kind: [value, unwritten]}

@@ -153,6 +153,61 @@ stride: 3
 post_padding: 1
 known:
   verdict: wrong
-  seen: [9.19.0]
+  seen: [9.14.0, 9.19.0]
   symptoms:
     - {tensor: dweight, kind: value, error: 20}
+---
+id: conv/uneven-padding-dx
+title: FFT engine 50 takes more padding after the input than before it, and gives a wrong dx
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [1, 1, 2, 1]
+filters: 1
+kernel: 2
+post_padding: 1
+engine: 50
+only: dx
+known:
+  verdict: wrong
+  seen: [9.14.0, 9.19.0]
+  symptoms:
+    - {tensor: dx, kind: value, error: 2, engines: [50]}
+---
+id: conv/engine-71-unwritten
+title: On Hopper, cuDNN 9.14's engine 71 does not write the second sample of an output of one position
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [2, 1, 2]
+filters: 2
+kernel: 2
+engine: 71
+pass: forward
+known:
+  verdict: wrong
+  seen: [9.14.0]
+  fixed_in: 9.19.0
+  symptoms:
+    - {tensor: y, kind: [value, unwritten], engines: [71]}
+---
+id: conv/engine-71-misaligned
+title: On Hopper, cuDNN 9.14's engine 71 hits a misaligned address with two groups of one channel
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [2, 2, 1]
+filters: 4
+kernel: 1
+groups: 2
+engine: 71
+pass: forward
+known:
+  verdict: error
+  call: cudnnBackendExecute
+  status: CUDA_ERROR_MISALIGNED_ADDRESS
+  seen: [9.14.0]
+  fixed_in: 9.19.0

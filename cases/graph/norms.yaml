@@ -108,3 +108,14 @@ tensors:
   bias: {shape: [1, 32, 1, 1], layout: nhwc, dtype: f32}
 nodes:
   - {op: norm, mode: instance, x: x, scale: scale, bias: bias, epsilon: 1e-5, out: y, mean: mean, inv_std: inv_std}
+---
+id: graph/norm-engine-without-knobs
+title: Engines 2 and 3, named with no knobs, turn an RMS norm down with EXECUTION_FAILED
+shows: undocumented
+only_on: [9.0]
+op: graph
+tensors: {x: [1, 1, 1, 1], scale: [1, 1, 1, 1], bias: [1, 1, 1, 1]}
+nodes:
+  - {op: norm, mode: rms, phase: inference, x: x, scale: scale, bias: bias, epsilon: 1e-5, out: y}
+matrix: {engine: [2, 3]}
+known: {verdict: error, call: cudnnBackendFinalize, status: EXECUTION_FAILED, seen: [9.14.0, 9.19.0]}

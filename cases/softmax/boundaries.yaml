@@ -28,7 +28,7 @@ dtype: f64
 pass: forward
 known:
   verdict: wrong
-  seen: [9.19.0]
+  seen: [9.14.0, 9.19.0]
   symptoms:
     - {tensor: y, kind: unwritten}
     - {tensor: y, kind: value, error: 1}

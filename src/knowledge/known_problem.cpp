@@ -10,11 +10,12 @@ namespace {
 Condition read_condition(const YamlNode::Entry& entry) {
   const YamlNode& node = *entry.value;
   if (node.kind != YamlNode::Kind::map) return {entry.key, read_list(node, read_text)};
-  const KnowledgeRow row(node, {"from", "modulo", "is"});
+  const KnowledgeRow row(node, {"from", "modulo", "is", "given"});
   const auto number = [&](const char* key, int64_t fallback) {
     return row.find(key) != nullptr ? read_integer(*row.find(key)) : fallback;
   };
-  return {entry.key, {}, number("from", 0), number("modulo", 0), number("is", -1)};
+  return {
+      entry.key, {}, number("from", 0), number("modulo", 0), number("is", -1), row.find("given") != nullptr};
 }
 
 KnownProblem read_problem(const YamlNode& node, KnownProblem::Kind kind) {
@@ -48,12 +49,14 @@ Ints numbers_of(const Case& c, const std::string& key) {
 }  // namespace
 
 bool Condition::holds_for(int64_t number) const {
+  if (given) return false;  // a number alone does not say what the default is
   if (!values.empty()) return contains(values, std::to_string(number));
   return number >= from &&
          (modulo == 0 || (remainder < 0 ? number % modulo != 0 : number % modulo == remainder));
 }
 
 bool Condition::holds_for(const Case& c) const {
+  if (given) return c.params.contains(key);
   const Ints numbers = numbers_of(c, key);
   if (numbers.empty())
     return !values.empty() && c.schema->find_param(key) != nullptr &&

@@ -13,6 +13,7 @@ struct Condition {
   int64_t from = 0;    // or at least this
   int64_t modulo = 0;  // or leaves `remainder`, or if that is -1 any remainder but 0
   int64_t remainder = -1;
+  bool given = false;  // or differs from its default
 
   bool holds_for(int64_t number) const;
   bool holds_for(const Case& c) const;

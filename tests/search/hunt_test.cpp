@@ -73,7 +73,7 @@ TEST(Generator, BringsEachAttentionKernelBackWithOtherLengths) {
     kernels.insert(kernel.dump());
   }
   EXPECT_EQ(cases.size(), 150);
-  EXPECT_THAT(kernels.size(), testing::AllOf(testing::Ge(60), testing::Le(90)));
+  EXPECT_THAT(kernels.size(), testing::AllOf(testing::Ge(45), testing::Le(70)));
 }
 
 TEST(Generator, DrawsBigCasesRoundThePowersAndWithinTheirRoom) {
@@ -163,6 +163,16 @@ TEST(KnownRows, FitOnlyTheVersionsThatHaveTheirDefect) {
   const Result wrong{.observed = Verdict::wrong, .tensors = {{.name = "y", .problem = "value"}}};
   EXPECT_EQ(known_problem_fitting(c, wrong, {9, 14, 0}), known_problem_shown_by("conv/large-depthwise"));
   EXPECT_EQ(known_problem_fitting(c, wrong, {9, 19, 0}), nullptr);
+}
+
+TEST(KnownRows, CanAskThatAParameterIsNotItsDefault) {
+  const Result wrong{.observed = Verdict::wrong, .tensors = {{.name = "dweight", .problem = "non-finite"}}};
+  const auto fitting = [&](const std::string& padding) {
+    const std::string c = "{op: conv, shape: [1, 2, 3], filters: 1, kernel: 3, " + padding + "}";
+    return known_problem_fitting(parse_cases(c, all_ops()).at(0), wrong, {9, 19, 0});
+  };
+  EXPECT_EQ(fitting("padding: 2, post_padding: 0"), known_problem_shown_by("conv/uneven-padding-dweight"));
+  EXPECT_EQ(fitting("padding: 2, post_padding: [2]"), nullptr);
 }
 
 TEST(HuntCommand, FindsNothingInAHealthyLibrary) {

@@ -17,9 +17,9 @@ constexpr int64_t kLongestList = 300;
 constexpr int kLargestPower = 22;
 constexpr double kMostBigReferenceSteps = 3e11;  // room for ten steps on each byte of 2^32 halves, in and out
 constexpr int kMostDrawsOfBigCase = 200;
-constexpr int kVariationsOfACase = 2;
+constexpr int kVariationsOfACase = 4;
 constexpr size_t kWaitingVariations =
-    48;  // by the time that these are through, the first's kernels are compiled
+    96;  // by the time that these are through, the first's kernels are compiled
 constexpr size_t kDrawsOfAPrecompiledOp = 10;  // for each of one that compiles
 
 const std::vector<Data> kEdgeData{

@@ -10,7 +10,7 @@ namespace dnnrepro {
 // A valid, quickly checked case that keeps cuDNN's contract, drawn towards the edges of the op's parameters.
 Case generate_case(const Op& op, Random& random);
 
-// Generated cases, in which one that makes cuDNN compile comes back twice with other sizes and data. The
+// Generated cases, in which one that makes cuDNN compile comes back four times with other sizes and data. The
 // driver has kept its kernels by then.
 class CaseSource {
  public:

@@ -64,6 +64,35 @@ std::optional<BufferCheck> violation_comparison(const Plan& plan, const TensorCh
   return {};
 }
 
+// The buffers that the case's `known` says are written past, unless a run has shown what is wrong.
+Strings known_overruns(const Case& c, const std::optional<Observation>& seen) {
+  Strings buffers;
+  if (!c.known || (seen && is_failure(seen->result.observed))) return buffers;
+  for (const Symptom& symptom : c.known->symptoms) {
+    if (contains(symptom.kinds, "overrun"))
+      buffers.insert(buffers.end(), symptom.tensors.begin(), symptom.tensors.end());
+  }
+  return buffers;
+}
+
+// A few bytes of the guard band after a buffer.
+std::optional<BufferCheck> end_comparison(const Plan& plan, const std::string& name) {
+  const TensorSpec* spec = find_tensor(plan.tensors(), name);
+  const std::string buffer = spec != nullptr ? plan.variable_of(*spec) : name;
+  for (const Step& step : plan.steps()) {
+    const auto* allocate = std::get_if<Allocate>(&step.action);
+    if (allocate == nullptr || allocate->on_host || plan.variables()[allocate->variable].name != buffer)
+      continue;
+    const std::string bytes = spec != nullptr ? std::to_string(spec->bytes()) : allocate->bytes.text;
+    BufferCheck comparison{name, "guard band of " + name, "(unsigned char *)" + buffer, {}, {}};
+    for (const int past : {0, 256, 1024, 4092})
+      comparison.elements.push_back(
+          {fmt::format("long({}) + {}", bytes, past), std::to_string(kPoison), "0"});
+    return comparison;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<BufferCheck> buffer_checks_of(const Case& c, const Plan& plan,
@@ -74,10 +103,15 @@ std::vector<BufferCheck> buffer_checks_of(const Case& c, const Plan& plan,
     if (std::optional<BufferCheck> found = violation_comparison(plan, check))
       comparisons.push_back(std::move(*found));
   }
+  for (const std::string& buffer : known_overruns(c, seen)) {
+    if (std::optional<BufferCheck> found = end_comparison(plan, buffer))
+      comparisons.push_back(std::move(*found));
+  }
   return comparisons;
 }
 
-bool needs_guard_bands(const std::optional<Observation>& seen) {
+bool needs_guard_bands(const Case& c, const std::optional<Observation>& seen) {
+  if (!known_overruns(c, seen).empty()) return true;
   return seen && std::ranges::any_of(seen->result.tensors, [](const TensorCheck& check) {
            // A read past a buffer finds NaN in its guard band.
            return !check.worst.empty() && (check.problem == "overrun" || (check.problem == "non-finite" &&

@@ -25,6 +25,6 @@ struct BufferCheck {
 std::vector<BufferCheck> buffer_checks_of(const Case& c, const Plan& plan,
                                           const std::optional<Observation>& seen);
 // Whether the failure shows only if each buffer lies between guard bands.
-bool needs_guard_bands(const std::optional<Observation>& seen);
+bool needs_guard_bands(const Case& c, const std::optional<Observation>& seen);
 
 }  // namespace dnnrepro

@@ -23,7 +23,7 @@ Plan plan_of(const Case& c) {
 }
 
 void print_calls(PlanPrinter& body, CppData& data, const Case& c, const std::optional<Observation>& seen) {
-  if (needs_guard_bands(seen)) data.use("guarded");
+  if (needs_guard_bands(c, seen)) data.use("guarded");
   const std::string failure = seen ? name_of(seen->result.observed) : c.known ? c.known->verdict : "";
   if (failure == "crash" || failure == "hang") {
     data.use("csignal");

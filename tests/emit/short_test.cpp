@@ -108,6 +108,24 @@ TEST(ShortPrograms, SeeAWritePastABuffer) {
   EXPECT_EQ(snippet.run().status, 0);
 }
 
+TEST(ShortPrograms, SeeAKnownWritePastABufferWithNoRunToGoBy) {
+  const Snippet snippet(
+      {"{op: reduce, shape: [5, 4], axes: [1], known: {verdict: wrong, symptoms: [{tensor: y, kind: "
+       "overrun}]}}",
+       "--short"});
+  EXPECT_EQ(snippet.run(fault("overrun")).status, 1);
+  EXPECT_EQ(snippet.run().status, 0);
+}
+
+TEST(ShortPrograms, ExistForEveryBuiltInDefect) {
+  const Json listed = Json::parse(run_dnnrepro({"list", "--json", "-"}).out);
+  for (const Json& c : listed["cases"]) {
+    if (c["shows"] != "defect" || contains(c["tags"].get<Strings>(), "large")) continue;
+    const Finished emitted = run_dnnrepro({"emit", c["id"], "--short", "--lang", "cpp"});
+    EXPECT_EQ(emitted.status, 0) << emitted.err;
+  }
+}
+
 TEST(ShortScripts, OfTheDefectsAreShort) {
   for (const char* id : {"attention/nan-dq", "attention/two-keys-low-scores", "attention/batch-65536",
                          "ctc/unlikely-blank", "conv/large-volume"}) {

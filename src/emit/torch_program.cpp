@@ -173,7 +173,7 @@ class ShortScript {
     std::string got = "got";
     std::string want = "want";
     if (const std::optional<TorchBody::Slice> slice = slice_of_large_case()) {
-      lines = with_result("got = ");
+      lines = slice->gpu_call.empty() ? with_result("got = ") : Strings{"got = " + slice->gpu_call};
       append(lines, slice->lines);
       got += "[" + slice->index + "]";
     } else {

@@ -37,6 +37,7 @@ struct TorchBody {
   struct Slice {
     Strings lines;
     std::string index;
+    std::string gpu_call{};  // in place of the output's expression, where PyTorch would keep that from cuDNN
   };
 
   Strings settings{};        // statements that run first

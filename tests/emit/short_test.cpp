@@ -127,7 +127,7 @@ TEST(ShortPrograms, ExistForEveryBuiltInDefect) {
 }
 
 TEST(ShortScripts, OfTheDefectsAreShort) {
-  for (const char* id : {"attention/nan-dq", "attention/two-keys-low-scores", "attention/batch-65536",
+  for (const char* id : {"attention/nan-dq", "conv/large-depthwise", "attention/batch-65536",
                          "ctc/unlikely-blank", "conv/large-volume"}) {
     const Finished emitted = run_dnnrepro({"emit", id, "--short", "--lang", "torch"});
     EXPECT_EQ(emitted.status, 0) << emitted.err;
@@ -135,6 +135,15 @@ TEST(ShortScripts, OfTheDefectsAreShort) {
   }
   EXPECT_THAT(run_dnnrepro({"emit", "conv/large-volume", "--short", "--lang", "torch"}).out,
               HasSubstr("window = x[0:1, :, 123:124, 1279:1282, 719:722].cpu().double()"));
+}
+
+TEST(ShortScripts, DoNotLetPyTorchStepRoundTheDefect) {
+  const auto script = [](const char* id) { return run_dnnrepro({"emit", id, "--short", "--lang", "torch"}); };
+  EXPECT_THAT(
+      script("conv/large-depthwise").out,
+      HasSubstr("torch.cudnn_convolution(x, weight, [1, 1], [1, 1], [1, 1], 2, False, False, False)"));
+  EXPECT_THAT(script("conv/large-depthwise-below-2g").out, HasSubstr("got = torch.conv2d("));
+  EXPECT_THAT(script("attention/two-keys-low-scores").err, HasSubstr("adds a padding mask"));
 }
 
 TEST(ShortScripts, HavePyTorchZeroInfiniteCostsOnlyWhereALabelMayNotFit) {

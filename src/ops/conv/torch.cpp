@@ -13,6 +13,13 @@ std::string window_options(const ConvShape& s) {
   return list_option("dilation", s.dilation, 1) + (s.groups == 1 ? "" : fmt::format(", groups={}", s.groups));
 }
 
+// On the cuDNNs that get it wrong, torch.conv2d takes a depthwise output past 2^31 elements to other kernels.
+std::string direct_call(const ConvShape& s) {
+  if (s.x.size() != 4 || s.groups == 1 || s.weight[1] > 1 || element_count(s.y) <= INT32_MAX) return "";
+  return fmt::format("torch.cudnn_convolution(x, weight, [{}], [{}], [{}], {}, False, False, False)",
+                     join(s.padding), join(s.stride), join(s.dilation), s.groups);
+}
+
 // Every filter's result at one position, from the window of x that it reads.
 TorchBody::Slice one_position(const ConvShape& s, const Ints& at) {
   Strings ranges{fmt::format("{}:{}", at[0], at[0] + 1), ":"};
@@ -32,7 +39,8 @@ TorchBody::Slice one_position(const ConvShape& s, const Ints& at) {
   return {
       {"window = " + window, fmt::format("want = torch.conv{}d(window, weight.cpu().double(){}).flatten()",
                                          s.stride.size(), window_options(s))},
-      fmt::format("{}, :, {}", at[0], join(Ints(at.begin() + 2, at.end())))};
+      fmt::format("{}, :, {}", at[0], join(Ints(at.begin() + 2, at.end()))),
+      direct_call(s)};
 }
 
 }  // namespace

@@ -95,8 +95,9 @@ std::vector<Result> Runner::run_side_by_side(const std::vector<Case>& cases,
     try {
       while (next < cases.size()) {
         const Budget::Share job(state_->cases_in_flight, shares_jobs ? 1 : 0);
-        size_t index = 0;
-        if ((enough != nullptr && *enough) || (index = next++) >= cases.size()) break;
+        if (enough != nullptr && *enough) break;
+        const size_t index = next++;
+        if (index >= cases.size()) break;
         Result result = run(cases[index]);
         const std::lock_guard lock(mutex);
         slots[index] = std::move(result);

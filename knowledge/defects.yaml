@@ -100,7 +100,7 @@
     - Pad the input yourself, and give the convolution equal padding on both sides.
 
 - cases: [conv/uneven-padding-dx]
-  what: "with more padding after the input than before it, FFT engine 50's `dx` is wrong"
+  what: "with more padding after the input than before it, FFT engine 50 gives a wrong `dx`, and writes past it"
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dx]

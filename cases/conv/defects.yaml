@@ -158,7 +158,7 @@ known:
     - {tensor: dweight, kind: value, error: 20}
 ---
 id: conv/uneven-padding-dx
-title: FFT engine 50 takes more padding after the input than before it, and gives a wrong dx
+title: FFT engine 50 takes more padding after the input than before it, gives a wrong dx and writes past it
 shows: defect
 tags: [boundary]
 only_on: [9.0]
@@ -174,6 +174,7 @@ known:
   seen: [9.14.0, 9.19.0]
   symptoms:
     - {tensor: dx, kind: value, error: 2, engines: [50]}
+    - {tensor: dx, kind: overrun}
 ---
 id: conv/engine-71-unwritten
 title: On Hopper, cuDNN 9.14's engine 71 does not write the second sample of an output of one position

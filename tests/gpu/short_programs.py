@@ -110,9 +110,8 @@ class Checker:
         ran = subprocess.run(
             self.command_for(source), capture_output=True, text=True, env=variables, check=False
         )
-        said = (
-            [line for line in ran.stderr.splitlines() if "Error" in line] or ran.stdout.splitlines() or [""]
-        )
+        errors = ran.stderr.splitlines()
+        said = [line for line in errors if "Error" in line] or ran.stdout.splitlines() or errors or [""]
         lines = sum(not line.startswith(("//", "# ", "#!")) for line in text.splitlines())
         outcome = f"exits {ran.returncode}" if ran.returncode == fails else f"differs: exits {ran.returncode}"
         return f"{outcome}: {lines} lines; {said[-1][:110]}"

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import sys
 from collections.abc import Iterator
 
 from .machine import Json, Machine
@@ -12,6 +13,7 @@ from .row import Row
 def hunt(machine: Machine, *flags: str) -> tuple[float, Json, str]:
     """The cases compared in a minute, the record, and a note."""
     path, seed = machine.folder / "hunt.json", random.randrange(10**6)
+    print(f"hunting with seed {seed}", file=sys.stderr)  # a hunt that fails leaves no record of it
     command = machine.dnnrepro("hunt", *flags, "--seed", str(seed), "--out", machine.folder, "--json", path)
     seconds = machine.run(command, statuses=(0, 1)).seconds
     record: Json = json.loads(path.read_text())

@@ -43,7 +43,8 @@ bool is_there_for(const Case& known, const Shrunk& shrunk) {
   const Causes ours = causes_in(shrunk.smallest);
   const Causes theirs = essential_causes_in(known);
   if (!shrunk.boundary) return !ours.empty() && ours == theirs;
-  const Size largest = std::ranges::max(sizes_of(known), {}, &Size::value);
+  const std::vector<Size> sizes = sizes_of(known);  // a graph of single elements has none
+  const Size largest = sizes.empty() ? Size() : std::ranges::max(sizes, {}, &Size::value);
   if (const Size* size = deciding_size(shrunk)) {
     const bool about_size = ours.empty() || largest.value >= kSizeOfADefect;
     const bool same_boundary = largest.key == size->key && largest.value <= 2 * size->value;

@@ -175,6 +175,18 @@ TEST(KnownRows, CanAskThatAParameterIsNotItsDefault) {
   EXPECT_EQ(fitting("padding: 2, post_padding: [2]"), nullptr);
 }
 
+// A graph whose every size is 1 has no size to shrink.
+TEST(KnownCases, AreRecognisedWhateverTheirSizes) {
+  const std::vector<Case> known = parse_cases(
+      "{op: graph, tensors: {x: [1, 1, 1]}, nodes: [{op: relu, a: x, out: y}], engine: 2}", all_ops());
+  const auto traits = traits_of(known[0]);
+  const Trait engine = *std::ranges::find(traits, "engine", &Trait::key);
+  const Shrunk shrunk{
+      .smallest = known[0], .result = {}, .boundary = Boundary{without(known[0], engine).value(), engine}};
+  ASSERT_THAT(sizes_of(known[0]), testing::IsEmpty());
+  EXPECT_EQ(find_in_corpus(shrunk, known, [](const Case&) { return true; }), known.data());
+}
+
 TEST(HuntCommand, FindsNothingInAHealthyLibrary) {
   const TempFolder folder;
   const OnStandIn run = hunt_on("{}", folder, {"--cases", "200"});

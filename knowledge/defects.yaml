@@ -40,11 +40,11 @@
     - Use padded tensors in place of ragged ones for single queries.
 
 - cases: [attention/ragged-wide-keys]
-  what: "with a head size of 248 and values of 128, `dq` and `dk` stop at feature 128"
+  what: "with ragged keys of 240 or 248 features and values of 88 or 128, `dq` and `dk` stop at feature 128"
   seen: [9.19]
   symptom: wrong
   tensors: [dq, dk]
-  when: {ragged: true, head_size: {from: 136}, v_head_size: 128}
+  when: {ragged: true, head_size: {from: 136}, v_head_size: {given: true}}
   workarounds:
     - Pad the values to the head size of the keys.
 

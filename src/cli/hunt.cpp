@@ -119,6 +119,7 @@ class HuntCommand : public Command {
     std::FILE* text = json_.text_stream();
     if (!finding.known_as.empty()) {
       fmt::print(text, "known as {}: {}\n\n", finding.known_as, finding.shrunk.sentence());
+      std::fflush(text);
       return;
     }
     const Case c = finding.named();

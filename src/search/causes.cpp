@@ -55,14 +55,9 @@ bool is_there_for(const Case& known, const Shrunk& shrunk) {
          std::ranges::includes(ours, theirs);
 }
 
-bool shows_symptom(const KnownProblem& problem, const Result& result) {
-  if (result.failure) return same_status_category(problem.symptom, result.failure->status);
-  if (result.observed != Verdict::wrong || (problem.symptom != "wrong" && problem.symptom != "nan"))
-    return false;
-  return std::ranges::all_of(result.tensors, [&](const TensorCheck& check) {
-    return check.ok() || ((problem.tensors.empty() || contains(problem.tensors, check.name)) &&
-                          (problem.symptom == "wrong" || check.problem == "non-finite"));
-  });
+bool accounts_for(const KnownProblem& problem, const TensorCheck& check) {
+  return (problem.tensors.empty() || contains(problem.tensors, check.name)) &&
+         (problem.symptom == "wrong" || (problem.symptom == "nan" && check.problem == "non-finite"));
 }
 
 }  // namespace
@@ -105,10 +100,25 @@ const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus
 }
 
 const KnownProblem* known_problem_fitting(const Case& c, const Result& result, Version cudnn) {
-  for (const KnownProblem& problem : known_problems()) {
-    if (problem.applies_to(cudnn) && problem.fits(c) && shows_symptom(problem, result)) return &problem;
+  const auto first_that = [&](const auto& shows) -> const KnownProblem* {
+    for (const KnownProblem& problem : known_problems()) {
+      if (problem.applies_to(cudnn) && problem.fits(c) && shows(problem)) return &problem;
+    }
+    return nullptr;
+  };
+  if (result.failure)
+    return first_that(
+        [&](const KnownProblem& p) { return same_status_category(p.symptom, result.failure->status); });
+  if (result.observed != Verdict::wrong) return nullptr;
+  // Shrinking may lead into a second defect, so each wrong tensor may have its own.
+  const KnownProblem* first = nullptr;
+  for (const TensorCheck& check : result.tensors) {
+    if (check.ok()) continue;
+    const KnownProblem* own = first_that([&](const KnownProblem& p) { return accounts_for(p, check); });
+    if (own == nullptr) return nullptr;
+    if (first == nullptr) first = own;
   }
-  return nullptr;
+  return first;
 }
 
 }  // namespace dnnrepro

@@ -165,6 +165,22 @@ TEST(KnownRows, FitOnlyTheVersionsThatHaveTheirDefect) {
   EXPECT_EQ(known_problem_fitting(c, wrong, {9, 19, 0}), nullptr);
 }
 
+TEST(KnownRows, ShareAFailureOnlyIfEachWrongTensorHasOne) {
+  const auto fitting = [](const std::string& sizes, const std::string& problem, const Strings& names) {
+    Result wrong{.observed = Verdict::wrong};
+    for (const std::string& name : names) wrong.tensors.push_back({.name = name, .problem = problem});
+    const std::string c = "{op: attention, batch: 1, heads: 1, " + sizes + "}";
+    return known_problem_fitting(parse_cases(c, all_ops()).at(0), wrong, {9, 19, 0});
+  };
+  EXPECT_EQ(fitting("q_len: 1, kv_len: 64, head_size: 8", "non-finite", {"dq", "dk", "dv"}),
+            known_problem_shown_by("attention/nan-dq"));
+  EXPECT_EQ(fitting("q_len: 2, kv_len: 64, head_size: 8", "non-finite", {"dq", "dk", "dv"}), nullptr);
+  EXPECT_EQ(fitting("q_len: 1, kv_len: 64, head_size: 8", "non-finite", {"y", "dq"}), nullptr);
+  EXPECT_EQ(fitting("q_len: 1, kv_len: 64, head_size: 8", "value", {"dq"}), nullptr);
+  EXPECT_EQ(fitting("q_len: 1, kv_len: 2, head_size: 248, v_head_size: 88, ragged: true", "value", {"dq"}),
+            known_problem_shown_by("attention/ragged-wide-keys"));
+}
+
 TEST(KnownRows, CanAskThatAParameterIsNotItsDefault) {
   const Result wrong{.observed = Verdict::wrong, .tensors = {{.name = "dweight", .problem = "non-finite"}}};
   const auto fitting = [&](const std::string& padding) {

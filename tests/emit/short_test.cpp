@@ -142,6 +142,10 @@ TEST(ShortScripts, DoNotLetPyTorchStepRoundTheDefect) {
   EXPECT_THAT(
       script("conv/large-depthwise").out,
       HasSubstr("torch.cudnn_convolution(x, weight, [1, 1], [1, 1], [1, 1], 2, False, False, False)"));
+  EXPECT_THAT(script("conv/large-volume").out,
+              HasSubstr("torch.cudnn_convolution(x, weight, [0, 0, 0], [1, 1, 1], [1, 1, 1], 1, False,"));
+  EXPECT_THAT(script("{op: conv, shape: [1, 16, 124, 1282, 722], filters: 16, kernel: 3, pass: forward}").out,
+              HasSubstr("got = torch.conv3d("));
   EXPECT_THAT(script("conv/large-depthwise-below-2g").out, HasSubstr("got = torch.conv2d("));
   EXPECT_THAT(script("attention/two-keys-low-scores").err, HasSubstr("adds a padding mask"));
 }

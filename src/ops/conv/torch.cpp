@@ -13,15 +13,21 @@ std::string window_options(const ConvShape& s) {
   return list_option("dilation", s.dilation, 1) + (s.groups == 1 ? "" : fmt::format(", groups={}", s.groups));
 }
 
-// On the cuDNNs that get it wrong, torch.conv2d takes a depthwise output past 2^31 elements to other kernels.
+// On the cuDNNs that get some of these wrong, PyTorch takes them all to other kernels. See use_cudnn in its
+// Convolution.cpp.
+bool torch_may_avoid_cudnn(const ConvShape& s, DType type) {
+  if (s.x.size() == 5)
+    return size_of(type) == 2 && !s.channels_last && s.weight[2] * s.weight[3] * s.weight[4] > 1;
+  return s.x.size() == 4 && s.groups > 1 && s.weight[1] == 1 && element_count(s.y) > INT32_MAX;
+}
+
 std::string direct_call(const ConvShape& s) {
-  if (s.x.size() != 4 || s.groups == 1 || s.weight[1] > 1 || element_count(s.y) <= INT32_MAX) return "";
   return fmt::format("torch.cudnn_convolution(x, weight, [{}], [{}], [{}], {}, False, False, False)",
                      join(s.padding), join(s.stride), join(s.dilation), s.groups);
 }
 
 // Every filter's result at one position, from the window of x that it reads.
-TorchBody::Slice one_position(const ConvShape& s, const Ints& at) {
+TorchBody::Slice one_position(const ConvShape& s, DType type, const Ints& at) {
   Strings ranges{fmt::format("{}:{}", at[0], at[0] + 1), ":"};
   Ints padding;  // the last axis first
   for (size_t axis = 0; axis < s.stride.size(); ++axis) {
@@ -40,7 +46,7 @@ TorchBody::Slice one_position(const ConvShape& s, const Ints& at) {
       {"window = " + window, fmt::format("want = torch.conv{}d(window, weight.cpu().double(){}).flatten()",
                                          s.stride.size(), window_options(s))},
       fmt::format("{}, :, {}", at[0], join(Ints(at.begin() + 2, at.end()))),
-      direct_call(s)};
+      torch_may_avoid_cudnn(s, type) ? direct_call(s) : ""};
 }
 
 }  // namespace
@@ -58,8 +64,8 @@ TorchBody ConvOp::torch(const Case& c) const {
   TorchBody body{
       .keep_strides = {"x", "weight", "dy"},
       .slice =
-          [s](const std::string& output, const Ints& at) {
-            return output == "y" ? std::optional(one_position(s, at)) : std::nullopt;
+          [s, type = c.dtype()](const std::string& output, const Ints& at) {
+            return output == "y" ? std::optional(one_position(s, type, at)) : std::nullopt;
           },
       .evidence = contains(s.outputs, "y") ? "aten::cudnn_convolution" : "aten::convolution_backward"};
   if (c.is("math", "fma")) body.settings = {"torch.backends.cudnn.allow_tf32 = False"};

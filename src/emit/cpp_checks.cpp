@@ -30,6 +30,7 @@ BufferCheck values_comparison(const Plan& plan, const Probe& probe) {
                          plan.variable_of(home) + (is_on_host(plan, home) ? ".data()" : ""),
                          spec.type,
                          {}};
+  comparison.takes_any_number = probe.must_be_finite;
   if (probe.must_stay_poisoned) {
     comparison.pointer = "(unsigned char *)" + comparison.pointer;
     comparison.type.reset();

@@ -19,6 +19,7 @@ struct BufferCheck {
   std::string pointer;
   std::optional<DType> type;  // what it points to; nothing for bytes
   std::vector<Place> elements;
+  bool takes_any_number = false;  // no one value is right
 };
 
 // The values of the outputs, and then what a run found changed outside them.

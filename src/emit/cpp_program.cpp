@@ -99,6 +99,7 @@ void print_comparison(PlanPrinter& body, CppData& data, const BufferCheck& compa
       fmt::format("std::abs({} - {}) <= {}", got, want.starts_with('-') ? "(" + want + ")" : want, limit);
   if (has_text(elements, "INFINITY")) is_right += fmt::format(" || {} == {}", got, want);
   if (has_text(elements, "NAN")) is_right += fmt::format(" || (std::isnan({}) && std::isnan({}))", got, want);
+  if (comparison.takes_any_number) is_right = fmt::format("std::isfinite({})", got);
   const std::string indent = loops ? "  " : "";
   if (loops) {
     body.line(fmt::format("struct {{ long at; double want, limit; }} checks[] = {{{}}};", elements));
@@ -108,10 +109,11 @@ void print_comparison(PlanPrinter& body, CppData& data, const BufferCheck& compa
       fmt::format("{}{} got;", indent, comparison.type ? data.type_name(*comparison.type) : "unsigned char"));
   body.line(fmt::format("{}CHECK(cudaMemcpy(&got, {} + {}, sizeof got, cudaMemcpyDefault));", indent,
                         comparison.pointer, at));
-  body.line(loops ? fmt::format(R"(  printf("{}[%ld] is %.12g, expected %.12g\n", at, double({}), want);)",
-                                comparison.label, got)
-                  : fmt::format(R"(printf("{}[{}] is %.12g, expected {}\n", double({}));)", comparison.label,
-                                at, want, got));
+  const bool prints_want = loops && !comparison.takes_any_number;
+  const std::string expected = comparison.takes_any_number ? "a finite number" : loops ? "%.12g" : want;
+  body.line(fmt::format(R"({}printf("{}[{}] is %.12g, expected {}\n", {}double({}){});)", indent,
+                        comparison.label, loops ? "%ld" : at, expected, loops ? "at, " : "", got,
+                        prints_want ? ", want" : ""));
   body.line(fmt::format("{}if (!({})) return 1;", indent, is_right));
   if (loops) body.line("}");
 }

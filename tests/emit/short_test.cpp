@@ -92,7 +92,8 @@ TEST(ShortPrograms, AskOnlyThatAMaskIsWrittenWhereItIsKnownNotToBe) {
   const Finished emitted =
       run_dnnrepro({"emit", "attention/one-query-dropout-257", "--short", "--lang", "cpp"});
   EXPECT_THAT(emitted.out, HasSubstr("kept + 32,")) << emitted.err;
-  EXPECT_THAT(emitted.out, HasSubstr("<= 1e300"));
+  EXPECT_THAT(emitted.out, HasSubstr("if (!(std::isfinite(got))) return 1;"));
+  EXPECT_THAT(emitted.out, HasSubstr("expected a finite number"));
 }
 
 TEST(ShortPrograms, TakeTheIndexOfAnyEqualExtreme) {

@@ -1,6 +1,7 @@
 #include "run/runner.hpp"
 
 #include <atomic>
+#include <numeric>
 #include <thread>
 
 #include "base/budget.hpp"
@@ -12,6 +13,9 @@
 
 namespace dnnrepro {
 namespace {
+
+// A reference that holds this much is computed whole, which takes far longer than checking a sample.
+constexpr double kSlowReferenceBytes = 1 << 30;
 
 // The case fails if any of its variants does.
 void fold_variants(Result& result, std::vector<Result> variants) {
@@ -42,6 +46,17 @@ void fold_variants(Result& result, std::vector<Result> variants) {
 }
 
 }  // namespace
+
+std::vector<size_t> starting_order(const std::vector<Case>& cases, bool slowest_first) {
+  std::vector<size_t> order(cases.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (!slowest_first) return order;
+  Reals bytes;
+  for (const Case& c : cases)
+    bytes.push_back(std::max(op_of(c).work(c).reference_bytes, kSlowReferenceBytes));
+  std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return bytes[index]; });
+  return order;
+}
 
 struct Runner::State {
   RunOptions options;
@@ -87,6 +102,8 @@ std::vector<Result> Runner::run_side_by_side(const std::vector<Case>& cases,
                                              const std::function<void(const Result&)>& report,
                                              const std::atomic<bool>* enough, bool shares_jobs) {
   std::vector<std::optional<Result>> slots(cases.size());
+  // A run that may end early keeps its order, so that where it ends does not depend on the number of cores.
+  const std::vector<size_t> order = starting_order(cases, state_->jobs > 1 && enough == nullptr);
   std::atomic<size_t> next = 0;
   std::mutex mutex;
   size_t reported = 0;
@@ -96,8 +113,9 @@ std::vector<Result> Runner::run_side_by_side(const std::vector<Case>& cases,
       while (next < cases.size()) {
         const Budget::Share job(state_->cases_in_flight, shares_jobs ? 1 : 0);
         if (enough != nullptr && *enough) break;
-        const size_t index = next++;
-        if (index >= cases.size()) break;
+        const size_t turn = next++;
+        if (turn >= cases.size()) break;
+        const size_t index = order[turn];
         Result result = run(cases[index]);
         const std::lock_guard lock(mutex);
         slots[index] = std::move(result);

@@ -29,6 +29,9 @@ struct RunOptions {
   fs::path worker_program{};  // empty: this program
 };
 
+// Indices of the cases. A slow reference that starts last would run on alone after the others have ended.
+std::vector<size_t> starting_order(const std::vector<Case>& cases, bool slowest_first);
+
 // Runs cases on one GPU and one cuDNN. This process never touches CUDA: worker processes do.
 class Runner {
  public:

@@ -4,6 +4,9 @@
 #include <deque>
 #include <future>
 
+#include "case/load.hpp"
+#include "ops/op.hpp"
+#include "run/runner.hpp"
 #include "run/worker_pool.hpp"
 #include "support/on_stand_in.hpp"
 
@@ -18,6 +21,20 @@ OnStandIn run_slow_convolutions(const std::string& settings, const Strings& flag
         fmt::format("{{op: conv, shape: [1, 4, 6, 6], filters: {}, kernel: 3, only: y}}", filters));
   command.insert(command.end(), flags.begin(), flags.end());
   return {R"({"compile_seconds": 0.5, "total_mib": 81920, )" + settings + "}", command};
+}
+
+TEST(StartingOrder, PutsSlowReferencesFirstAndKeepsTheRest) {
+  std::vector<Case> cases;
+  for (const int time : {2, 1000, 20, 6000, 3}) {
+    cases.push_back(
+        parse_cases(
+            fmt::format("{{op: rnn, cell: lstm, time: {}, batch: 16, input_size: 900, hidden_size: 600}}",
+                        time),
+            all_ops())
+            .at(0));
+  }
+  EXPECT_THAT(starting_order(cases, true), testing::ElementsAre(3, 1, 0, 2, 4));
+  EXPECT_THAT(starting_order(cases, false), testing::ElementsAre(0, 1, 2, 3, 4));
 }
 
 TEST(WorkerPool, GrowsOnlyForACaseThatWaitsAndPrefersAReadyWorker) {

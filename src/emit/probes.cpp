@@ -37,8 +37,25 @@ int64_t index_within(int64_t index, const Ints& shape, const std::vector<AxisRan
   return index;
 }
 
-Probe spot_checks(const Expected& expected, const TensorSpec& spec, size_t wanted,
+// A right result that is surely too large for its type is an infinity. The 8-bit types may saturate instead.
+Element as_stored(Element element, DType type) {
+  if (!is_real(type) || size_of(type) < 2 ||
+      !(std::abs(element.expected) - element.limit > largest_finite(type)))
+    return element;
+  element.expected = std::copysign(INFINITY, element.expected);
+  element.limit = 0;
+  return element;
+}
+
+// Both an infinity and a number would be right, which a program's one comparison cannot say.
+bool may_go_either_way(const Element& element, DType type) {
+  return std::isfinite(element.expected) &&
+         !(std::abs(element.expected) + element.limit < largest_finite(type));
+}
+
+Probe spot_checks(const Expected& expected, const TensorSpec& spec, bool is_known_wrong,
                   const std::vector<AxisRange>& slice) {
+  const size_t wanted = is_known_wrong ? kProbesOfKnownDefect : kUsualProbes;
   const Limits limits(expected, spec.type);
   Probe probe{spec.name, {}};
   for (const int64_t candidate : candidate_indices(spec.layout)) {
@@ -47,11 +64,15 @@ Probe spot_checks(const Expected& expected, const TensorSpec& spec, size_t wante
     double value = 0;
     double noise = 0;
     expected.fill(index, {&value, 1}, {&noise, 1});
+    // Some engine's partial sums might overflow either way, but a run has shown that this case's do not.
+    if (is_known_wrong && noise == Expected::kUnknowable && std::abs(value) > largest_finite(spec.type))
+      noise = 0;
     if (noise < 0 && noise != Expected::kExact) continue;
     const double limit =
         noise == Expected::kExact || !std::isfinite(value) ? 0 : limits.element(value, noise);
-    if (std::isfinite(value) && (!std::isfinite(limit) || limits.may_overflow(value, limit))) continue;
-    probe.elements.push_back({index, {}, 0, value, limit});
+    const Element element = as_stored({index, {}, 0, value, limit}, spec.type);
+    if (may_go_either_way(element, spec.type)) continue;
+    probe.elements.push_back(element);
     if (probe.elements.size() == wanted) break;
   }
   std::sort(probe.elements.begin(), probe.elements.end(),
@@ -89,6 +110,10 @@ Probe failing_elements(const TensorCheck& check, DType type) {
       check.problem == "invariant" || (check.problem == "unwritten" && probe.elements[0].limit == 0);
   probe.must_be_finite = no_single_value && is_real(type) && !std::isfinite(probe.elements[0].value) &&
                          std::isfinite(probe.elements[0].expected);
+  if (probe.must_be_finite) return probe;
+  for (Element& element : probe.elements) element = as_stored(element, type);
+  const auto is_unclear = [&](const Element& element) { return may_go_either_way(element, type); };
+  if (!std::ranges::all_of(probe.elements, is_unclear)) std::erase_if(probe.elements, is_unclear);
   return probe;
 }
 
@@ -121,8 +146,8 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
   const Readbacks readbacks = op_of(c).most_lenient_readbacks(c);
   for (const Expected& expected : op_of(c).reference(c, inputs, &readbacks)) {
     const bool suspect = c.known && contains(c.known->tensors, expected.name);
-    Probe probe = spot_checks(expected, *find_tensor(specs, expected.name),
-                              suspect ? kProbesOfKnownDefect : kUsualProbes, known_slice(c, expected.name));
+    Probe probe =
+        spot_checks(expected, *find_tensor(specs, expected.name), suspect, known_slice(c, expected.name));
     if (probe.elements.empty() && expected.holds && is_index(find_tensor(specs, expected.name)->type))
       probe = right_indices(expected, inputs);
     if (probe.elements.empty()) probe = known_unwritten(c, *find_tensor(specs, expected.name));
@@ -152,15 +177,15 @@ std::map<std::string, Tolerance> tolerances_of(const Case& c) {
     Reals values(std::min(spec.layout.count(), sample_size(expected) / 100));
     Reals noise(values.size());
     expected.fill(0, values, noise);
-    double peak = 0;
-    double limit = 0;
+    Tolerance& tolerance = tolerances[spec.name];
     for (size_t i = 0; i < values.size(); ++i) {
+      tolerance.overflows |= std::isfinite(values[i]) && std::abs(values[i]) > largest_finite(spec.type);
+      tolerance.is_known |= noise[i] != Expected::kUnknowable;
       if (noise[i] < 0 || !std::isfinite(values[i] + noise[i])) continue;
-      peak = std::max(peak, std::abs(values[i]));
-      limit = std::max(limit, limits.element(values[i], noise[i]));
+      tolerance.peak = std::max(tolerance.peak, std::abs(values[i]));
+      // Doubled, because the script draws other inputs.
+      tolerance.limit = std::max(tolerance.limit, 2 * limits.element(values[i], noise[i]));
     }
-    // Doubled, because the script draws other inputs.
-    tolerances[spec.name] = {2 * limit, peak};
   }
   return tolerances;
 }

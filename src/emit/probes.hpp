@@ -28,6 +28,8 @@ std::vector<AxisRange> known_slice(const Case& c, const std::string& tensor);
 struct Tolerance {
   double limit = 0;  // for any one element
   double peak = 0;
+  bool is_known = false;   // otherwise the limit depends on the engine
+  bool overflows = false;  // the type cannot hold some values, so a right result has infinities
 };
 // By output, for a script that may draw other inputs. Empty for a case too large to work that out quickly.
 std::map<std::string, Tolerance> tolerances_of(const Case& c);

@@ -10,10 +10,6 @@
 namespace dnnrepro {
 namespace {
 
-const char* torch_type(DType type) {
-  return std::array{"float32", "float16", "bfloat16", "float64", "int32"}.at(static_cast<size_t>(type));
-}
-
 bool is_drawn(const Data& data) { return data.kind < Data::Kind::constant || data.kind > Data::Kind::file; }
 
 // `options` gives the device and the type.
@@ -82,6 +78,10 @@ Strings assignments(const Strings& names, const Strings& expressions) {
 }
 
 }  // namespace
+
+const char* torch_type(DType type) {
+  return std::array{"float32", "float16", "bfloat16", "float64", "int32"}.at(static_cast<size_t>(type));
+}
 
 std::string python_real(double value) {
   return std::isfinite(value) ? real_text(value) : fmt::format("float(\"{}\")", value);

@@ -18,6 +18,7 @@ struct TorchInputs {
   std::string exactness;  // a sentence on whether they are the case's own numbers
 };
 
+const char* torch_type(DType type);
 std::string python_real(double value);
 
 }  // namespace dnnrepro

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kShortLines = 15;
 constexpr int64_t kMostListedInShort = 8;
-// For a case too large to derive a limit, as a share of the peak: a few roundings of bf16.
+// For a case whose limit cannot be derived, as a share of the peak: a few roundings of bf16.
 constexpr double kRoughShare = 0.02;
 
 TorchBody body_of(const Case& c) {
@@ -181,10 +181,14 @@ class ShortScript {
       got = gpu_run(inputs) + index_text(focus_.slice);
       want += index_text(focus_.slice);
     }
-    const auto tolerance = tolerances_.find(focus_.tensor);
-    lines.push_back(
-        fmt::format("torch.testing.assert_close({}.cpu().double(), {}, rtol=0, atol={})", got, want,
-                    tolerance != tolerances_.end() ? fmt::format("{:.1e}", tolerance->second.limit)
+    const Tolerance tolerance =
+        tolerances_.contains(focus_.tensor) ? tolerances_.at(focus_.tensor) : Tolerance();
+    if (tolerance.overflows)
+      want +=
+          fmt::format(".to(torch.{}).double()", torch_type(find_tensor(tensors_of(c_), focus_.tensor)->type));
+    lines.push_back(fmt::format("torch.testing.assert_close({}.cpu().double(), {}, rtol=0, atol={})", got,
+                                want,
+                                tolerance.is_known ? fmt::format("{:.1e}", tolerance.limit)
                                                    : fmt::format("{} * want.abs().max()", kRoughShare)));
     return lines;
   }
@@ -215,21 +219,23 @@ std::string torch_program(const Case& c, const std::optional<Observation>& seen,
   function_body.push_back(fmt::format("return {{{}}}", join(results)));
   const TorchInputs inputs(c, body, function_body, {names}, 0);
   Strings shares;
+  std::string right = "right";
   for (const auto& [name, tolerance] : tolerances_of(c)) {
+    if (tolerance.overflows) right = "right.to(got[name].dtype).double()";
     if (tolerance.peak > 0)
       shares.push_back(fmt::format(R"("{}": {:.1e})", name, tolerance.limit / tolerance.peak));
   }
   Strings code = run_and_reference(inputs, function_body);
-  append(
-      code,
-      {"with torch.autograd.profiler.profile() as calls:", "    got = " + gpu_run(inputs),
-       fmt::format(R"(if not any(call.name == "{}" for call in calls.function_events):)", body.evidence),
-       R"(    print("this PyTorch did not send the case to cuDNN, so it proves nothing"))",
-       "    raise SystemExit(3)", fmt::format("limits = {{{}}}", join(shares)),
-       "for name, right in want.items():",
-       "    allowed = limits.get(name, 0.01) * right.nan_to_num(0, 0, 0).abs().max().item()",
-       R"(    torch.testing.assert_close(got[name].cpu().double(), right, rtol=0, atol=allowed, equal_nan=True, msg=lambda m: f"{name}: {m}"))",
-       R"(print("right on cuDNN", torch.backends.cudnn.version()))"});
+  append(code,
+         {"with torch.autograd.profiler.profile() as calls:", "    got = " + gpu_run(inputs),
+          fmt::format(R"(if not any(call.name == "{}" for call in calls.function_events):)", body.evidence),
+          R"(    print("this PyTorch did not send the case to cuDNN, so it proves nothing"))",
+          "    raise SystemExit(3)", fmt::format("limits = {{{}}}", join(shares)),
+          "for name, right in want.items():",
+          "    allowed = limits.get(name, 0.01) * right.nan_to_num(0, 0, 0).abs().max().item()",
+          "    torch.testing.assert_close(got[name].cpu().double(), " + right +
+              R"(, rtol=0, atol=allowed, equal_nan=True, msg=lambda m: f"{name}: {m}"))",
+          R"(print("right on cuDNN", torch.backends.cudnn.version()))"});
   return heading_text(inputs, heading_lines(c, seen)) + script_text(body, inputs, code);
 }
 

@@ -96,6 +96,22 @@ TEST(ShortPrograms, AskOnlyThatAMaskIsWrittenWhereItIsKnownNotToBe) {
   EXPECT_THAT(emitted.out, HasSubstr("expected a finite number"));
 }
 
+TEST(Programs, TakeAnInfinityForAValueThatOverflows) {
+  const char* c =
+      "{op: conv, dtype: f16, shape: [1, 8, 1, 1], filters: 1, kernel: 1, pass: forward, "
+      "data: {x: {constant: 1}, weight: {constant: -10000}}, known: {verdict: wrong, tensors: [y]}}";
+  const std::string faulty = fault("zero_first", "", R"("tensor": "y")");
+  const Seen seen(faulty, c);
+  for (const Strings& arguments : {seen.arguments, Strings{c, "--short"}, Strings{c}}) {
+    const Snippet snippet(arguments);
+    EXPECT_EQ(snippet.run(faulty).status, 1) << snippet.source();
+    EXPECT_EQ(snippet.run().status, 0) << snippet.source();
+  }
+  EXPECT_THAT(seen.script(), HasSubstr("want.to(torch.float16).double()"));
+  EXPECT_THAT(seen.script(), HasSubstr("atol=0.02 * want.abs().max()"));
+  EXPECT_THAT(run_dnnrepro({"emit", c, "--lang", "torch"}).out, HasSubstr("right.to(got[name].dtype)"));
+}
+
 TEST(ShortPrograms, TakeTheIndexOfAnyEqualExtreme) {
   const Snippet snippet({"reduce/argmax-of-overflowed-halves", "--short"});
   EXPECT_EQ(snippet.run().status, 0);

@@ -14,8 +14,10 @@
   what: "with two keys and a row whose log-sum-exp is below about -88, the gradients are NaN"
   source: https://github.com/NVIDIA/cudnn-frontend/issues/160
   seen: [9.14]
+  fixed_in: 9.15.1
   symptom: nan
-  when: {kv_len: 2, pass: backward}
+  # Longer cases shrink to these. A wider rule would blame it for other NaNs in frameworks, which pad the keys.
+  when: {kv_len: [1, 2], pass: backward}
   workarounds:
     - {action: "Pad the keys and values to a multiple of 128 positions, and mask the padding.", pad: kv_len, to: 128}
 
@@ -141,6 +143,14 @@
   workarounds:
     - Put the channels last in memory.
 
+- cases: [conv/negative-overflow, conv/negative-overflow-3d]
+  what: "in f16, engine 47 gives 0 for an output that should be minus infinity. The heuristic chooses it for three or four input channels"
+  seen: [9.14, 9.19]
+  symptom: wrong
+  tensors: [y]
+  workarounds:
+    - Run this convolution in bf16 or f32.
+
 - cases: [conv/engine-69-dweight]
   what: "engine 69's f32 weight gradient is wrong"
   seen: [9.14, 9.19]
@@ -214,6 +224,14 @@
   seen: [9.14, 9.19]
   symptom: wrong
   when: {"shape[4]": {from: 1}, layout: nhwc, dtype: f64}
+  workarounds:
+    - Put the channels first in memory.
+
+- cases: [softmax/channels-last-5d-513]
+  what: "with five axes and from 513 channels, which are last in memory, part of the output is unwritten in f32, f16 and bf16 too"
+  seen: [9.14, 9.19]
+  symptom: wrong
+  when: {"shape[4]": {from: 2}, "shape[1]": {from: 513}, layout: nhwc}
   workarounds:
     - Put the channels first in memory.
 

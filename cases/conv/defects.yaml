@@ -278,3 +278,54 @@ known:
   status: CUDA_ERROR_MISALIGNED_ADDRESS
   seen: [9.14.0]
   fixed_in: 9.19.0
+---
+id: conv/negative-overflow
+title: On Hopper, an f16 image layer with its channels last gives 0 where it should overflow to minus infinity
+note: An input of minus infinity gives 0 too. So a check for infinities, such as a loss scaler's, sees nothing.
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [2, 3, 32, 32]
+filters: 16
+kernel: 3
+layout: nhwc
+dtype: f16
+pass: forward
+data: {x: {constant: 100}, weight: {constant: -100}}
+known:
+  verdict: wrong
+  seen: [9.14.0, 9.19.0]
+  symptoms:
+    - {tensor: y, kind: value, value: 0, engines: [47]}
+---
+id: conv/positive-overflow
+title: With the opposite weights, that layer gives infinity
+tags: [boundary]
+op: conv
+shape: [2, 3, 32, 32]
+filters: 16
+kernel: 3
+layout: nhwc
+dtype: f16
+pass: forward
+only_on: [9.0]
+data: {x: {constant: 100}, weight: {constant: 100}}
+---
+id: conv/negative-overflow-3d
+title: On Hopper, an f16 volume of four channels gives 0 in place of minus infinity with its channels first, too
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [1, 4, 2, 1, 1]
+filters: 3
+kernel: [2, 1, 1]
+dtype: f16
+pass: forward
+data: {x: {constant: 1}, weight: {constant: -10000}}
+known:
+  verdict: wrong
+  seen: [9.14.0, 9.19.0]
+  symptoms:
+    - {tensor: y, kind: value, value: 0, engines: [47]}

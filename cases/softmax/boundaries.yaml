@@ -32,3 +32,25 @@ known:
   symptoms:
     - {tensor: y, kind: unwritten}
     - {tensor: y, kind: value, error: 1}
+---
+id: softmax/channels-last-5d-513
+title: From 513 channels, a 5-D tensor with its channels last is partly left unwritten in the other types too
+shows: defect
+tags: [boundary]
+op: softmax
+shape: [1, 513, 1, 1, 2]
+layout: nhwc
+pass: forward
+known:
+  verdict: wrong
+  seen: [9.14.0, 9.19.0]
+  symptoms:
+    - {tensor: y, at: [all, all, all, all, 1], kind: unwritten}
+---
+id: softmax/channels-last-5d-512
+title: With 512 channels, all of it is written
+tags: [boundary]
+op: softmax
+shape: [1, 512, 1, 1, 2]
+layout: nhwc
+pass: forward

@@ -190,6 +190,21 @@ TEST(KnownRows, FitOnlyTheVersionsThatHaveTheirDefect) {
   EXPECT_EQ(known_problem_fitting(c, wrong, {9, 19, 0}), nullptr);
 }
 
+TEST(KnownRows, FitTheSmallestCasesOfTheirDefects) {
+  const auto fitting = [](const char* c, const char* tensor, const char* problem, Version cudnn) {
+    const Result wrong{.observed = Verdict::wrong, .tensors = {{.name = tensor, .problem = problem}}};
+    return known_problem_fitting(parse_cases(c, all_ops()).at(0), wrong, cudnn);
+  };
+  const char* one_key = "{op: attention, batch: 1, heads: 1, q_len: 2, kv_len: 1, head_size: 8}";
+  EXPECT_EQ(fitting(one_key, "dq", "non-finite", {9, 14, 0}),
+            known_problem_shown_by("attention/two-keys-low-scores"));
+  EXPECT_EQ(fitting(one_key, "dq", "non-finite", {9, 19, 0}), nullptr);
+  EXPECT_EQ(fitting("{op: softmax, shape: [1, 513, 1, 1, 2], layout: nhwc}", "y", "unwritten", {9, 19, 0}),
+            known_problem_shown_by("softmax/channels-last-5d-513"));
+  EXPECT_EQ(fitting("{op: softmax, shape: [1, 512, 1, 1, 2], layout: nhwc}", "y", "unwritten", {9, 19, 0}),
+            nullptr);
+}
+
 TEST(KnownRows, ShareAFailureOnlyIfEachWrongTensorHasOne) {
   const auto fitting = [](const std::string& sizes, const std::string& problem, const Strings& names) {
     Result wrong{.observed = Verdict::wrong};

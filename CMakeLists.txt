@@ -6,8 +6,8 @@ option(DNNREPRO_TESTS "Build the tests, the stand-in and the benchmarks" ON)
 option(DNNREPRO_SANITIZE "Build with ASan, UBSan and libFuzzer (Clang only)" OFF)
 option(DNNREPRO_PORTABLE "Link the C++ libraries into the program" OFF)
 
-# Each target compiles as one file, because parsing the libraries' headers is most of the work.
-option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+# Each folder compiles as one file, because parsing the libraries' headers is most of the work.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0 CACHE STRING "The most sources in one such file; 0 for no limit")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -19,14 +19,14 @@ include(Dependencies)
 include(Targets)
 include(Sanitizers)
 
-# A folder may include only those that its target depends on; tests/layers checks that.
-set(DNNREPRO_FOLDERS base case plan numeric call graph ops knowledge check gpu report compare emit run wheels search diagnosis inspect pasted import doctor watcher watch explain cli)
-set(DNNREPRO_LIBRARIES ${DNNREPRO_FOLDERS}) # those below the command line
-list(REMOVE_ITEM DNNREPRO_LIBRARIES cli)
-list(TRANSFORM DNNREPRO_LIBRARIES PREPEND dnnrepro_)
+# A folder may include only those before it; tests/project checks that.
+set(DNNREPRO_FOLDERS base model reference ops results run import doctor search explain cli)
+set(DNNREPRO_LIBRARIES) # those so far
 foreach(folder IN LISTS DNNREPRO_FOLDERS)
   add_subdirectory(src/${folder})
+  list(APPEND DNNREPRO_LIBRARIES dnnrepro_${folder})
 endforeach()
+list(REMOVE_ITEM DNNREPRO_LIBRARIES dnnrepro_cli)
 
 enable_testing()
 if(DNNREPRO_TESTS)

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "cli/shared_flags.hpp"
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 #include "run/worker.hpp"
 
 namespace dnnrepro {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "base/hash.hpp"
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

@@ -1,8 +1,8 @@
 // Times `doctor --from` on the largest text that it takes: a training log, and texts made to be slow.
 #include <benchmark/benchmark.h>
 
+#include "doctor/pasted/pasted.hpp"
 #include "doctor/views.hpp"
-#include "pasted/pasted.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "check/verdict.hpp"
 #include "cli/select.hpp"
 #include "ops/op.hpp"
+#include "results/check/verdict.hpp"
 
 namespace dnnrepro {
 namespace {

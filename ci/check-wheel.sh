@@ -31,5 +31,5 @@ cd "$scratch/work" || exit
 # No PATH leads anywhere, and nothing says that the environment exists.
 isolated() { env -i PATH=/nonexistent "$@"; }
 isolated "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-index "$scratch"/*.whl
-isolated "$venv/bin/python" "$root/tests/install/check_installed.py" "$scratch/stand-in"
+isolated "$venv/bin/python" "$root/tests/project/check_installed.py" "$scratch/stand-in"
 say "The install from $1 works"

@@ -27,5 +27,5 @@ use_portable_toolchain() {
 # check_portable_build BUILD: the program, and the watcher that it carries and loads into other programs.
 check_portable_build() {
   ci/check-portable.sh "$1/dnnrepro"
-  ci/check-portable.sh "$1/src/watcher/libwatcher.so"
+  ci/check-portable.sh "$1/src/explain/preload/libwatcher.so"
 }

@@ -10,13 +10,28 @@ string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # No fused multiply-add: a case's input bytes must be the same on every machine.
 add_compile_options(-Wall -Wextra -Wshadow -Wpedantic -ffp-contract=off $<$<BOOL:${DNNREPRO_WERROR}>:-Werror>)
 
-# Makes the sources below this folder into the library dnnrepro_<name>.
+# In a unity build, the sources of each subfolder compile as one file.
+function(dnnrepro_group_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    if(target STREQUAL dnnrepro_ops) # the ops are small
+      set(folder ops)
+    endif()
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
+# Makes the sources below this folder into the library dnnrepro_<name>, on top of the libraries so far.
 function(dnnrepro_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/preload/[^/]*$")
   add_library(dnnrepro_${name} STATIC ${sources})
   target_include_directories(dnnrepro_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(dnnrepro_${name} PUBLIC ${ARGN})
+  target_link_libraries(dnnrepro_${name} PUBLIC ${DNNREPRO_LIBRARIES} ${ARGN})
+  dnnrepro_group_by_folder(dnnrepro_${name})
 endfunction()
 
 # Only the loops over tensors repay full optimisation; the rest builds much faster without it.

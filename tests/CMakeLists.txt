@@ -3,9 +3,11 @@ include(GoogleTest)
 
 # Makes this folder's *_test.cpp into the program <name>_tests, with one CTest test for each GoogleTest test.
 function(dnnrepro_tests name)
-  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_tests ${sources})
-  target_link_libraries(${name}_tests PRIVATE test_support GTest::gmock_main ${ARGN})
+  dnnrepro_group_by_folder(${name}_tests)
+  add_dependencies(${name}_tests dnnrepro stand_in)
+  target_link_libraries(${name}_tests PRIVATE test_support GTest::gmock_main dnnrepro_explain)
   target_compile_options(${name}_tests PRIVATE -O0)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS cpu TIMEOUT 600)
 endfunction()

@@ -4,9 +4,9 @@
 
 #include <fstream>
 
-#include "case/load.hpp"
 #include "measure.hpp"
-#include "numeric/engine_noise.hpp"
+#include "model/case/load.hpp"
+#include "reference/numeric/engine_noise.hpp"
 #include "run/worker.hpp"
 #include "sample.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "check/compare.hpp"
+#include "results/check/compare.hpp"
 
 namespace dnnrepro::sharpness {
 namespace {

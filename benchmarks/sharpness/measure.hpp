@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "numeric/expected.hpp"
+#include "reference/numeric/expected.hpp"
 
 namespace dnnrepro::sharpness {
 

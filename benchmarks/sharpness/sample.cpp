@@ -4,8 +4,8 @@
 #include <istream>
 #include <nlohmann/json.hpp>
 
-#include "case/print.hpp"
-#include "case/read_case.hpp"
+#include "model/case/print.hpp"
+#include "model/case/read_case.hpp"
 #include "run/supervisor.hpp"
 
 namespace dnnrepro::sharpness {

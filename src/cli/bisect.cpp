@@ -2,9 +2,9 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "case/print.hpp"
 #include "cli/shared_flags.hpp"
-#include "explain/redact.hpp"
+#include "explain/blame/redact.hpp"
+#include "model/case/print.hpp"
 #include "search/bisect_cudnn.hpp"
 #include "search/bisect_records.hpp"
 #include "search/runnable_wheels.hpp"

@@ -1,8 +1,8 @@
-#include "watch/capture.hpp"
+#include "explain/evidence/capture.hpp"
 
 #include "base/process.hpp"
 #include "cli/import_flags.hpp"
-#include "watch/samples.hpp"
+#include "explain/evidence/samples.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "cli/shared_flags.hpp"
-#include "compare/host_list.hpp"
-#include "compare/node_views.hpp"
-#include "compare/read_fleet.hpp"
-#include "compare/views.hpp"
+#include "results/compare/host_list.hpp"
+#include "results/compare/node_views.hpp"
+#include "results/compare/read_fleet.hpp"
+#include "results/compare/views.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
+#include "doctor/pasted/pasted.hpp"
 #include "doctor/views.hpp"
-#include "pasted/pasted.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
-#include "emit/emit.hpp"
-#include "case/print.hpp"
-#include "check/observed.hpp"
+#include "results/emit/emit.hpp"
 #include "cli/shared_flags.hpp"
+#include "model/case/print.hpp"
+#include "results/check/observed.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "base/interrupt.hpp"
 #include "cli/probing.hpp"
-#include "explain/blame.hpp"
-#include "explain/trials.hpp"
+#include "explain/blame/blame.hpp"
+#include "explain/blame/trials.hpp"
 #include "import/importer.hpp"
 
 namespace dnnrepro {

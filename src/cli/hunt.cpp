@@ -5,9 +5,9 @@
 
 #include "base/host.hpp"
 #include "base/interrupt.hpp"
-#include "case/print.hpp"
 #include "cli/probing.hpp"
-#include "report/record.hpp"
+#include "model/case/print.hpp"
+#include "results/report/record.hpp"
 #include "search/generate.hpp"
 
 namespace dnnrepro {

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "case/yaml.hpp"
 #include "cli/shared_flags.hpp"
 #include "import/imported.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "case/print.hpp"
 #include "cli/select.hpp"
 #include "cli/shared_flags.hpp"
+#include "model/case/print.hpp"
 
 namespace dnnrepro {
 namespace {

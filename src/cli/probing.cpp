@@ -1,7 +1,7 @@
 #include "cli/probing.hpp"
 
 #include "doctor/diagnose.hpp"
-#include "report/console.hpp"
+#include "results/report/console.hpp"
 
 namespace dnnrepro {
 

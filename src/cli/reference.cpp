@@ -1,6 +1,6 @@
 #include "base/host.hpp"
-#include "case/npy.hpp"
 #include "cli/shared_flags.hpp"
+#include "model/case/npy.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

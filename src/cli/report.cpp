@@ -2,10 +2,10 @@
 
 #include "base/interrupt.hpp"
 #include "cli/probing.hpp"
-#include "explain/bundle.hpp"
-#include "explain/markdown.hpp"
-#include "explain/redact.hpp"
-#include "knowledge/known_problem.hpp"
+#include "explain/blame/bundle.hpp"
+#include "explain/blame/markdown.hpp"
+#include "explain/blame/redact.hpp"
+#include "results/knowledge/known_problem.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
-#include "case/json_schema.hpp"
 #include "cli/command.hpp"
+#include "model/case/json_schema.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "case/load.hpp"
 #include "cli/case_files.hpp"
 #include "cli/shared_flags.hpp"
+#include "model/case/load.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

@@ -3,9 +3,9 @@
 #include <charconv>
 #include <set>
 
-#include "case/schema.hpp"
-#include "check/verdict.hpp"
 #include "cli/select.hpp"
+#include "model/case/schema.hpp"
+#include "results/check/verdict.hpp"
 
 namespace dnnrepro {
 

@@ -3,9 +3,9 @@
 #include <cstdio>
 
 #include "base/json.hpp"
-#include "case/case.hpp"
 #include "cli/command.hpp"
 #include "cli/outputs.hpp"
+#include "model/case/case.hpp"
 #include "run/runner.hpp"
 
 namespace dnnrepro {

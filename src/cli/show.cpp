@@ -1,5 +1,5 @@
-#include "case/print.hpp"
 #include "cli/shared_flags.hpp"
+#include "model/case/print.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/interrupt.hpp"
-#include "case/print.hpp"
 #include "cli/probing.hpp"
-#include "report/record.hpp"
+#include "model/case/print.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -5,9 +5,9 @@
 #include "base/clock.hpp"
 #include "base/interrupt.hpp"
 #include "doctor/diagnose.hpp"
-#include "report/console.hpp"
-#include "report/html.hpp"
-#include "report/junit.hpp"
+#include "results/report/console.hpp"
+#include "results/report/html.hpp"
+#include "results/report/junit.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/shared_flags.hpp"
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 

@@ -1,1 +1,1 @@
-dnnrepro_library(doctor dnnrepro_import dnnrepro_inspect dnnrepro_pasted dnnrepro_run)
+dnnrepro_library(doctor)

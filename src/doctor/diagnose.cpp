@@ -1,7 +1,7 @@
 #include "doctor/diagnose.hpp"
 
-#include "diagnosis/rules.hpp"
-#include "inspect/run_facts.hpp"
+#include "doctor/machine/run_facts.hpp"
+#include "doctor/rules/rules.hpp"
 
 namespace dnnrepro {
 

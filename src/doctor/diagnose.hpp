@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "base/environment.hpp"
-#include "check/result.hpp"
-#include "diagnosis/finding.hpp"
+#include "doctor/rules/finding.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

@@ -4,15 +4,15 @@
 #include <map>
 
 #include "base/error.hpp"
-#include "diagnosis/rules.hpp"
+#include "doctor/machine/installation.hpp"
+#include "doctor/machine/nvidia_smi.hpp"
+#include "doctor/machine/python.hpp"
+#include "doctor/machine/run_facts.hpp"
 #include "doctor/merge_findings.hpp"
+#include "doctor/pasted/pasted.hpp"
+#include "doctor/rules/rules.hpp"
 #include "import/importer.hpp"
-#include "inspect/installation.hpp"
-#include "inspect/nvidia_smi.hpp"
-#include "inspect/python.hpp"
-#include "inspect/run_facts.hpp"
 #include "ops/op.hpp"
-#include "pasted/pasted.hpp"
 #include "run/controls.hpp"
 
 namespace dnnrepro {

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "diagnosis/machine.hpp"
 #include "doctor/diagnose.hpp"
-#include "gpu/locate.hpp"
+#include "doctor/rules/machine.hpp"
+#include "run/gpu/locate.hpp"
 #include "run/runner.hpp"
 
 namespace dnnrepro {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "report/facts.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "diagnosis/finding.hpp"
+#include "doctor/rules/finding.hpp"
 
 namespace dnnrepro {
 

@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "case/print.hpp"
-#include "diagnosis/known_cause.hpp"
-#include "diagnosis/rules.hpp"
-#include "diagnosis/support_table.hpp"
-#include "report/facts.hpp"
+#include "doctor/rules/known_cause.hpp"
+#include "doctor/rules/rules.hpp"
+#include "doctor/rules/support_table.hpp"
+#include "model/case/print.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,2 +1,2 @@
-dnnrepro_library(import dnnrepro_ops dnnrepro_case)
+dnnrepro_library(import)
 dnnrepro_hot_sources(record.cpp parse_call.cpp record_readings.cpp)

@@ -1,6 +1,6 @@
 #include "import/case_folder.hpp"
 
-#include "case/print.hpp"
+#include "model/case/print.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

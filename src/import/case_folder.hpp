@@ -1,7 +1,7 @@
 #pragma once
 
-#include "call/reading.hpp"
 #include "import/imported.hpp"
+#include "model/call/reading.hpp"
 
 namespace dnnrepro {
 

@@ -6,9 +6,9 @@
 
 #include "base/own_files.hpp"
 #include "base/path_text.hpp"
-#include "case/flow.hpp"
-#include "case/print.hpp"
-#include "case/status.hpp"
+#include "model/case/flow.hpp"
+#include "model/case/print.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 namespace {

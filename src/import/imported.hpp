@@ -5,7 +5,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "case/case.hpp"
+#include "model/case/case.hpp"
 
 namespace dnnrepro {
 

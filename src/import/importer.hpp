@@ -3,10 +3,10 @@
 #include <array>
 
 #include "base/files.hpp"
-#include "call/reader.hpp"
 #include "import/case_folder.hpp"
 #include "import/record.hpp"
 #include "import/record_readings.hpp"
+#include "model/call/reader.hpp"
 
 namespace dnnrepro {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "case/layout.hpp"
+#include "model/case/layout.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "call/call.hpp"
 #include "import/record.hpp"
+#include "model/call/call.hpp"
 
 namespace dnnrepro {
 

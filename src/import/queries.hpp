@@ -1,6 +1,6 @@
 #pragma once
 
-#include "call/reader.hpp"
+#include "model/call/reader.hpp"
 
 namespace dnnrepro {
 

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "call/reader.hpp"
 #include "import/record.hpp"
+#include "model/call/reader.hpp"
 
 namespace dnnrepro {
 

@@ -2,11 +2,11 @@
 
 #include <ranges>
 
-#include "case/flow.hpp"
-#include "case/scalars.hpp"
-#include "graph/interpreter.hpp"
-#include "graph/work.hpp"
-#include "numeric/engine_noise.hpp"
+#include "model/case/flow.hpp"
+#include "model/case/scalars.hpp"
+#include "reference/graph/interpreter.hpp"
+#include "reference/graph/work.hpp"
+#include "reference/numeric/engine_noise.hpp"
 
 namespace dnnrepro {
 namespace {

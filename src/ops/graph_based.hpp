@@ -1,8 +1,8 @@
 #pragma once
 
-#include "graph/logged.hpp"
-#include "graph/lower.hpp"
 #include "ops/op.hpp"
+#include "reference/graph/logged.hpp"
+#include "reference/graph/lower.hpp"
 
 namespace dnnrepro {
 

@@ -1,8 +1,8 @@
 #include "ops/graph_reading.hpp"
 
-#include "graph/graph_yaml.hpp"
-#include "graph/shapes.hpp"
 #include "ops/graph_based.hpp"
+#include "reference/graph/graph_yaml.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "call/reader.hpp"
-#include "graph/logged.hpp"
+#include "model/call/reader.hpp"
+#include "reference/graph/logged.hpp"
 
 namespace dnnrepro {
 

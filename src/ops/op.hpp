@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/hash.hpp"
-#include "call/reader.hpp"
-#include "case/schema.hpp"
-#include "numeric/expected.hpp"
-#include "plan/readbacks.hpp"
+#include "model/call/reader.hpp"
+#include "model/case/schema.hpp"
+#include "model/plan/readbacks.hpp"
+#include "reference/numeric/expected.hpp"
 
 namespace dnnrepro {
 

@@ -1,1 +1,1 @@
-dnnrepro_library(run dnnrepro_gpu dnnrepro_report)
+dnnrepro_library(run ${CMAKE_DL_LIBS})

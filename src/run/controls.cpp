@@ -1,6 +1,6 @@
 #include "run/controls.hpp"
 
-#include "case/load.hpp"
+#include "model/case/load.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <utility>
 
-#include "gpu/driver.hpp"
+#include "run/gpu/driver.hpp"
 
 namespace dnnrepro {
 

@@ -9,7 +9,7 @@
 
 #include "base/clock.hpp"
 #include "base/interrupt.hpp"
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 namespace {

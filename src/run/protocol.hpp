@@ -2,8 +2,8 @@
 
 #include "base/descriptor.hpp"
 #include "base/environment.hpp"
-#include "check/result.hpp"
 #include "ops/op.hpp"
+#include "results/check/result.hpp"
 #include "run/runner.hpp"
 
 namespace dnnrepro {

@@ -8,7 +8,7 @@
 #include "base/host.hpp"
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
-#include "check/verdict.hpp"
+#include "results/check/verdict.hpp"
 #include "run/trial.hpp"
 
 namespace dnnrepro {

@@ -8,8 +8,8 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
-#include "case/case.hpp"
-#include "check/result.hpp"
+#include "model/case/case.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

@@ -5,9 +5,9 @@
 #include "base/host.hpp"
 #include "base/parallel.hpp"
 #include "base/path_text.hpp"
-#include "case/status.hpp"
-#include "check/verdict.hpp"
-#include "gpu/library.hpp"
+#include "model/case/status.hpp"
+#include "results/check/verdict.hpp"
+#include "run/gpu/library.hpp"
 
 namespace dnnrepro {
 namespace {

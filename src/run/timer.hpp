@@ -1,8 +1,8 @@
 #pragma once
 
-#include "check/result.hpp"
-#include "gpu/executor.hpp"
+#include "results/check/result.hpp"
 #include "run/gate.hpp"
+#include "run/gpu/executor.hpp"
 
 namespace dnnrepro {
 

@@ -3,10 +3,10 @@
 #include <new>
 
 #include "base/host.hpp"
-#include "case/print.hpp"
-#include "case/status.hpp"
-#include "check/outputs.hpp"
-#include "check/verdict.hpp"
+#include "model/case/print.hpp"
+#include "model/case/status.hpp"
+#include "results/check/outputs.hpp"
+#include "results/check/verdict.hpp"
 
 namespace dnnrepro {
 namespace {

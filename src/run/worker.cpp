@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "base/path_text.hpp"
-#include "case/read_case.hpp"
-#include "gpu/monitor.hpp"
+#include "model/case/read_case.hpp"
 #include "run/arena.hpp"
+#include "run/gpu/monitor.hpp"
 #include "run/protocol.hpp"
 #include "run/timer.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/locate.hpp"
 #include "run/arena.hpp"
+#include "run/gpu/locate.hpp"
 #include "run/protocol.hpp"
 
 namespace dnnrepro {

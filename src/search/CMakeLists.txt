@@ -1,1 +1,1 @@
-dnnrepro_library(search dnnrepro_run dnnrepro_compare dnnrepro_wheels dnnrepro_diagnosis)
+dnnrepro_library(search)

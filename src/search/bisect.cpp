@@ -1,7 +1,7 @@
 #include "search/bisect.hpp"
 
 #include "base/error.hpp"
-#include "compare/change.hpp"
+#include "results/compare/change.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/environment.hpp"
 #include "base/json.hpp"
-#include "check/result.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

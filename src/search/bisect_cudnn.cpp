@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
-#include "compare/change.hpp"
-#include "gpu/locate.hpp"
+#include "results/compare/change.hpp"
+#include "run/gpu/locate.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "run/runner.hpp"
 #include "search/bisect.hpp"
-#include "wheels/wheels.hpp"
+#include "search/wheels/wheels.hpp"
 
 namespace dnnrepro {
 

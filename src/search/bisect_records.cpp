@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/version.hpp"
-#include "report/facts.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

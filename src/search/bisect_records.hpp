@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compare/compare.hpp"
+#include "results/compare/compare.hpp"
 #include "search/bisect.hpp"
 
 namespace dnnrepro {

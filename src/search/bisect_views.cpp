@@ -3,8 +3,8 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "compare/change.hpp"
-#include "report/record.hpp"
+#include "results/compare/change.hpp"
+#include "results/report/record.hpp"
 #include "search/bisect.hpp"
 
 namespace dnnrepro {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "case/status.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "knowledge/known_problem.hpp"
+#include "results/knowledge/known_problem.hpp"
 #include "search/shrink.hpp"
 
 namespace dnnrepro {

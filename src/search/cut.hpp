@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/result.hpp"
+#include "results/check/result.hpp"
 #include "search/edit.hpp"
 
 namespace dnnrepro {

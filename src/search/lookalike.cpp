@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 #include "search/cut.hpp"
 
 namespace dnnrepro {

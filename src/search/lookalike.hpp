@@ -1,6 +1,6 @@
 #pragma once
 
-#include "case/case.hpp"
+#include "model/case/case.hpp"
 
 namespace dnnrepro {
 

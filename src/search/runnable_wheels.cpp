@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "diagnosis/support_table.hpp"
+#include "doctor/rules/support_table.hpp"
 
 namespace dnnrepro {
 

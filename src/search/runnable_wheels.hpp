@@ -5,7 +5,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/version.hpp"
-#include "wheels/wheels.hpp"
+#include "search/wheels/wheels.hpp"
 
 namespace dnnrepro {
 

@@ -6,9 +6,9 @@
 
 #include "base/clock.hpp"
 #include "base/interrupt.hpp"
-#include "case/npy.hpp"
-#include "case/print.hpp"
-#include "check/observed.hpp"
+#include "model/case/npy.hpp"
+#include "model/case/print.hpp"
+#include "results/check/observed.hpp"
 #include "search/lookalike.hpp"
 #include "search/slices.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "check/result.hpp"
+#include "results/check/result.hpp"
 #include "search/edit.hpp"
 
 namespace dnnrepro {

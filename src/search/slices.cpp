@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <numeric>
 
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,5 +1,4 @@
-dnnrepro_tests(doctor dnnrepro_doctor)
-add_dependencies(doctor_tests dnnrepro stand_in)
+dnnrepro_tests(doctor)
 
 # Tiny libraries with the names, needs and search paths of the real ones.
 function(doctor_sample name)

@@ -1,7 +1,7 @@
 #include "base/pattern.hpp"
-#include "diagnosis/known_cause.hpp"
+#include "doctor/pasted/pasted.hpp"
+#include "doctor/rules/known_cause.hpp"
 #include "doctor/views.hpp"
-#include "pasted/pasted.hpp"
 #include "setups.hpp"
 
 namespace dnnrepro::test {

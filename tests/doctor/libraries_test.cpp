@@ -1,6 +1,6 @@
-#include "diagnosis/rules.hpp"
-#include "inspect/elf_file.hpp"
-#include "inspect/installation.hpp"
+#include "doctor/machine/elf_file.hpp"
+#include "doctor/machine/installation.hpp"
+#include "doctor/rules/rules.hpp"
 #include "setups.hpp"
 
 namespace dnnrepro::test {

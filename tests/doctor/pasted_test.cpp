@@ -1,8 +1,8 @@
-#include "pasted/pasted.hpp"
+#include "doctor/pasted/pasted.hpp"
 
 #include <random>
 
-#include "diagnosis/rules.hpp"
+#include "doctor/rules/rules.hpp"
 #include "doctor/views.hpp"
 #include "setups.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "diagnosis/support_table.hpp"
 #include "doctor/examine.hpp"
+#include "doctor/rules/support_table.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

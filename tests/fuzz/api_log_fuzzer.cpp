@@ -1,8 +1,8 @@
 #include <cstdlib>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
 #include "import/importer.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/op.hpp"
 
 // Any bytes import without an error, and every case that comes out loads again as itself.

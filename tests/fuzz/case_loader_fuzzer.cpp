@@ -1,9 +1,9 @@
 // Any text is refused with an InputError, or gives cases that print and load again unchanged.
 #include <cstdlib>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
-#include "case/yaml.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
+#include "model/case/yaml.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

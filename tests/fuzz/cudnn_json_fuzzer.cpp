@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/graph_reading.hpp"
 #include "ops/op.hpp"
 

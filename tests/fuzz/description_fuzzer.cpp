@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "watch/call_kind.hpp"
-#include "watch/ending.hpp"
+#include "explain/evidence/call_kind.hpp"
+#include "explain/evidence/ending.hpp"
 
 // Any text reads as a call with no error, whatever the program's memory holds, and as a program's last words.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -8,10 +8,10 @@
 #include <string_view>
 
 #include "base/error.hpp"
-#include "compare/host_list.hpp"
-#include "compare/node_views.hpp"
-#include "compare/views.hpp"
-#include "explain/redact.hpp"
+#include "explain/blame/redact.hpp"
+#include "results/compare/host_list.hpp"
+#include "results/compare/node_views.hpp"
+#include "results/compare/views.hpp"
 
 namespace dnnrepro {
 namespace {

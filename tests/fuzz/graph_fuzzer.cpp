@@ -2,10 +2,10 @@
 // computed and shrunk.
 #include <cstdlib>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
-#include "case/yaml.hpp"
-#include "graph/exercise.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
+#include "model/case/yaml.hpp"
+#include "reference/graph/exercise.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -2,8 +2,8 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "case/layout.hpp"
-#include "case/npy.hpp"
+#include "model/case/layout.hpp"
+#include "model/case/npy.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace dnnrepro;

@@ -1,2 +1,1 @@
-dnnrepro_tests(import dnnrepro_watch dnnrepro_gpu)
-add_dependencies(import_tests dnnrepro stand_in)
+dnnrepro_tests(import)

@@ -2,11 +2,11 @@
 
 #include <csignal>
 
-#include "case/load.hpp"
+#include "explain/evidence/capture.hpp"
 #include "log_writer.hpp"
+#include "model/case/load.hpp"
 #include "ops/op.hpp"
 #include "support/support.hpp"
-#include "watch/capture.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "gpu/cudnn_library.hpp"
-#include "plan/plan.hpp"
+#include "model/plan/plan.hpp"
+#include "run/gpu/cudnn_library.hpp"
 
 namespace dnnrepro::test {
 

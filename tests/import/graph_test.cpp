@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
 #include "base/hash.hpp"
-#include "case/load.hpp"
-#include "case/print.hpp"
 #include "import/importer.hpp"
 #include "log_writer.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/op.hpp"
 #include "support/on_stand_in.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "case/layout.hpp"
+#include "model/case/layout.hpp"
 
 // Writes records as cuDNN 9 does, for the tests and the benchmark.
 namespace dnnrepro::test {

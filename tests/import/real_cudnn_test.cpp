@@ -4,15 +4,15 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
-#include "gpu/cudnn_library.hpp"
-#include "gpu/locate.hpp"
-#include "graph/same_graph.hpp"
 #include "import/describing.hpp"
 #include "import/parse_call.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/graph_based.hpp"
 #include "ops/graph_reading.hpp"
+#include "reference/graph/same_graph.hpp"
+#include "run/gpu/cudnn_library.hpp"
+#include "run/gpu/locate.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

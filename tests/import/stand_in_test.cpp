@@ -1,12 +1,12 @@
 // The stand-in describes what it was given as cuDNN does.
 #include <gmock/gmock.h>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
-#include "graph/lower.hpp"
-#include "graph/same_graph.hpp"
 #include "import/describing.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/graph_based.hpp"
+#include "reference/graph/lower.hpp"
+#include "reference/graph/same_graph.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

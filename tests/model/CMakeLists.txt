@@ -1,1 +1,1 @@
-dnnrepro_tests(case dnnrepro_ops)
+dnnrepro_tests(model)

@@ -1,6 +1,6 @@
 // Bad input gets one message with its file, line and key.
-#include "case/loading.hpp"
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
+#include "model/loading.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -1,5 +1,5 @@
 // What every built-in case owes its readers.
-#include "case/loading.hpp"
+#include "model/loading.hpp"
 
 namespace dnnrepro::test {
 namespace {

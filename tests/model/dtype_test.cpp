@@ -1,4 +1,4 @@
-#include "case/dtype.hpp"
+#include "model/case/dtype.hpp"
 
 #include <gtest/gtest.h>
 

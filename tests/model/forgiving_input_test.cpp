@@ -1,6 +1,6 @@
 // Case files as people write them give the clean file's result.
-#include "case/loading.hpp"
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
+#include "model/loading.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "case/tensor.hpp"
+#include "model/case/tensor.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -1,8 +1,8 @@
 // Both sides of each limit on a case file.
 #include <numeric>
 
-#include "case/loading.hpp"
-#include "case/yaml.hpp"
+#include "model/case/yaml.hpp"
+#include "model/loading.hpp"
 
 namespace dnnrepro::test {
 namespace {

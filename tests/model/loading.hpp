@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/op.hpp"
 #include "support/support.hpp"
 

@@ -1,7 +1,7 @@
 // docs/cases.md keeps up with the declarations.
-#include "case/loading.hpp"
-#include "case/read_case.hpp"
-#include "case/yaml.hpp"
+#include "model/case/read_case.hpp"
+#include "model/case/yaml.hpp"
+#include "model/loading.hpp"
 
 namespace dnnrepro::test {
 namespace {

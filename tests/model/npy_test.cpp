@@ -1,4 +1,4 @@
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 #include <sys/resource.h>
 
@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/hash.hpp"
-#include "case/loading.hpp"
+#include "model/loading.hpp"
 
 namespace dnnrepro::test {
 namespace {

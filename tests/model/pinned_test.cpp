@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "base/hash.hpp"
-#include "case/loading.hpp"
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
+#include "model/loading.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
-#include "case/loading.hpp"
-#include "case/read_case.hpp"
+#include "model/case/read_case.hpp"
+#include "model/loading.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro::test {

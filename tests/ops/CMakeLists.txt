@@ -1,1 +1,1 @@
-dnnrepro_tests(ops dnnrepro_import dnnrepro_check)
+dnnrepro_tests(ops)

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "check/compare.hpp"
 #include "ops/helpers.hpp"
+#include "results/check/compare.hpp"
 
 namespace dnnrepro::test {
 namespace {

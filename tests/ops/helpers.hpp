@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
 #include "import/importer.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "support/checked.hpp"
 #include "support/support.hpp"
 

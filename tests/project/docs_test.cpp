@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "case/load.hpp"
-#include "knowledge/known_problem.hpp"
+#include "model/case/load.hpp"
 #include "ops/op.hpp"
+#include "results/knowledge/known_problem.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

@@ -1,10 +1,10 @@
-// A folder of src may include only what its CMake target depends on, and an op may not include another op.
+// A folder of src may include only the folders before it in CMakeLists.txt, and an op may not include another
+// op.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <string>
 
 #include "base/pattern.hpp"
@@ -15,30 +15,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::IsEmpty;
-
-using Dependencies = std::map<std::string, Strings>;
-
-Dependencies declared_dependencies() {
-  Dependencies dependencies;
-  for (const std::string& line :
-       split(read_file(build_folder() / "tests/layers/dependencies.txt", 1 << 20), '\n')) {
-    const Strings folders = split(line, ' ');
-    dependencies[folders.front()] = {folders.begin() + 1, folders.end()};
-  }
-  return dependencies;
-}
-
-// The folder itself, and all that it depends on at any depth.
-std::set<std::string> reachable_from(const std::string& folder, const Dependencies& dependencies) {
-  std::set<std::string> reached;
-  for (Strings pending{folder}; !pending.empty();) {
-    const std::string next = pending.back();
-    pending.pop_back();
-    if (reached.insert(next).second && dependencies.contains(next))
-      pending.insert(pending.end(), dependencies.at(next).begin(), dependencies.at(next).end());
-  }
-  return reached;
-}
 
 // The project's headers that a file includes. All paths start from `root`.
 Strings project_includes(const fs::path& root, const fs::path& file) {
@@ -58,18 +34,18 @@ Strings project_includes(const fs::path& root, const fs::path& file) {
 // Empty for a file outside any op's folder.
 std::string op_folder_of(const Strings& path) { return path.size() > 2 && path[0] == "ops" ? path[1] : ""; }
 
-Strings forbidden_includes(const fs::path& root, const Dependencies& dependencies) {
+Strings forbidden_includes(const fs::path& root, const Strings& order) {
   Strings found;
   for (const auto& entry : fs::recursive_directory_iterator(root)) {
     const fs::path file = entry.path().lexically_relative(root);
     if (file.extension() != ".cpp" && file.extension() != ".hpp") continue;
     const Strings from = split(file.native(), '/');
-    const std::set<std::string> allowed = reachable_from(from[0], dependencies);
+    const auto own = std::ranges::find(order, from[0]);
     for (const std::string& header : project_includes(root, file)) {
       const Strings to = split(header, '/');
       const bool between_ops =
           !op_folder_of(from).empty() && !op_folder_of(to).empty() && op_folder_of(from) != op_folder_of(to);
-      if (between_ops || !allowed.contains(to[0]))
+      if (between_ops || own == order.end() || std::ranges::find(order, to[0]) > own)
         found.push_back(fmt::format("{} includes {}", file.native(), header));
     }
   }
@@ -77,29 +53,28 @@ Strings forbidden_includes(const fs::path& root, const Dependencies& dependencie
   return found;
 }
 
-TEST(Layers, EveryIncludeIsDeclared) {
-  EXPECT_THAT(forbidden_includes(source_folder() / "src", declared_dependencies()), IsEmpty());
+TEST(Layers, AFolderIncludesOnlyThoseBeforeIt) {
+  EXPECT_THAT(forbidden_includes(source_folder() / "src", split(SOURCE_FOLDERS, ' ')), IsEmpty());
 }
 
-TEST(Layers, TheGpuKnowsOnlyPlansAndReportsKnowNoGpu) {
-  const Dependencies dependencies = declared_dependencies();
-  EXPECT_THAT(reachable_from("gpu", dependencies), ElementsAre("base", "case", "gpu", "plan"));
-  EXPECT_FALSE(reachable_from("report", dependencies).contains("gpu"));
-}
-
-TEST(Layers, DependenciesHaveNoCycle) {
-  const Dependencies dependencies = declared_dependencies();
-  for (const auto& [folder, direct] : dependencies) {
-    for (const std::string& below : direct)
-      EXPECT_FALSE(reachable_from(below, dependencies).contains(folder)) << folder << " and " << below;
+TEST(Layers, TheGpuKnowsOnlyPlans) {
+  const fs::path root = source_folder() / "src";
+  for (const fs::path& file : fs::directory_iterator(root / "run/gpu")) {
+    for (const std::string& header : project_includes(root, file.lexically_relative(root)))
+      EXPECT_THAT(header, testing::ContainsRegex("^(base|model|run/gpu)/")) << file;
   }
+}
+
+TEST(Layers, EachFolderSaysWhatItIsFor) {
+  for (const std::string& folder : split(SOURCE_FOLDERS, ' '))
+    EXPECT_TRUE(is_present(source_folder() / "src" / folder / "README.md")) << folder;
 }
 
 // The linker would silently take one's destructor for the other's.
 TEST(Layers, NoTwoHeadersDefineTheSameType) {
   std::map<std::string, std::string> homes;
   for (const fs::path& file : fs::recursive_directory_iterator(source_folder() / "src")) {
-    if (file.extension() != ".hpp" || file.parent_path().filename() == "watcher") continue;
+    if (file.extension() != ".hpp" || file.parent_path().filename() == "preload") continue;
     for (const Match& type : find_matches(read_file(file, 1 << 20), R"(\n(?:struct|class) (\w+) [:{])")) {
       const auto [home, is_new] = homes.emplace(type.groups[0], file);
       EXPECT_TRUE(is_new) << type.groups[0] << " is in " << home->second << " and " << file;
@@ -119,7 +94,7 @@ TEST(Layers, AViolationIsCaught) {
   root.write("ops/two/two.cpp", "#include \"ops/one/one.hpp\"\n");
   root.write("top/top.hpp", "#include \"low/low.hpp\"\n");
   root.write("unlisted/file.cpp", "#include \"low/low.hpp\"\n");
-  EXPECT_THAT(forbidden_includes(root.path(), {{"low", {}}, {"ops", {"low"}}, {"top", {"ops"}}}),
+  EXPECT_THAT(forbidden_includes(root.path(), {"low", "ops", "top"}),
               ElementsAre("low/disguised.cpp includes ops/op.hpp", "low/disguised.cpp includes top/top.hpp",
                           "low/upward.cpp includes top/top.hpp", "ops/two/two.cpp includes ops/one/one.hpp",
                           "unlisted/file.cpp includes low/low.hpp"));

@@ -1,1 +1,1 @@
-dnnrepro_tests(reference dnnrepro_ops)
+dnnrepro_tests(reference)

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "base/hash.hpp"
-#include "case/load.hpp"
-#include "case/print.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "reference/outputs.hpp"
 
 namespace dnnrepro::test {

@@ -1,11 +1,11 @@
-// The references against PyTorch's float64 results; see tests/golden/generate.py.
+// The references against PyTorch's float64 results; see tests/reference/golden/generate.py.
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "case/read_case.hpp"
-#include "graph/kinds.hpp"
+#include "model/case/read_case.hpp"
+#include "reference/graph/kinds.hpp"
 #include "reference/outputs.hpp"
 #include "support/support.hpp"
 
@@ -16,7 +16,8 @@ namespace {
 constexpr double kGoldenTolerance = 1e-11;
 
 Json goldens_of(const std::string& op) {
-  return Json::parse(read_file(source_folder() / "tests/golden" / (op + ".json"), 1 << 20)).at("goldens");
+  return Json::parse(read_file(source_folder() / "tests/reference/golden" / (op + ".json"), 1 << 20))
+      .at("goldens");
 }
 
 void load_golden(const Tensor& tensor, const Json& values) {

@@ -1,4 +1,4 @@
-#include "numeric/product.hpp"
+#include "reference/numeric/product.hpp"
 
 #include <gtest/gtest.h>
 

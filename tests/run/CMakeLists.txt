@@ -1,2 +1,1 @@
-dnnrepro_tests(pipeline dnnrepro_run)
-add_dependencies(pipeline_tests dnnrepro stand_in)
+dnnrepro_tests(run)

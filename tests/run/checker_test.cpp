@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
-#include "check/compare.hpp"
-#include "check/outputs.hpp"
-#include "check/sample.hpp"
-#include "check/verdict.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/op.hpp"
+#include "results/check/compare.hpp"
+#include "results/check/outputs.hpp"
+#include "results/check/sample.hpp"
+#include "results/check/verdict.hpp"
 #include "support/checked.hpp"
 
 namespace dnnrepro::test {

@@ -1,11 +1,11 @@
 // The loader against a real cuDNN 8.9, whose version and descriptor calls need no GPU.
 #include <gtest/gtest.h>
 
-#include "case/load.hpp"
-#include "gpu/cudnn_library.hpp"
-#include "gpu/locate.hpp"
+#include "model/case/load.hpp"
+#include "model/plan/plan.hpp"
 #include "ops/op.hpp"
-#include "plan/plan.hpp"
+#include "run/gpu/cudnn_library.hpp"
+#include "run/gpu/locate.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <future>
 
-#include "case/load.hpp"
+#include "model/case/load.hpp"
 #include "ops/op.hpp"
 #include "run/runner.hpp"
 #include "run/worker_pool.hpp"

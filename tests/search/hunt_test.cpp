@@ -4,8 +4,8 @@
 #include <csignal>
 #include <set>
 
-#include "case/load.hpp"
-#include "case/print.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "search/causes.hpp"
 #include "search/generate.hpp"
 #include "support/on_stand_in.hpp"

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "base/hash.hpp"
-#include "case/load.hpp"
-#include "case/print.hpp"
-#include "check/verdict.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
+#include "results/check/verdict.hpp"
 #include "support/on_stand_in.hpp"
 
 namespace dnnrepro::test {

@@ -4,10 +4,10 @@
 #include <numeric>
 #include <set>
 
-#include "case/load.hpp"
-#include "case/npy.hpp"
-#include "case/print.hpp"
-#include "check/verdict.hpp"
+#include "model/case/load.hpp"
+#include "model/case/npy.hpp"
+#include "model/case/print.hpp"
+#include "results/check/verdict.hpp"
 #include "run/runner.hpp"
 #include "search/cut.hpp"
 #include "search/shrink.hpp"

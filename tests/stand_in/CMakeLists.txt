@@ -4,7 +4,7 @@ target_link_libraries(stand_in_settings PUBLIC dnnrepro_base ${CMAKE_DL_LIBS})
 
 function(stand_in_library name version)
   add_library(stand_in_${name} SHARED ${ARGN})
-  target_link_libraries(stand_in_${name} PRIVATE stand_in_settings dnnrepro_plan)
+  target_link_libraries(stand_in_${name} PRIVATE stand_in_settings dnnrepro_model)
   # NVIDIA's libraries version their symbols by their own names, and programs linked with them ask for that.
   target_link_options(stand_in_${name} PRIVATE LINKER:--default-symver LINKER:--exclude-libs,ALL)
   set_target_properties(stand_in_${name} PROPERTIES

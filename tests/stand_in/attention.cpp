@@ -1,8 +1,8 @@
 // What the stand-in knows of attention: enough to match rules, and to make a kernel's mistakes.
 #include "stand_in/attention.hpp"
 
-#include "graph/builder.hpp"
-#include "graph/shapes.hpp"
+#include "reference/graph/builder.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro::stand_in {
 namespace {

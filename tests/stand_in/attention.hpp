@@ -2,7 +2,7 @@
 
 #include "stand_in/job.hpp"
 // The API's declarations come first, to be exported.
-#include "graph/graph.hpp"
+#include "reference/graph/graph.hpp"
 
 namespace dnnrepro::stand_in {
 

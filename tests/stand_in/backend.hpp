@@ -2,7 +2,7 @@
 
 #include "stand_in/job.hpp"
 // The API's declarations come first, to be exported.
-#include "graph/kinds.hpp"
+#include "reference/graph/kinds.hpp"
 
 namespace dnnrepro::stand_in {
 

@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "base/hash.hpp"
-#include "case/schema.hpp"
+#include "model/case/schema.hpp"
 #include "stand_in/device.hpp"
 
 namespace dnnrepro::stand_in {

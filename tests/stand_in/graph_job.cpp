@@ -3,9 +3,9 @@
 
 #include "stand_in/backend.hpp"
 // The API's declarations come first, to be exported.
-#include "graph/graph_yaml.hpp"
-#include "graph/interpreter.hpp"
-#include "graph/shapes.hpp"
+#include "reference/graph/graph_yaml.hpp"
+#include "reference/graph/interpreter.hpp"
+#include "reference/graph/shapes.hpp"
 #include "stand_in/attention.hpp"
 #include "stand_in/device.hpp"
 

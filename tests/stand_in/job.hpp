@@ -2,8 +2,8 @@
 
 #include "stand_in/library.hpp"
 // The API's declarations come first, to be exported.
-#include "case/case.hpp"
-#include "case/tensor.hpp"
+#include "model/case/case.hpp"
+#include "model/case/tensor.hpp"
 
 namespace dnnrepro::stand_in {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "plan/plan.hpp"
+#include "model/plan/plan.hpp"
 #include "stand_in/device.hpp"
 #include "stand_in/settings.hpp"
 

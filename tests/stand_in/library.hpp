@@ -6,8 +6,8 @@
 
 #include <functional>
 
-#include "case/dtype.hpp"
-#include "case/layout.hpp"
+#include "model/case/dtype.hpp"
+#include "model/case/layout.hpp"
 
 struct cudnnTensorStruct {
   dnnrepro::DType type{};

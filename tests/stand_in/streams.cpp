@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "explain/preload/kernels.hpp"
 #include "stand_in/device.hpp"
-#include "watcher/kernels.hpp"
 
 namespace dnnrepro::stand_in {
 namespace {

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "case/load.hpp"
-#include "check/outputs.hpp"
-#include "check/verdict.hpp"
+#include "model/case/load.hpp"
 #include "ops/op.hpp"
+#include "results/check/outputs.hpp"
+#include "results/check/verdict.hpp"
 
 namespace dnnrepro::test {
 

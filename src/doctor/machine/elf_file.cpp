@@ -1,4 +1,4 @@
-#include "inspect/elf_file.hpp"
+#include "doctor/machine/elf_file.hpp"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
-#include "inspect/installation.hpp"
+#include "doctor/machine/installation.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "diagnosis/support_table.hpp"
-#include "gpu/locate.hpp"
-#include "inspect/elf_file.hpp"
+#include "doctor/machine/elf_file.hpp"
+#include "doctor/rules/support_table.hpp"
+#include "run/gpu/locate.hpp"
 
 namespace dnnrepro {
 namespace {

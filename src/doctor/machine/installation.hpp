@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
-#include "diagnosis/installation.hpp"
+#include "doctor/rules/installation.hpp"
 
 namespace dnnrepro {
 

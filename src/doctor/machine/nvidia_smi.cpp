@@ -1,4 +1,4 @@
-#include "inspect/nvidia_smi.hpp"
+#include "doctor/machine/nvidia_smi.hpp"
 
 #include "base/error.hpp"
 #include "base/pattern.hpp"

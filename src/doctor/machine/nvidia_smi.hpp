@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnosis/machine.hpp"
+#include "doctor/rules/machine.hpp"
 
 namespace dnnrepro {
 

@@ -1,11 +1,11 @@
-#include "inspect/python.hpp"
+#include "doctor/machine/python.hpp"
 
 #include "base/error.hpp"
 #include "base/pattern.hpp"
 #include "base/process.hpp"
-#include "gpu/locate.hpp"
-#include "inspect/elf_file.hpp"
-#include "inspect/installation.hpp"
+#include "doctor/machine/elf_file.hpp"
+#include "doctor/machine/installation.hpp"
+#include "run/gpu/locate.hpp"
 
 namespace dnnrepro {
 namespace {

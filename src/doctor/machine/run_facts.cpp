@@ -1,8 +1,8 @@
-#include "inspect/run_facts.hpp"
+#include "doctor/machine/run_facts.hpp"
 
 #include "base/host.hpp"
-#include "gpu/locate.hpp"
-#include "inspect/installation.hpp"
+#include "doctor/machine/installation.hpp"
+#include "run/gpu/locate.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "base/environment.hpp"
-#include "check/result.hpp"
-#include "diagnosis/machine.hpp"
+#include "doctor/rules/machine.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

@@ -4,8 +4,8 @@
 
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
-#include "diagnosis/support_table.hpp"
-#include "pasted/pasted.hpp"
+#include "doctor/pasted/pasted.hpp"
+#include "doctor/rules/support_table.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "pasted/pasted.hpp"
+#include "doctor/pasted/pasted.hpp"
 
 #include <cctype>
 #include <functional>
@@ -9,7 +9,7 @@
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
 #include "base/prefixes.hpp"
-#include "diagnosis/rules.hpp"
+#include "doctor/rules/rules.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/pattern.hpp"
-#include "pasted/pasted.hpp"
+#include "doctor/pasted/pasted.hpp"
 
 namespace dnnrepro {
 namespace {

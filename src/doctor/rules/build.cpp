@@ -1,4 +1,4 @@
-#include "diagnosis/build.hpp"
+#include "doctor/rules/build.hpp"
 
 namespace dnnrepro {
 namespace {

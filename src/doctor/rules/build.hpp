@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnosis/machine.hpp"
-#include "diagnosis/support_table.hpp"
+#include "doctor/rules/machine.hpp"
+#include "doctor/rules/support_table.hpp"
 
 namespace dnnrepro {
 

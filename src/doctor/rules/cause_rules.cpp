@@ -6,8 +6,8 @@
 
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
-#include "diagnosis/build.hpp"
-#include "diagnosis/known_cause.hpp"
+#include "doctor/rules/build.hpp"
+#include "doctor/rules/known_cause.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "diagnosis/finding.hpp"
+#include "doctor/rules/finding.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "diagnosis/installation.hpp"
+#include "doctor/rules/installation.hpp"
 
 namespace dnnrepro {
 

@@ -1,8 +1,8 @@
-#include "diagnosis/known_cause.hpp"
+#include "doctor/rules/known_cause.hpp"
 
-#include "diagnosis/build.hpp"
-#include "diagnosis/row.hpp"
-#include "knowledge/files.hpp"
+#include "doctor/rules/build.hpp"
+#include "doctor/rules/row.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "diagnosis/rules.hpp"
-#include "diagnosis/support_table.hpp"
-#include "knowledge/workaround.hpp"
+#include "doctor/rules/rules.hpp"
+#include "doctor/rules/support_table.hpp"
+#include "results/knowledge/workaround.hpp"
 
 namespace dnnrepro {
 

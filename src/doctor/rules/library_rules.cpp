@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "diagnosis/build.hpp"
-#include "diagnosis/rules.hpp"
+#include "doctor/rules/build.hpp"
+#include "doctor/rules/rules.hpp"
 
 namespace dnnrepro {
 namespace {

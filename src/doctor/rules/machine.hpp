@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "base/environment.hpp"
-#include "case/case.hpp"
-#include "case/failure.hpp"
-#include "diagnosis/installation.hpp"
-#include "diagnosis/release.hpp"
+#include "doctor/rules/installation.hpp"
+#include "doctor/rules/release.hpp"
+#include "model/case/case.hpp"
+#include "model/case/failure.hpp"
 
 namespace dnnrepro {
 

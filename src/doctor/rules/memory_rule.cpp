@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/pattern.hpp"
-#include "diagnosis/known_cause.hpp"
+#include "doctor/rules/known_cause.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/pattern.hpp"
-#include "diagnosis/build.hpp"
-#include "diagnosis/known_cause.hpp"
-#include "knowledge/known_problem.hpp"
+#include "doctor/rules/build.hpp"
+#include "doctor/rules/known_cause.hpp"
+#include "results/knowledge/known_problem.hpp"
 
 namespace dnnrepro {
 namespace {

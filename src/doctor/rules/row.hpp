@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnosis/support_table.hpp"
-#include "knowledge/files.hpp"
+#include "doctor/rules/support_table.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 

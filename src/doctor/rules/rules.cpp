@@ -1,4 +1,4 @@
-#include "diagnosis/rules.hpp"
+#include "doctor/rules/rules.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnosis/finding.hpp"
-#include "diagnosis/machine.hpp"
+#include "doctor/rules/finding.hpp"
+#include "doctor/rules/machine.hpp"
 
 namespace dnnrepro {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "diagnosis/build.hpp"
-#include "diagnosis/rules.hpp"
+#include "doctor/rules/build.hpp"
+#include "doctor/rules/rules.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,11 +1,11 @@
-#include "diagnosis/support_table.hpp"
+#include "doctor/rules/support_table.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
-#include "diagnosis/row.hpp"
-#include "knowledge/files.hpp"
+#include "doctor/rules/row.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 namespace {

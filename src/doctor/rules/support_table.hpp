@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnosis/release.hpp"
+#include "doctor/rules/release.hpp"
 
 namespace dnnrepro {
 

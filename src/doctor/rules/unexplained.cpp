@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "diagnosis/build.hpp"
-#include "diagnosis/known_cause.hpp"
-#include "diagnosis/rules.hpp"
+#include "doctor/rules/build.hpp"
+#include "doctor/rules/known_cause.hpp"
+#include "doctor/rules/rules.hpp"
 
 namespace dnnrepro {
 namespace {

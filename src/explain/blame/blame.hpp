@@ -1,11 +1,11 @@
 #pragma once
 
 #include "doctor/diagnose.hpp"
-#include "explain/markdown.hpp"
-#include "knowledge/workaround.hpp"
+#include "explain/blame/markdown.hpp"
+#include "explain/evidence/capture.hpp"
+#include "results/knowledge/workaround.hpp"
 #include "run/runner.hpp"
 #include "search/shrink.hpp"
-#include "watch/capture.hpp"
 
 namespace dnnrepro {
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "explain/blame.hpp"
-#include "report/record.hpp"
+#include "explain/blame/blame.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 namespace {

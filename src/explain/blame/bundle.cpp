@@ -1,4 +1,4 @@
-#include "explain/bundle.hpp"
+#include "explain/blame/bundle.hpp"
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -6,15 +6,15 @@
 #include "base/interrupt.hpp"
 #include "base/own_files.hpp"
 #include "base/path_text.hpp"
-#include "case/npy.hpp"
-#include "case/print.hpp"
-#include "check/observed.hpp"
-#include "emit/emit.hpp"
-#include "explain/markdown.hpp"
-#include "explain/own_data.hpp"
-#include "explain/redact.hpp"
+#include "explain/blame/markdown.hpp"
+#include "explain/blame/own_data.hpp"
+#include "explain/blame/redact.hpp"
+#include "explain/evidence/capture.hpp"
+#include "model/case/npy.hpp"
+#include "model/case/print.hpp"
+#include "results/check/observed.hpp"
+#include "results/emit/emit.hpp"
 #include "run/trial.hpp"
-#include "watch/capture.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explain/markdown.hpp"
+#include "explain/blame/markdown.hpp"
 
 namespace dnnrepro {
 

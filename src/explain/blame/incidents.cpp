@@ -1,14 +1,14 @@
-#include "explain/incidents.hpp"
+#include "explain/blame/incidents.hpp"
 
 #include <ranges>
 
 #include "base/scratch_folder.hpp"
-#include "case/print.hpp"
-#include "case/status.hpp"
-#include "check/verdict.hpp"
-#include "diagnosis/rules.hpp"
-#include "explain/replay.hpp"
-#include "watch/inspect_call.hpp"
+#include "doctor/rules/rules.hpp"
+#include "explain/blame/replay.hpp"
+#include "explain/evidence/inspect_call.hpp"
+#include "model/case/print.hpp"
+#include "model/case/status.hpp"
+#include "results/check/verdict.hpp"
 
 namespace dnnrepro {
 namespace {

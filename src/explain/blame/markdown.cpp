@@ -1,8 +1,8 @@
-#include "explain/markdown.hpp"
+#include "explain/blame/markdown.hpp"
 
-#include "case/print.hpp"
-#include "explain/own_data.hpp"
-#include "report/facts.hpp"
+#include "explain/blame/own_data.hpp"
+#include "model/case/print.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "doctor/diagnose.hpp"
-#include "explain/snippets.hpp"
-#include "knowledge/workaround.hpp"
-#include "report/record.hpp"
+#include "explain/blame/snippets.hpp"
+#include "results/knowledge/workaround.hpp"
+#include "results/report/record.hpp"
 #include "search/shrink.hpp"
 
 namespace dnnrepro {

@@ -1,11 +1,11 @@
-#include "explain/own_data.hpp"
+#include "explain/blame/own_data.hpp"
 
 #include <set>
 
 #include "base/own_files.hpp"
 #include "base/path_text.hpp"
 #include "base/pattern.hpp"
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 namespace dnnrepro {
 

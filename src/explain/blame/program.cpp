@@ -1,8 +1,8 @@
 // Explains a whole program, or its log, by the likeliest of the things that went wrong in it.
 #include "doctor/examine.hpp"
-#include "explain/incidents.hpp"
-#include "explain/replay.hpp"
-#include "inspect/python.hpp"
+#include "doctor/machine/python.hpp"
+#include "explain/blame/incidents.hpp"
+#include "explain/blame/replay.hpp"
 
 namespace dnnrepro {
 namespace {

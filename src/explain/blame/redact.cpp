@@ -1,4 +1,4 @@
-#include "explain/redact.hpp"
+#include "explain/blame/redact.hpp"
 
 #include <pwd.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 

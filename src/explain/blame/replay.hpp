@@ -1,6 +1,6 @@
 #pragma once
 
-#include "explain/blame.hpp"
+#include "explain/blame/blame.hpp"
 
 namespace dnnrepro {
 

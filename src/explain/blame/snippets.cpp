@@ -1,4 +1,4 @@
-#include "explain/snippets.hpp"
+#include "explain/blame/snippets.hpp"
 
 #include <future>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emit/emit.hpp"
+#include "results/emit/emit.hpp"
 #include "run/runner.hpp"
 
 namespace dnnrepro {

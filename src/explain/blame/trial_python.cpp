@@ -1,4 +1,4 @@
-#include "explain/trial_python.hpp"
+#include "explain/blame/trial_python.hpp"
 
 namespace dnnrepro {
 namespace {

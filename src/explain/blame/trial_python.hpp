@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "knowledge/workaround.hpp"
+#include "results/knowledge/workaround.hpp"
 
 namespace dnnrepro {
 

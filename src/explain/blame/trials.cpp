@@ -1,8 +1,8 @@
-#include "explain/trials.hpp"
+#include "explain/blame/trials.hpp"
 
 #include "base/scratch_folder.hpp"
-#include "explain/bundle.hpp"
-#include "explain/trial_python.hpp"
+#include "explain/blame/bundle.hpp"
+#include "explain/blame/trial_python.hpp"
 
 namespace dnnrepro {
 namespace {

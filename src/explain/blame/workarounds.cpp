@@ -1,4 +1,4 @@
-#include "explain/workarounds.hpp"
+#include "explain/blame/workarounds.hpp"
 
 #include <nlohmann/json.hpp>
 

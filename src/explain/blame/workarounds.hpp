@@ -1,7 +1,7 @@
 #pragma once
 
-#include "explain/blame.hpp"
-#include "knowledge/known_problem.hpp"
+#include "explain/blame/blame.hpp"
+#include "results/knowledge/known_problem.hpp"
 
 namespace dnnrepro {
 

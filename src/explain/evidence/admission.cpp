@@ -1,9 +1,9 @@
 // A watched process's new calls: what the watcher is to do with them, and which are checked.
 #include "base/host.hpp"
 #include "base/interrupt.hpp"
-#include "case/npy.hpp"
+#include "explain/evidence/process.hpp"
+#include "model/case/npy.hpp"
 #include "ops/op.hpp"
-#include "watch/process.hpp"
 
 namespace dnnrepro {
 namespace {

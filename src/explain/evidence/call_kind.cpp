@@ -1,11 +1,11 @@
-#include "watch/call_kind.hpp"
+#include "explain/evidence/call_kind.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include "explain/evidence/regions.hpp"
 #include "import/case_folder.hpp"
 #include "import/parse_call.hpp"
 #include "ops/op.hpp"
-#include "watch/regions.hpp"
 
 namespace dnnrepro {
 namespace {

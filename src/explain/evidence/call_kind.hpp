@@ -3,10 +3,10 @@
 #include <map>
 #include <memory>
 
-#include "case/schema.hpp"
+#include "explain/preload/protocol.hpp"
 #include "import/record_readings.hpp"
-#include "plan/readbacks.hpp"
-#include "watcher/protocol.hpp"
+#include "model/case/schema.hpp"
+#include "model/plan/readbacks.hpp"
 
 namespace dnnrepro {
 

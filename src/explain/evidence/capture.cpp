@@ -1,13 +1,13 @@
-#include "watch/capture.hpp"
+#include "explain/evidence/capture.hpp"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "case/status.hpp"
-#include "watch/error_tap.hpp"
-#include "watch/program_log.hpp"
-#include "watch/signal_relay.hpp"
+#include "explain/evidence/error_tap.hpp"
+#include "explain/evidence/program_log.hpp"
+#include "explain/evidence/signal_relay.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,9 +3,9 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
+#include "explain/evidence/ending.hpp"
+#include "explain/evidence/incident.hpp"
 #include "import/imported.hpp"
-#include "watch/ending.hpp"
-#include "watch/incident.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "watch/checker.hpp"
+#include "explain/evidence/checker.hpp"
 
 #include <sys/resource.h>
 #include <unistd.h>

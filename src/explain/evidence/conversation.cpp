@@ -1,9 +1,9 @@
-#include "watch/conversation.hpp"
+#include "explain/evidence/conversation.hpp"
 
 #include "base/host.hpp"
-#include "case/status.hpp"
+#include "doctor/machine/nvidia_smi.hpp"
 #include "import/parse_call.hpp"
-#include "inspect/nvidia_smi.hpp"
+#include "model/case/status.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "watch/process.hpp"
+#include "explain/evidence/process.hpp"
 
 namespace dnnrepro {
 

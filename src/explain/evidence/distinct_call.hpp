@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/inspect_call.hpp"
+#include "explain/evidence/inspect_call.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "watch/ending.hpp"
+#include "explain/evidence/ending.hpp"
 
 #include <cuda.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "watch/error_tap.hpp"
+#include "explain/evidence/error_tap.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "diagnosis/machine.hpp"
+#include "doctor/rules/machine.hpp"
+#include "explain/evidence/snapshot.hpp"
 #include "import/imported.hpp"
-#include "watch/snapshot.hpp"
 
 namespace dnnrepro {
 

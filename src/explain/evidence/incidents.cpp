@@ -1,6 +1,6 @@
 // What a watched process's record comes to, once it has ended.
-#include "case/status.hpp"
-#include "watch/process.hpp"
+#include "explain/evidence/process.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,10 +1,10 @@
-#include "watch/inspect_call.hpp"
+#include "explain/evidence/inspect_call.hpp"
 
 #include <mutex>
 
 #include "base/parallel.hpp"
-#include "check/compare.hpp"
-#include "check/verdict.hpp"
+#include "results/check/compare.hpp"
+#include "results/check/verdict.hpp"
 
 namespace dnnrepro {
 namespace {

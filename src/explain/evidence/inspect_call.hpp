@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/snapshot.hpp"
+#include "explain/evidence/snapshot.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "watch/non_finite.hpp"
+#include "explain/evidence/non_finite.hpp"
 
 namespace dnnrepro {
 namespace {

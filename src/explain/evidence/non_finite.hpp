@@ -1,8 +1,8 @@
 #pragma once
 
-#include "watch/distinct_call.hpp"
-#include "watch/ending.hpp"
-#include "watch/incident.hpp"
+#include "explain/evidence/distinct_call.hpp"
+#include "explain/evidence/ending.hpp"
+#include "explain/evidence/incident.hpp"
 
 namespace dnnrepro {
 

@@ -1,10 +1,10 @@
 // Follows a watched process's calls as the GPU gets through them.
-#include "watch/process.hpp"
+#include "explain/evidence/process.hpp"
 
 #include <bit>
 #include <cstring>
 
-#include "case/status.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,8 +3,8 @@
 #include <deque>
 #include <unordered_map>
 
-#include "watch/non_finite.hpp"
-#include "watch/shared_state.hpp"
+#include "explain/evidence/non_finite.hpp"
+#include "explain/evidence/shared_state.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "watch/program_log.hpp"
+#include "explain/evidence/program_log.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "explain/evidence/server.hpp"
 #include "import/log_pipes.hpp"
-#include "watch/server.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "watch/regions.hpp"
+#include "explain/evidence/regions.hpp"
 
 #include <map>
 

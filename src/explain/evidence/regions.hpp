@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/call_kind.hpp"
+#include "explain/evidence/call_kind.hpp"
 
 namespace dnnrepro {
 

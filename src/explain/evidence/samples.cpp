@@ -1,4 +1,4 @@
-#include "watch/samples.hpp"
+#include "explain/evidence/samples.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "watch/capture.hpp"
+#include "explain/evidence/capture.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "watch/server.hpp"
+#include "explain/evidence/server.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "watch/conversation.hpp"
+#include "explain/evidence/conversation.hpp"
 
 namespace dnnrepro {
 namespace {

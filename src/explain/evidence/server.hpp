@@ -3,7 +3,7 @@
 #include <list>
 #include <thread>
 
-#include "watch/process.hpp"
+#include "explain/evidence/process.hpp"
 
 namespace dnnrepro {
 

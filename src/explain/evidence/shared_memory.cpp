@@ -1,4 +1,4 @@
-#include "watch/shared_memory.hpp"
+#include "explain/evidence/shared_memory.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>

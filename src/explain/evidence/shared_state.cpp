@@ -1,7 +1,7 @@
-#include "watch/shared_state.hpp"
+#include "explain/evidence/shared_state.hpp"
 
 #include "base/host.hpp"
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 namespace dnnrepro {
 

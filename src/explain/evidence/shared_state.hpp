@@ -4,9 +4,9 @@
 #include <mutex>
 #include <set>
 
+#include "explain/evidence/capture.hpp"
+#include "explain/evidence/checker.hpp"
 #include "import/importer.hpp"
-#include "watch/capture.hpp"
-#include "watch/checker.hpp"
 
 namespace dnnrepro {
 

@@ -1,6 +1,6 @@
-#include "watch/snapshot.hpp"
+#include "explain/evidence/snapshot.hpp"
 
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 namespace dnnrepro {
 

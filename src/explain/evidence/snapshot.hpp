@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "watch/call_kind.hpp"
-#include "watch/shared_memory.hpp"
+#include "explain/evidence/call_kind.hpp"
+#include "explain/evidence/shared_memory.hpp"
 
 namespace dnnrepro {
 

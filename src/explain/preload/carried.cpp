@@ -1,5 +1,5 @@
 // The only file here that is a part of dnnrepro itself.
-#include "watcher/protocol.hpp"
+#include "explain/preload/protocol.hpp"
 
 asm(".pushsection .rodata\n.hidden dnnrepro_watcher_start, dnnrepro_watcher_end\n"
     "dnnrepro_watcher_start: .incbin \"" WATCHER_FILE "\"\ndnnrepro_watcher_end:\n.popsection");

@@ -1,4 +1,4 @@
-#include "watcher/channel.hpp"
+#include "explain/preload/channel.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

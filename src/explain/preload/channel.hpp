@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "watcher/protocol.hpp"
+#include "explain/preload/protocol.hpp"
 
 namespace dnnrepro::watcher {
 

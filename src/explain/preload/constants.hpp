@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "watcher/libraries.hpp"
+#include "explain/preload/libraries.hpp"
 
 namespace dnnrepro::watcher {
 

@@ -1,5 +1,5 @@
 // The text of a description, and the values that need no question to cuDNN.
-#include "watcher/description.hpp"
+#include "explain/preload/description.hpp"
 
 #include <algorithm>
 #include <charconv>

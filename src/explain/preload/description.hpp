@@ -5,9 +5,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include "watcher/constants.hpp"
-#include "watcher/libraries.hpp"
-#include "watcher/protocol.hpp"
+#include "explain/preload/constants.hpp"
+#include "explain/preload/libraries.hpp"
+#include "explain/preload/protocol.hpp"
 
 namespace dnnrepro::watcher {
 

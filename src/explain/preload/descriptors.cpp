@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "watcher/description.hpp"
+#include "explain/preload/description.hpp"
 
 namespace dnnrepro::watcher {
 namespace {

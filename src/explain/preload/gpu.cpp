@@ -1,4 +1,4 @@
-#include "watcher/gpu.hpp"
+#include "explain/preload/gpu.hpp"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cstdlib>
 
-#include "watcher/state.hpp"
+#include "explain/preload/state.hpp"
 
 asm(".pushsection .rodata\n.hidden dnnrepro_kernels\ndnnrepro_kernels: .incbin \"" KERNELS_FILE
     "\"\n.byte 0\n.popsection");

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <string>
 
-#include "watcher/libraries.hpp"
-#include "watcher/protocol.hpp"
+#include "explain/preload/libraries.hpp"
+#include "explain/preload/protocol.hpp"
 
 namespace dnnrepro::watcher {
 

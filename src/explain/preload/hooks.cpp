@@ -1,6 +1,6 @@
 // The cuDNN functions that the watcher stands in for. Where a reader takes an argument from cuDNN's log too,
 // it has the name that the log gives it.
-#include "watcher/roles.hpp"
+#include "explain/preload/roles.hpp"
 
 // In cuDNN's headers only from 9.5 on.
 extern "C" __attribute__((visibility("default"))) cudnnStatus_t cudnnBackendPopulateCudaGraph(cudnnHandle_t,

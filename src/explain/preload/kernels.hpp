@@ -3,7 +3,7 @@
 // The two kernels that the watcher queues round each call. ci/make-ptx.sh compiles them into kernels.ptx, so
 // that building needs no CUDA compiler. The tests' stand-in runs the same code as one thread on the CPU.
 
-#include "watcher/scan.hpp"
+#include "explain/preload/scan.hpp"
 
 namespace dnnrepro::watcher {
 

@@ -7,7 +7,7 @@
 
 #include <string>
 
-#include "watcher/symbols.hpp"
+#include "explain/preload/symbols.hpp"
 
 namespace dnnrepro::watcher {
 

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "watcher/scan.hpp"
+#include "explain/preload/scan.hpp"
 
 namespace dnnrepro::watcher {
 

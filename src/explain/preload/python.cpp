@@ -1,5 +1,5 @@
 // Uses only public functions that Python has had since 3.9, and needs none of its headers.
-#include "watcher/python.hpp"
+#include "explain/preload/python.hpp"
 
 #include <dlfcn.h>
 
@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "watcher/state.hpp"
+#include "explain/preload/state.hpp"
 
 namespace dnnrepro::watcher {
 namespace {

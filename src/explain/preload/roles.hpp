@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "watcher/watched_call.hpp"
+#include "explain/preload/watched_call.hpp"
 
 namespace dnnrepro::watcher {
 

@@ -1,4 +1,4 @@
-#include "watcher/state.hpp"
+#include "explain/preload/state.hpp"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -9,9 +9,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "watcher/channel.hpp"
-#include "watcher/gpu.hpp"
-#include "watcher/libraries.hpp"
+#include "explain/preload/channel.hpp"
+#include "explain/preload/gpu.hpp"
+#include "explain/preload/libraries.hpp"
 
 namespace dnnrepro::watcher {
 

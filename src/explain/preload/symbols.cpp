@@ -1,6 +1,6 @@
 // Finds the function that each caller meant. A process may hold more than one cuDNN, and has to keep using
 // the ones that it chose.
-#include "watcher/symbols.hpp"
+#include "explain/preload/symbols.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "watcher/python.hpp"
-#include "watcher/state.hpp"
-#include "watcher/xla.hpp"
+#include "explain/preload/python.hpp"
+#include "explain/preload/state.hpp"
+#include "explain/preload/xla.hpp"
 
 namespace dnnrepro::watcher {
 namespace {

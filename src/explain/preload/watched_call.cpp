@@ -1,4 +1,4 @@
-#include "watcher/watched_call.hpp"
+#include "explain/preload/watched_call.hpp"
 
 #include <sys/mman.h>
 #include <sys/uio.h>
@@ -7,7 +7,7 @@
 #include <bit>
 #include <utility>
 
-#include "watcher/python.hpp"
+#include "explain/preload/python.hpp"
 
 namespace dnnrepro::watcher {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "watcher/description.hpp"
-#include "watcher/state.hpp"
+#include "explain/preload/description.hpp"
+#include "explain/preload/state.hpp"
 
 namespace dnnrepro::watcher {
 

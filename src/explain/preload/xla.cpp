@@ -1,9 +1,9 @@
-#include "watcher/xla.hpp"
+#include "explain/preload/xla.hpp"
 
 #include <cstdlib>
 #include <string>
 
-#include "watcher/protocol.hpp"
+#include "explain/preload/protocol.hpp"
 
 namespace dnnrepro::watcher {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "call/reading.hpp"
-#include "graph/logged.hpp"
+#include "model/call/reading.hpp"
+#include "reference/graph/logged.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "call/argument.hpp"
+#include "model/call/argument.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "call/call.hpp"
+#include "model/call/call.hpp"
 
 namespace dnnrepro {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "call/argument.hpp"
+#include "model/call/argument.hpp"
 
 namespace dnnrepro {
 

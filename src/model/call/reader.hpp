@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "call/call.hpp"
-#include "call/reading.hpp"
+#include "model/call/call.hpp"
+#include "model/call/reading.hpp"
 
 namespace dnnrepro {
 

@@ -1,12 +1,12 @@
-#include "call/reading.hpp"
+#include "model/call/reading.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "case/dtype.hpp"
-#include "case/layout.hpp"
+#include "model/case/dtype.hpp"
+#include "model/case/layout.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "call/call.hpp"
-#include "case/param.hpp"
+#include "model/call/call.hpp"
+#include "model/case/param.hpp"
 
 namespace dnnrepro {
 

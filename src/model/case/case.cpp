@@ -1,6 +1,6 @@
-#include "case/case.hpp"
+#include "model/case/case.hpp"
 
-#include "case/schema.hpp"
+#include "model/case/schema.hpp"
 
 namespace dnnrepro {
 

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "base/version.hpp"
-#include "case/data.hpp"
-#include "case/known.hpp"
-#include "case/param.hpp"
+#include "model/case/data.hpp"
+#include "model/case/known.hpp"
+#include "model/case/param.hpp"
 
 namespace dnnrepro {
 

@@ -1,10 +1,10 @@
-#include "case/data.hpp"
+#include "model/case/data.hpp"
 
 #include <array>
 
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 namespace dnnrepro {
 namespace {

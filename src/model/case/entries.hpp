@@ -1,6 +1,6 @@
 #pragma once
 
-#include "case/yaml.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

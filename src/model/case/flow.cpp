@@ -1,9 +1,9 @@
-#include "case/flow.hpp"
+#include "model/case/flow.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "case/param.hpp"
-#include "case/yaml.hpp"
+#include "model/case/param.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

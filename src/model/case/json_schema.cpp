@@ -1,9 +1,9 @@
-#include "case/json_schema.hpp"
+#include "model/case/json_schema.hpp"
 
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "case/read_case.hpp"
+#include "model/case/read_case.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,11 +1,11 @@
-#include "case/known.hpp"
+#include "model/case/known.hpp"
 
 #include <cmath>
 
-#include "case/entries.hpp"
-#include "case/flow.hpp"
-#include "case/scalars.hpp"
-#include "case/status.hpp"
+#include "model/case/entries.hpp"
+#include "model/case/flow.hpp"
+#include "model/case/scalars.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 namespace {

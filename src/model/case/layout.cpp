@@ -1,4 +1,4 @@
-#include "case/layout.hpp"
+#include "model/case/layout.hpp"
 
 #include <numeric>
 

@@ -1,8 +1,8 @@
-#include "case/load.hpp"
+#include "model/case/load.hpp"
 
 #include "base/hash.hpp"
-#include "case/print.hpp"
-#include "case/read_case.hpp"
+#include "model/case/print.hpp"
+#include "model/case/read_case.hpp"
 
 namespace dnnrepro {
 namespace {

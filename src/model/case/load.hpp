@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "case/schema.hpp"
+#include "model/case/schema.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 #include <charconv>
 #include <cstring>

@@ -6,7 +6,7 @@
 #include "base/files.hpp"
 #include "base/mapped_file.hpp"
 #include "base/text.hpp"
-#include "case/tensor.hpp"
+#include "model/case/tensor.hpp"
 
 namespace dnnrepro {
 

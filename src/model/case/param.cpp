@@ -1,11 +1,11 @@
-#include "case/param.hpp"
+#include "model/case/param.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/json.hpp"
-#include "case/flow.hpp"
-#include "case/yaml.hpp"
+#include "model/case/flow.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

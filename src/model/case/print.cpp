@@ -1,13 +1,13 @@
-#include "case/print.hpp"
+#include "model/case/print.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
 #include "base/path_text.hpp"
-#include "case/flow.hpp"
-#include "case/npy.hpp"
-#include "case/schema.hpp"
-#include "case/yaml.hpp"
+#include "model/case/flow.hpp"
+#include "model/case/npy.hpp"
+#include "model/case/schema.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,11 +1,11 @@
-#include "case/read_case.hpp"
+#include "model/case/read_case.hpp"
 
 #include <cmath>
 
 #include "base/path_text.hpp"
-#include "case/entries.hpp"
-#include "case/scalars.hpp"
-#include "case/status.hpp"
+#include "model/case/entries.hpp"
+#include "model/case/scalars.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 namespace {

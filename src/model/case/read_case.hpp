@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "case/schema.hpp"
-#include "case/yaml.hpp"
+#include "model/case/schema.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

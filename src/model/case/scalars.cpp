@@ -1,4 +1,4 @@
-#include "case/scalars.hpp"
+#include "model/case/scalars.hpp"
 
 #include <charconv>
 #include <cmath>

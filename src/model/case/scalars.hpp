@@ -1,7 +1,7 @@
 #pragma once
 
-#include "case/param.hpp"
-#include "case/yaml.hpp"
+#include "model/case/param.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

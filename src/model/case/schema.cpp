@@ -1,7 +1,7 @@
-#include "case/schema.hpp"
+#include "model/case/schema.hpp"
 
 #include "base/json.hpp"
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.hpp"
-#include "case/case.hpp"
+#include "model/case/case.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "case/status.hpp"
+#include "model/case/status.hpp"
 
 #include "base/error.hpp"
 

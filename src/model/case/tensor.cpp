@@ -1,4 +1,4 @@
-#include "case/tensor.hpp"
+#include "model/case/tensor.hpp"
 
 #include <array>
 #include <atomic>

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "base/memory.hpp"
-#include "case/dtype.hpp"
-#include "case/layout.hpp"
+#include "model/case/dtype.hpp"
+#include "model/case/layout.hpp"
 
 namespace dnnrepro {
 

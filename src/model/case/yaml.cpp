@@ -1,4 +1,4 @@
-#include "case/yaml.hpp"
+#include "model/case/yaml.hpp"
 
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>

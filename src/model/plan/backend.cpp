@@ -1,4 +1,4 @@
-#include "plan/backend.hpp"
+#include "model/plan/backend.hpp"
 
 namespace dnnrepro {
 namespace {

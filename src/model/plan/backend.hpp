@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/plan.hpp"
+#include "model/plan/plan.hpp"
 
 namespace dnnrepro {
 

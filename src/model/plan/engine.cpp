@@ -1,4 +1,4 @@
-#include "plan/engine.hpp"
+#include "model/plan/engine.hpp"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/backend.hpp"
+#include "model/plan/backend.hpp"
 
 namespace dnnrepro {
 

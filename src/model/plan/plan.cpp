@@ -1,4 +1,4 @@
-#include "plan/plan.hpp"
+#include "model/plan/plan.hpp"
 
 #include <array>
 #include <cmath>

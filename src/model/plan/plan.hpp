@@ -6,8 +6,8 @@
 #include <functional>
 #include <utility>
 
-#include "case/schema.hpp"
-#include "plan/step.hpp"
+#include "model/case/schema.hpp"
+#include "model/plan/step.hpp"
 
 namespace dnnrepro {
 

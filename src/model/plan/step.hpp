@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "plan/operand.hpp"
+#include "model/plan/operand.hpp"
 
 namespace dnnrepro {
 

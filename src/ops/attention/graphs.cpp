@@ -1,6 +1,6 @@
 // The graphs that cudnn-frontend builds, without the masks and refusals by which it avoids cuDNN's defects.
-#include "graph/builder.hpp"
 #include "ops/attention/attention.hpp"
+#include "reference/graph/builder.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "case/flow.hpp"
+#include "model/case/flow.hpp"
 #include "ops/attention/attention.hpp"
 
 #include <numeric>

@@ -1,10 +1,10 @@
 // Guesses an attention's parameters from a program's graph, and keeps them only if they give that graph
 // again.
-#include "case/flow.hpp"
-#include "graph/builder.hpp"
-#include "graph/same_graph.hpp"
+#include "model/case/flow.hpp"
 #include "ops/attention/attention.hpp"
 #include "ops/graph_reading.hpp"
+#include "reference/graph/builder.hpp"
+#include "reference/graph/same_graph.hpp"
 
 namespace dnnrepro {
 namespace {

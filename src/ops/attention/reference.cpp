@@ -1,8 +1,8 @@
 #include <atomic>
 
 #include "base/parallel.hpp"
-#include "graph/builder.hpp"
 #include "ops/attention/attention.hpp"
+#include "reference/graph/builder.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "call/reader.hpp"
+#include "model/call/reader.hpp"
 #include "ops/batchnorm/batchnorm.hpp"
 
 namespace dnnrepro {

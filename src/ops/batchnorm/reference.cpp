@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "numeric/sums.hpp"
 #include "ops/batchnorm/batchnorm.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {

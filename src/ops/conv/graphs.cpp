@@ -1,5 +1,5 @@
-#include "graph/builder.hpp"
 #include "ops/conv/conv.hpp"
+#include "reference/graph/builder.hpp"
 
 namespace dnnrepro {
 namespace {

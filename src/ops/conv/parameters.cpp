@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "case/flow.hpp"
-#include "case/scalars.hpp"
+#include "model/case/flow.hpp"
+#include "model/case/scalars.hpp"
 #include "ops/conv/conv.hpp"
 
 namespace dnnrepro {

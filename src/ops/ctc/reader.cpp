@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "call/reader.hpp"
+#include "model/call/reader.hpp"
 #include "ops/ctc/ctc.hpp"
 
 namespace dnnrepro {

@@ -1,8 +1,8 @@
 // How shrink changes a graph, and how hunt draws one.
-#include "graph/builder.hpp"
-#include "graph/edits.hpp"
-#include "graph/shapes.hpp"
 #include "ops/graph/graph_op.hpp"
+#include "reference/graph/builder.hpp"
+#include "reference/graph/edits.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

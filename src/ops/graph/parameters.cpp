@@ -1,7 +1,7 @@
-#include "graph/graph_yaml.hpp"
-#include "graph/interpreter.hpp"
+#include "model/plan/plan.hpp"
 #include "ops/graph/graph_op.hpp"
-#include "plan/plan.hpp"
+#include "reference/graph/graph_yaml.hpp"
+#include "reference/graph/interpreter.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "base/parallel.hpp"
-#include "numeric/sums.hpp"
 #include "ops/grid_sample/footprint.hpp"
 #include "ops/grid_sample/grid_sample.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/parallel.hpp"
-#include "numeric/sums.hpp"
 #include "ops/pool/pool.hpp"
 #include "ops/pool/windows.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {

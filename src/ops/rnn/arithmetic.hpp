@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "numeric/product.hpp"
+#include "reference/numeric/product.hpp"
 
 namespace dnnrepro {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "call/reader.hpp"
+#include "model/call/reader.hpp"
 #include "ops/op.hpp"
 #include "ops/rnn/rnn.hpp"
 

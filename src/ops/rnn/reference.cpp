@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "base/hash.hpp"
-#include "numeric/sums.hpp"
 #include "ops/rnn/network.hpp"
 #include "ops/rnn/rounding.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "call/reader.hpp"
+#include "model/call/reader.hpp"
 
 #include "ops/softmax/softmax.hpp"
 

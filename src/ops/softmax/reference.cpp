@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/parallel.hpp"
-#include "numeric/sums.hpp"
 #include "ops/softmax/softmax.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {

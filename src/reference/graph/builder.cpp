@@ -1,6 +1,6 @@
-#include "graph/builder.hpp"
+#include "reference/graph/builder.hpp"
 
-#include "graph/shapes.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 

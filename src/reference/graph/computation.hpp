@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/graph.hpp"
-#include "graph/tile.hpp"
+#include "reference/graph/graph.hpp"
+#include "reference/graph/tile.hpp"
 
 namespace dnnrepro {
 

@@ -1,9 +1,9 @@
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
-#include "graph/dot_product.hpp"
-#include "numeric/engine_noise.hpp"
+#include "reference/graph/dot_product.hpp"
+#include "reference/numeric/engine_noise.hpp"
 
 namespace dnnrepro {
 namespace {

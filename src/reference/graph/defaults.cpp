@@ -1,8 +1,8 @@
-#include "graph/graph_yaml.hpp"
+#include "reference/graph/graph_yaml.hpp"
 
 #include <ranges>
 
-#include "graph/shapes.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

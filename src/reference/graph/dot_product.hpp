@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "numeric/sums.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 

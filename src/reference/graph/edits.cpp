@@ -1,9 +1,9 @@
-#include "graph/edits.hpp"
+#include "reference/graph/edits.hpp"
 
 #include <ranges>
 
-#include "graph/graph_yaml.hpp"
-#include "graph/shapes.hpp"
+#include "reference/graph/graph_yaml.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "graph/evaluator.hpp"
+#include "reference/graph/evaluator.hpp"
 
 #include <numeric>
 #include <set>
@@ -6,7 +6,7 @@
 #include "base/host.hpp"
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
-#include "graph/expand.hpp"
+#include "reference/graph/expand.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/budget.hpp"
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
 namespace dnnrepro {
 

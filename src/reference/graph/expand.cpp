@@ -1,7 +1,7 @@
-#include "graph/expand.hpp"
+#include "reference/graph/expand.hpp"
 
-#include "graph/builder.hpp"
-#include "graph/shapes.hpp"
+#include "reference/graph/builder.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,9 +1,9 @@
-#include "graph/functions.hpp"
+#include "reference/graph/functions.hpp"
 
 #include <numbers>
 
 #include "base/parallel.hpp"
-#include "numeric/product.hpp"
+#include "reference/numeric/product.hpp"
 
 namespace dnnrepro {
 namespace {

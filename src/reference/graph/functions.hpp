@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "graph/graph.hpp"
+#include "reference/graph/graph.hpp"
 
 namespace dnnrepro {
 

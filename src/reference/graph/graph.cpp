@@ -1,4 +1,4 @@
-#include "graph/graph.hpp"
+#include "reference/graph/graph.hpp"
 
 #include <set>
 

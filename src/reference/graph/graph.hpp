@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/kinds.hpp"
-#include "plan/engine.hpp"
+#include "model/plan/engine.hpp"
+#include "reference/graph/kinds.hpp"
 
 namespace dnnrepro {
 

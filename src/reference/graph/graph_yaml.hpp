@@ -1,7 +1,7 @@
 #pragma once
 
-#include "case/yaml.hpp"
-#include "graph/graph.hpp"
+#include "model/case/yaml.hpp"
+#include "reference/graph/graph.hpp"
 
 namespace dnnrepro {
 

@@ -1,6 +1,6 @@
-#include "graph/interpreter.hpp"
+#include "reference/graph/interpreter.hpp"
 
-#include "numeric/engine_noise.hpp"
+#include "reference/numeric/engine_noise.hpp"
 
 namespace dnnrepro {
 namespace {

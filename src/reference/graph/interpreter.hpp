@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/evaluator.hpp"
-#include "numeric/expected.hpp"
+#include "reference/graph/evaluator.hpp"
+#include "reference/numeric/expected.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "graph/kinds.hpp"
+#include "reference/graph/kinds.hpp"
 
 #include <cfloat>
 

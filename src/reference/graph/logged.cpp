@@ -1,10 +1,10 @@
-#include "graph/logged.hpp"
+#include "reference/graph/logged.hpp"
 
 #include <set>
 
 #include "base/error.hpp"
-#include "case/tensor.hpp"
-#include "graph/shapes.hpp"
+#include "model/case/tensor.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

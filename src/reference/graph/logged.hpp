@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/version.hpp"
-#include "call/call.hpp"
-#include "graph/graph.hpp"
+#include "model/call/call.hpp"
+#include "reference/graph/graph.hpp"
 
 namespace dnnrepro {
 

@@ -1,7 +1,7 @@
 #include <cfloat>
 
 #include "base/error.hpp"
-#include "graph/logged.hpp"
+#include "reference/graph/logged.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "graph/lower.hpp"
+#include "reference/graph/lower.hpp"
 
 #include <numeric>
 

@@ -1,10 +1,10 @@
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
 #include "base/parallel.hpp"
-#include "numeric/engine_noise.hpp"
-#include "numeric/product.hpp"
+#include "reference/numeric/engine_noise.hpp"
+#include "reference/numeric/product.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,11 +1,11 @@
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
 #include <cfloat>
 #include <numbers>
 #include <numeric>
 
 #include "base/parallel.hpp"
-#include "graph/functions.hpp"
+#include "reference/graph/functions.hpp"
 
 namespace dnnrepro {
 namespace {

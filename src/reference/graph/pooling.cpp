@@ -1,8 +1,8 @@
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
-#include "graph/shapes.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

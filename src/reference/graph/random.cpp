@@ -1,4 +1,4 @@
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
 #include <numeric>
 

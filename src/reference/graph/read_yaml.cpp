@@ -1,11 +1,11 @@
-#include "graph/graph_yaml.hpp"
+#include "reference/graph/graph_yaml.hpp"
 
 #include <ranges>
 #include <set>
 
-#include "case/scalars.hpp"
-#include "graph/builder.hpp"
-#include "graph/shapes.hpp"
+#include "model/case/scalars.hpp"
+#include "reference/graph/builder.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,9 +1,9 @@
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
 #include "base/parallel.hpp"
-#include "numeric/sums.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,6 +1,6 @@
-#include "graph/computation.hpp"
+#include "reference/graph/computation.hpp"
 
-#include "graph/shapes.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,9 +1,9 @@
-#include "graph/same_graph.hpp"
+#include "reference/graph/same_graph.hpp"
 
 #include <cfloat>
 #include <set>
 
-#include "graph/shapes.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/logged.hpp"
+#include "reference/graph/logged.hpp"
 
 namespace dnnrepro {
 

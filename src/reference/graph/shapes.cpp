@@ -1,4 +1,4 @@
-#include "graph/shapes.hpp"
+#include "reference/graph/shapes.hpp"
 
 #include <numeric>
 #include <set>

@@ -1,4 +1,4 @@
-#include "graph/tile.hpp"
+#include "reference/graph/tile.hpp"
 
 #include <cfloat>
 #include <numeric>

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "case/tensor.hpp"
+#include "model/case/tensor.hpp"
 
 namespace dnnrepro {
 

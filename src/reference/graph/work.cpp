@@ -1,9 +1,9 @@
-#include "graph/work.hpp"
+#include "reference/graph/work.hpp"
 
-#include "graph/dot_product.hpp"
-#include "graph/evaluator.hpp"
-#include "graph/expand.hpp"
-#include "graph/shapes.hpp"
+#include "reference/graph/dot_product.hpp"
+#include "reference/graph/evaluator.hpp"
+#include "reference/graph/expand.hpp"
+#include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
 namespace {

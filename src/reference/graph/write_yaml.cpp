@@ -1,6 +1,6 @@
-#include "graph/graph_yaml.hpp"
+#include "reference/graph/graph_yaml.hpp"
 
-#include "case/flow.hpp"
+#include "model/case/flow.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "numeric/engine_noise.hpp"
+#include "reference/numeric/engine_noise.hpp"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "numeric/sums.hpp"
-#include "plan/engine.hpp"
-#include "plan/readbacks.hpp"
+#include "model/plan/engine.hpp"
+#include "model/plan/readbacks.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 

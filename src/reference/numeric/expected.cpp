@@ -1,4 +1,4 @@
-#include "numeric/expected.hpp"
+#include "reference/numeric/expected.hpp"
 
 #include <array>
 #include <stdexcept>

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "base/memory.hpp"
-#include "case/tensor.hpp"
+#include "model/case/tensor.hpp"
 
 namespace dnnrepro {
 

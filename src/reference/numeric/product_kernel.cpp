@@ -1,7 +1,7 @@
 // Compiled once for each instruction set, under the names that the build gives.
 #include <Eigen/Core>
 
-#include "numeric/product.hpp"
+#include "reference/numeric/product.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "numeric/sums.hpp"
+#include "reference/numeric/sums.hpp"
 
 #include <array>
 #include <cmath>

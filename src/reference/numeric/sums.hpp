@@ -1,6 +1,6 @@
 #pragma once
 
-#include "case/tensor.hpp"
+#include "model/case/tensor.hpp"
 
 namespace dnnrepro {
 

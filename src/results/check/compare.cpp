@@ -1,4 +1,4 @@
-#include "check/compare.hpp"
+#include "results/check/compare.hpp"
 
 #include <array>
 #include <cfloat>
@@ -6,8 +6,8 @@
 
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
-#include "check/limits.hpp"
-#include "check/sample.hpp"
+#include "results/check/limits.hpp"
+#include "results/check/sample.hpp"
 
 namespace dnnrepro {
 namespace {

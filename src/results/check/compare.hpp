@@ -1,7 +1,7 @@
 #pragma once
 
-#include "check/result.hpp"
-#include "numeric/expected.hpp"
+#include "reference/numeric/expected.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

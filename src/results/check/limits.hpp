@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "numeric/expected.hpp"
+#include "reference/numeric/expected.hpp"
 
 namespace dnnrepro {
 

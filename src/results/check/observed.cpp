@@ -1,8 +1,8 @@
-#include "check/observed.hpp"
+#include "results/check/observed.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "case/read_case.hpp"
+#include "model/case/read_case.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "case/case.hpp"
-#include "check/result.hpp"
+#include "model/case/case.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

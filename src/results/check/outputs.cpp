@@ -1,7 +1,7 @@
-#include "check/outputs.hpp"
+#include "results/check/outputs.hpp"
 
-#include "case/status.hpp"
-#include "check/compare.hpp"
+#include "model/case/status.hpp"
+#include "results/check/compare.hpp"
 
 namespace dnnrepro {
 namespace {

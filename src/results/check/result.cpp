@@ -1,8 +1,8 @@
-#include "check/result.hpp"
+#include "results/check/result.hpp"
 
 #include <fmt/core.h>
 
-#include "case/status.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "base/text.hpp"
-#include "case/failure.hpp"
-#include "check/wrong_map.hpp"
+#include "model/case/failure.hpp"
+#include "results/check/wrong_map.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "check/sample.hpp"
+#include "results/check/sample.hpp"
 
 #include "base/hash.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "numeric/expected.hpp"
+#include "reference/numeric/expected.hpp"
 
 namespace dnnrepro {
 

@@ -1,11 +1,11 @@
-#include "check/verdict.hpp"
+#include "results/check/verdict.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "case/print.hpp"
-#include "case/schema.hpp"
-#include "case/status.hpp"
-#include "check/outputs.hpp"
+#include "model/case/print.hpp"
+#include "model/case/schema.hpp"
+#include "model/case/status.hpp"
+#include "results/check/outputs.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "check/result.hpp"
 #include "ops/op.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

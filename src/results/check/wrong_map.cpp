@@ -1,6 +1,6 @@
-#include "check/wrong_map.hpp"
+#include "results/check/wrong_map.hpp"
 
-#include "case/layout.hpp"
+#include "model/case/layout.hpp"
 
 namespace dnnrepro {
 

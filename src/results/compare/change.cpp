@@ -1,4 +1,4 @@
-#include "compare/change.hpp"
+#include "results/compare/change.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "compare/compare.hpp"
+#include "results/compare/compare.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -8,10 +8,10 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "compare/context.hpp"
-#include "compare/nodes.hpp"
-#include "compare/read_fleet.hpp"
-#include "report/facts.hpp"
+#include "results/compare/context.hpp"
+#include "results/compare/nodes.hpp"
+#include "results/compare/read_fleet.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

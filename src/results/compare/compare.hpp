@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "compare/change.hpp"
-#include "compare/packed_record.hpp"
-#include "report/record.hpp"
+#include "results/compare/change.hpp"
+#include "results/compare/packed_record.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 

@@ -1,12 +1,12 @@
-#include "compare/context.hpp"
+#include "results/compare/context.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 
-#include "compare/host_list.hpp"
-#include "compare/node_views.hpp"
-#include "report/facts.hpp"
+#include "results/compare/host_list.hpp"
+#include "results/compare/node_views.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "compare/host_list.hpp"
+#include "results/compare/host_list.hpp"
 
 #include <algorithm>
 #include <cctype>

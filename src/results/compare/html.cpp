@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "compare/node_views.hpp"
-#include "compare/nodes.hpp"
-#include "compare/views.hpp"
-#include "report/markup.hpp"
-#include "report/page.hpp"
+#include "results/compare/node_views.hpp"
+#include "results/compare/nodes.hpp"
+#include "results/compare/views.hpp"
+#include "results/report/markup.hpp"
+#include "results/report/page.hpp"
 
 namespace dnnrepro {
 namespace {

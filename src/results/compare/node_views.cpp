@@ -1,4 +1,4 @@
-#include "compare/node_views.hpp"
+#include "results/compare/node_views.hpp"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <string_view>
 
-#include "compare/host_list.hpp"
-#include "compare/nodes.hpp"
-#include "report/markup.hpp"
+#include "results/compare/host_list.hpp"
+#include "results/compare/nodes.hpp"
+#include "results/report/markup.hpp"
 
 namespace dnnrepro {
 namespace {

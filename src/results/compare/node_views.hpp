@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/json.hpp"
-#include "compare/compare.hpp"
+#include "results/compare/compare.hpp"
 
 namespace dnnrepro {
 

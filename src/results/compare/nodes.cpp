@@ -1,4 +1,4 @@
-#include "compare/nodes.hpp"
+#include "results/compare/nodes.hpp"
 
 #include <fmt/core.h>
 
@@ -9,9 +9,9 @@
 #include <string_view>
 #include <utility>
 
-#include "compare/host_list.hpp"
-#include "compare/odd_equipment.hpp"
-#include "report/facts.hpp"
+#include "results/compare/host_list.hpp"
+#include "results/compare/odd_equipment.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

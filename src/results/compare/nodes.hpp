@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "compare/compare.hpp"
+#include "results/compare/compare.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "compare/odd_equipment.hpp"
+#include "results/compare/odd_equipment.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/version.hpp"
-#include "report/facts.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

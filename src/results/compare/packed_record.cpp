@@ -1,4 +1,4 @@
-#include "compare/packed_record.hpp"
+#include "results/compare/packed_record.hpp"
 
 #include <type_traits>
 #include <utility>

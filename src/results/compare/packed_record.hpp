@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "check/result.hpp"
-#include "report/record.hpp"
+#include "results/check/result.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "compare/read_fleet.hpp"
+#include "results/compare/read_fleet.hpp"
 
 #include <map>
 #include <set>

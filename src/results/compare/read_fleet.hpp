@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/text.hpp"
-#include "compare/packed_record.hpp"
+#include "results/compare/packed_record.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "compare/views.hpp"
+#include "results/compare/views.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "compare/node_views.hpp"
+#include "results/compare/node_views.hpp"
 
 namespace dnnrepro {
 namespace {

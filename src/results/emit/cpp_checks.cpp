@@ -1,4 +1,4 @@
-#include "emit/cpp_checks.hpp"
+#include "results/emit/cpp_checks.hpp"
 
 #include <cmath>
 

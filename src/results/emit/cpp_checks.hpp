@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emit/probes.hpp"
-#include "plan/plan.hpp"
+#include "model/plan/plan.hpp"
+#include "results/emit/probes.hpp"
 
 namespace dnnrepro {
 

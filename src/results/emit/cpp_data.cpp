@@ -1,10 +1,10 @@
-#include "emit/cpp_data.hpp"
+#include "results/emit/cpp_data.hpp"
 
 #include <cmath>
 
 #include "base/json.hpp"
-#include "case/npy.hpp"
-#include "plan/plan.hpp"
+#include "model/case/npy.hpp"
+#include "model/plan/plan.hpp"
 
 namespace dnnrepro {
 namespace {

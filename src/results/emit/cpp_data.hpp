@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "emit/data_files.hpp"
+#include "results/emit/data_files.hpp"
 
 namespace dnnrepro {
 

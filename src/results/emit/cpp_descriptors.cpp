@@ -1,9 +1,9 @@
-#include "emit/cpp_descriptors.hpp"
+#include "results/emit/cpp_descriptors.hpp"
 
 #include <fmt/core.h>
 
 #include "base/pattern.hpp"
-#include "emit/wrap.hpp"
+#include "results/emit/wrap.hpp"
 
 namespace dnnrepro {
 namespace {

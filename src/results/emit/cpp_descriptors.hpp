@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "plan/step.hpp"
+#include "model/plan/step.hpp"
 
 namespace dnnrepro {
 

@@ -1,10 +1,10 @@
 #include "base/pattern.hpp"
-#include "emit/cpp_checks.hpp"
-#include "emit/emit.hpp"
-#include "emit/focus.hpp"
-#include "emit/plan_printer.hpp"
-#include "emit/wrap.hpp"
 #include "ops/op.hpp"
+#include "results/emit/cpp_checks.hpp"
+#include "results/emit/emit.hpp"
+#include "results/emit/focus.hpp"
+#include "results/emit/plan_printer.hpp"
+#include "results/emit/wrap.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,8 +1,8 @@
-#include "emit/data_files.hpp"
+#include "results/emit/data_files.hpp"
 
 #include <cmath>
 
-#include "case/npy.hpp"
+#include "model/case/npy.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "case/schema.hpp"
+#include "model/case/schema.hpp"
 
 namespace dnnrepro {
 

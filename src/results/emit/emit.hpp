@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emit/data_files.hpp"
-#include "emit/probes.hpp"
+#include "results/emit/data_files.hpp"
+#include "results/emit/probes.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "emit/focus.hpp"
+#include "results/emit/focus.hpp"
 
 #include "ops/op.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emit/probes.hpp"
+#include "results/emit/probes.hpp"
 
 namespace dnnrepro {
 

@@ -1,9 +1,9 @@
-#include "emit/plan_printer.hpp"
+#include "results/emit/plan_printer.hpp"
 
 #include <set>
 
 #include "base/pattern.hpp"
-#include "emit/wrap.hpp"
+#include "results/emit/wrap.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "emit/cpp_data.hpp"
-#include "emit/cpp_descriptors.hpp"
-#include "plan/plan.hpp"
+#include "model/plan/plan.hpp"
+#include "results/emit/cpp_data.hpp"
+#include "results/emit/cpp_descriptors.hpp"
 
 namespace dnnrepro {
 

@@ -1,11 +1,11 @@
-#include "emit/probes.hpp"
+#include "results/emit/probes.hpp"
 
 #include "base/hash.hpp"
 #include "base/host.hpp"
-#include "case/print.hpp"
-#include "check/limits.hpp"
-#include "check/sample.hpp"
+#include "model/case/print.hpp"
 #include "ops/op.hpp"
+#include "results/check/limits.hpp"
+#include "results/check/sample.hpp"
 
 namespace dnnrepro {
 namespace {

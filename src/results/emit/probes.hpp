@@ -1,7 +1,7 @@
 #pragma once
 
-#include "case/schema.hpp"
-#include "report/record.hpp"
+#include "model/case/schema.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 

@@ -1,11 +1,11 @@
-#include "emit/torch_inputs.hpp"
+#include "results/emit/torch_inputs.hpp"
 
 #include <array>
 #include <cmath>
 
 #include "base/json.hpp"
 #include "base/pattern.hpp"
-#include "emit/wrap.hpp"
+#include "results/emit/wrap.hpp"
 
 namespace dnnrepro {
 namespace {

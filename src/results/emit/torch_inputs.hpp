@@ -1,7 +1,7 @@
 #pragma once
 
-#include "emit/data_files.hpp"
 #include "ops/op.hpp"
+#include "results/emit/data_files.hpp"
 
 namespace dnnrepro {
 

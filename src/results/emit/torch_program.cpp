@@ -1,7 +1,7 @@
-#include "emit/emit.hpp"
-#include "emit/focus.hpp"
-#include "emit/torch_inputs.hpp"
-#include "emit/wrap.hpp"
+#include "results/emit/emit.hpp"
+#include "results/emit/focus.hpp"
+#include "results/emit/torch_inputs.hpp"
+#include "results/emit/wrap.hpp"
 
 namespace dnnrepro {
 namespace {

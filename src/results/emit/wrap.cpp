@@ -1,4 +1,4 @@
-#include "emit/wrap.hpp"
+#include "results/emit/wrap.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,9 +1,9 @@
-#include "knowledge/files.hpp"
+#include "results/knowledge/files.hpp"
 
 #include <map>
 #include <mutex>
 
-#include "case/scalars.hpp"
+#include "model/case/scalars.hpp"
 
 namespace dnnrepro {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/embedded_file.hpp"
-#include "case/yaml.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

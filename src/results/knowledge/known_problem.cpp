@@ -1,8 +1,8 @@
-#include "knowledge/known_problem.hpp"
+#include "results/knowledge/known_problem.hpp"
 
-#include "case/scalars.hpp"
-#include "case/schema.hpp"
-#include "knowledge/files.hpp"
+#include "model/case/scalars.hpp"
+#include "model/case/schema.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "case/case.hpp"
-#include "knowledge/workaround.hpp"
+#include "model/case/case.hpp"
+#include "results/knowledge/workaround.hpp"
 
 namespace dnnrepro {
 

@@ -1,7 +1,7 @@
-#include "knowledge/workaround.hpp"
+#include "results/knowledge/workaround.hpp"
 
-#include "case/scalars.hpp"
-#include "knowledge/files.hpp"
+#include "model/case/scalars.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/process.hpp"
-#include "case/yaml.hpp"
+#include "model/case/yaml.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "report/console.hpp"
+#include "results/report/console.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "base/process.hpp"
 #include "base/standard_streams.hpp"
-#include "report/facts.hpp"
+#include "results/report/facts.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "report/facts.hpp"
+#include "results/report/facts.hpp"
 
 #include <fmt/core.h>
 

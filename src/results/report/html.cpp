@@ -1,11 +1,11 @@
-#include "report/html.hpp"
+#include "results/report/html.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "report/console.hpp"
-#include "report/page.hpp"
+#include "results/report/console.hpp"
+#include "results/report/page.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,9 +1,9 @@
-#include "report/junit.hpp"
+#include "results/report/junit.hpp"
 
 #include <fmt/core.h>
 
-#include "report/facts.hpp"
-#include "report/markup.hpp"
+#include "results/report/facts.hpp"
+#include "results/report/markup.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 

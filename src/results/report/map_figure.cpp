@@ -1,8 +1,8 @@
-#include "report/map_figure.hpp"
+#include "results/report/map_figure.hpp"
 
 #include <fmt/core.h>
 
-#include "report/markup.hpp"
+#include "results/report/markup.hpp"
 
 namespace dnnrepro {
 namespace {

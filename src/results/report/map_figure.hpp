@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/wrong_map.hpp"
+#include "results/check/wrong_map.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "report/markup.hpp"
+#include "results/report/markup.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
-#include "report/page.hpp"
+#include "results/report/page.hpp"
 
 #include <fmt/core.h>
 
-#include "report/map_figure.hpp"
-#include "report/markup.hpp"
+#include "results/report/map_figure.hpp"
+#include "results/report/markup.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "report/facts.hpp"
-#include "report/plot.hpp"
+#include "results/report/facts.hpp"
+#include "results/report/plot.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "report/plot.hpp"
+#include "results/report/plot.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "report/markup.hpp"
+#include "results/report/markup.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 
 #include <array>
 #include <ctime>

@@ -3,7 +3,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "check/result.hpp"
+#include "results/check/result.hpp"
 
 namespace dnnrepro {
 

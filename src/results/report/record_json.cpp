@@ -7,7 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/error.hpp"
 #include "base/json_reader.hpp"
-#include "report/record.hpp"
+#include "results/report/record.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -1,4 +1,4 @@
-#include "gpu/buffer.hpp"
+#include "run/gpu/buffer.hpp"
 
 #include <atomic>
 #include <cstring>

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "case/tensor.hpp"
-#include "gpu/damage.hpp"
-#include "gpu/driver.hpp"
+#include "model/case/tensor.hpp"
+#include "run/gpu/damage.hpp"
+#include "run/gpu/driver.hpp"
 
 namespace dnnrepro {
 

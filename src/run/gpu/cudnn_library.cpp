@@ -1,4 +1,4 @@
-#include "gpu/cudnn_library.hpp"
+#include "run/gpu/cudnn_library.hpp"
 
 #include <fmt/core.h>
 

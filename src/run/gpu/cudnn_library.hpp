@@ -2,7 +2,7 @@
 
 #include "base/environment.hpp"
 #include "base/version.hpp"
-#include "gpu/library.hpp"
+#include "run/gpu/library.hpp"
 
 namespace dnnrepro {
 

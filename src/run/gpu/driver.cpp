@@ -1,4 +1,4 @@
-#include "gpu/driver.hpp"
+#include "run/gpu/driver.hpp"
 
 #include <fmt/core.h>
 

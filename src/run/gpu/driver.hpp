@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/environment.hpp"
-#include "gpu/library.hpp"
+#include "run/gpu/library.hpp"
 
 namespace dnnrepro {
 

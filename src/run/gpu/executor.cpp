@@ -1,7 +1,7 @@
-#include "gpu/executor.hpp"
+#include "run/gpu/executor.hpp"
 
 #include "base/clock.hpp"
-#include "case/status.hpp"
+#include "model/case/status.hpp"
 
 namespace dnnrepro {
 

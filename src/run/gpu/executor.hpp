@@ -2,10 +2,10 @@
 
 #include <list>
 
-#include "gpu/buffer.hpp"
-#include "gpu/cudnn_library.hpp"
-#include "plan/plan.hpp"
-#include "plan/readbacks.hpp"
+#include "model/plan/plan.hpp"
+#include "model/plan/readbacks.hpp"
+#include "run/gpu/buffer.hpp"
+#include "run/gpu/cudnn_library.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "gpu/library.hpp"
+#include "run/gpu/library.hpp"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "case/failure.hpp"
+#include "model/case/failure.hpp"
 
 namespace dnnrepro {
 

@@ -1,4 +1,4 @@
-#include "gpu/locate.hpp"
+#include "run/gpu/locate.hpp"
 
 #include <glob.h>
 

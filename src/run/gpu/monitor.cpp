@@ -1,6 +1,6 @@
-#include "gpu/monitor.hpp"
+#include "run/gpu/monitor.hpp"
 
-#include "gpu/library.hpp"
+#include "run/gpu/library.hpp"
 
 namespace dnnrepro {
 

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/process.hpp"
-#include "wheels/wheels.hpp"
+#include "search/wheels/wheels.hpp"
 
 // A package's folder in the cache:
 //   9.10.2.21/   one release with the libraries that it needs; it gets this name only when it is whole

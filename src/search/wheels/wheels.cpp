@@ -1,4 +1,4 @@
-#include "wheels/wheels.hpp"
+#include "search/wheels/wheels.hpp"
 
 #include <algorithm>
 #include <climits>

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "case/npy.hpp"
-#include "explain/markdown.hpp"
-#include "explain/redact.hpp"
+#include "explain/blame/markdown.hpp"
+#include "explain/blame/redact.hpp"
+#include "model/case/npy.hpp"
 #include "support/on_stand_in.hpp"
 
 namespace dnnrepro::test {

@@ -1,5 +1,5 @@
 // What `explain` answers for each way in which a program can go wrong.
-#include "watch/watched.hpp"
+#include "explain/evidence/watched.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -16,7 +16,7 @@
 #include <thread>
 #include <vector>
 
-#include "case/dtype.hpp"
+#include "model/case/dtype.hpp"
 #include "stand_in/device.hpp"
 
 namespace {

@@ -1,8 +1,8 @@
 // The watcher reaches every kind of caller, and leaves healthy ones as they are.
-#include "case/load.hpp"
-#include "case/print.hpp"
+#include "explain/evidence/watched.hpp"
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
 #include "ops/op.hpp"
-#include "watch/watched.hpp"
 
 namespace dnnrepro::test {
 namespace {
@@ -156,7 +156,7 @@ TEST_F(Healthy, ASweepOfMoreProcessesThanWeHaveDescriptors) {
 
 TEST_F(Healthy, OtherPreloadedLibrariesStillFindWhatComesAfterThem) {
   const std::string preload = fmt::format("LD_PRELOAD=$LD_PRELOAD:{} sh -c true",
-                                          (build_folder() / "tests/watch/libnext_lookup.so").string());
+                                          (build_folder() / "tests/explain/libnext_lookup.so").string());
   explain({"sh", "-c", preload});
   EXPECT_THAT(run_.out, testing::StartsWith("next found"));
 }

@@ -5,10 +5,10 @@
 
 #include "base/hash.hpp"
 #include "base/pattern.hpp"
+#include "explain/evidence/ending.hpp"
+#include "explain/evidence/regions.hpp"
+#include "explain/preload/kernels.hpp"
 #include "support/support.hpp"
-#include "watch/ending.hpp"
-#include "watch/regions.hpp"
-#include "watcher/kernels.hpp"
 
 namespace dnnrepro::test {
 namespace {
@@ -64,7 +64,7 @@ TEST(Watcher, NamesConstantsAsCudnnsHeadersDo) {
   }
   headers = replace_all(headers, "CUDNN_DEPRECATED_ENUM", "");
   std::erase(headers, ' ');
-  const std::string source = read_file(source_folder() / "src/watcher/constants.hpp", 1 << 20);
+  const std::string source = read_file(source_folder() / "src/explain/preload/constants.hpp", 1 << 20);
   int checked = 0;
   std::string prefix;
   int number = 0;

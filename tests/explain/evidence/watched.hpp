@@ -8,11 +8,11 @@
 
 namespace dnnrepro::test {
 
-// Runs tests/watch/caller.cpp, or any other program, under a command on the stand-in.
+// Runs tests/explain/evidence/caller.cpp, or any other program, under a command on the stand-in.
 class Watched : public testing::Test {
  protected:
   static Strings caller(const std::string& words, const std::string& binding = "linked") {
-    Strings command{build_folder() / "tests/watch" / ("caller_" + binding)};
+    Strings command{build_folder() / "tests/explain" / ("caller_" + binding)};
     for (const std::string& word : split(words, ' ')) command.push_back(replace_all(word, "~", " "));
     return command;
   }

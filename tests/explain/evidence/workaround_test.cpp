@@ -1,4 +1,4 @@
-#include "watch/watched.hpp"
+#include "explain/evidence/watched.hpp"
 
 namespace dnnrepro::test {
 namespace {

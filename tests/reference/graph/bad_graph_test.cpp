@@ -1,5 +1,5 @@
 // A graph that makes no sense is refused with its file, its line, and its node or tensor.
-#include "graph/graphs.hpp"
+#include "reference/graph/graphs.hpp"
 
 namespace dnnrepro::test {
 namespace {

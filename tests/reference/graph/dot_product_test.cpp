@@ -1,4 +1,4 @@
-#include "graph/dot_product.hpp"
+#include "reference/graph/dot_product.hpp"
 
 #include <gtest/gtest.h>
 

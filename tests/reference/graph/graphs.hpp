@@ -1,6 +1,6 @@
 #pragma once
 
-#include "case/loading.hpp"
+#include "model/loading.hpp"
 #include "ops/graph/graph_op.hpp"
 
 namespace dnnrepro::test {

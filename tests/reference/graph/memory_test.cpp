@@ -1,8 +1,8 @@
 // The runner skips and schedules cases by what they say their reference takes, so that may not be too little.
 #include <future>
 
-#include "graph/evaluator.hpp"
-#include "graph/graphs.hpp"
+#include "reference/graph/evaluator.hpp"
+#include "reference/graph/graphs.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -1,8 +1,8 @@
 #include "search/shrink.hpp"
 
-#include "check/verdict.hpp"
-#include "graph/edits.hpp"
-#include "graph/graphs.hpp"
+#include "reference/graph/edits.hpp"
+#include "reference/graph/graphs.hpp"
+#include "results/check/verdict.hpp"
 #include "support/on_stand_in.hpp"
 
 namespace dnnrepro::test {

@@ -1,9 +1,9 @@
 // A workload has one printed form, however it was written.
 #include <nlohmann/json.hpp>
 
-#include "case/read_case.hpp"
-#include "graph/graph_yaml.hpp"
-#include "graph/graphs.hpp"
+#include "model/case/read_case.hpp"
+#include "reference/graph/graph_yaml.hpp"
+#include "reference/graph/graphs.hpp"
 #include "search/generate.hpp"
 
 namespace dnnrepro::test {
@@ -11,7 +11,8 @@ namespace {
 
 std::vector<Case> sample_of(const std::string& op) {
   std::vector<Case> cases;
-  const Json file = Json::parse(read_file(source_folder() / "tests/golden" / (op + ".json"), 1 << 20));
+  const Json file =
+      Json::parse(read_file(source_folder() / "tests/reference/golden" / (op + ".json"), 1 << 20));
   for (const Json& golden : file.at("goldens")) cases.push_back(case_from_json(golden.at("case"), all_ops()));
   for (int seed = 0; seed < 25; ++seed) {
     Random random(seed);

@@ -1,9 +1,9 @@
 // However a tensor is cut into boxes, each element has the same value.
 #include <nlohmann/json.hpp>
 
-#include "case/read_case.hpp"
-#include "graph/evaluator.hpp"
-#include "graph/graphs.hpp"
+#include "model/case/read_case.hpp"
+#include "reference/graph/evaluator.hpp"
+#include "reference/graph/graphs.hpp"
 
 namespace dnnrepro::test {
 namespace {
@@ -49,7 +49,8 @@ Tensors inputs_of(const Graph& graph, const Case& c, Random& random) {
 TEST(Tiles, AnyBoxOfAnyTensorIsPartOfTheWhole) {
   Random random(1);
   for (const std::string op : {"graph", "attention"}) {
-    const Json file = Json::parse(read_file(source_folder() / "tests/golden" / (op + ".json"), 1 << 20));
+    const Json file =
+        Json::parse(read_file(source_folder() / "tests/reference/golden" / (op + ".json"), 1 << 20));
     for (const Json& golden : file.at("goldens")) {
       const Case c = case_from_json(golden.at("case"), all_ops());
       for (const GraphCall& call : static_cast<const GraphBasedOp&>(op_of(c)).graphs(c)) {

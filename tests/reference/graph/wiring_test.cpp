@@ -1,6 +1,6 @@
 // Nodes wired at random from the table of kinds are refused, or can be printed, computed and shrunk.
-#include "graph/exercise.hpp"
-#include "graph/graphs.hpp"
+#include "reference/graph/exercise.hpp"
+#include "reference/graph/graphs.hpp"
 
 namespace dnnrepro::test {
 namespace {

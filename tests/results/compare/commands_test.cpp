@@ -150,7 +150,7 @@ class BisectWheels : public testing::Test {
  protected:
   void SetUp() override {
     if (run_process({"python3", "-m", "pip", "--version"}).status != 0) GTEST_SKIP() << "python3 has no pip";
-    const Finished made = run_process({"python3", source_folder() / "tests/fleet/make_index.py",
+    const Finished made = run_process({"python3", source_folder() / "tests/results/compare/make_index.py",
                                        build_folder() / "stand-in", folder_ / "index"});
     ASSERT_EQ(made.status, 0) << made.err;
     folder_.write(

@@ -4,9 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "compare/node_views.hpp"
-#include "compare/views.hpp"
-#include "fleet/samples.hpp"
+#include "results/compare/node_views.hpp"
+#include "results/compare/samples.hpp"
+#include "results/compare/views.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -6,11 +6,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "compare/host_list.hpp"
-#include "compare/node_views.hpp"
-#include "compare/nodes.hpp"
-#include "compare/read_fleet.hpp"
-#include "fleet/samples.hpp"
+#include "results/compare/host_list.hpp"
+#include "results/compare/node_views.hpp"
+#include "results/compare/nodes.hpp"
+#include "results/compare/read_fleet.hpp"
+#include "results/compare/samples.hpp"
 #include "support/on_stand_in.hpp"
 
 namespace dnnrepro::test {

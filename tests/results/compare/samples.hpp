@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compare/compare.hpp"
+#include "results/compare/compare.hpp"
 
 // Made-up results and records for the tests of the views, compare and bisect.
 namespace dnnrepro::test {

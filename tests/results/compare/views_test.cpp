@@ -4,12 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
-#include "compare/node_views.hpp"
-#include "compare/views.hpp"
-#include "fleet/samples.hpp"
-#include "report/html.hpp"
-#include "report/junit.hpp"
-#include "report/markup.hpp"
+#include "results/compare/node_views.hpp"
+#include "results/compare/samples.hpp"
+#include "results/compare/views.hpp"
+#include "results/report/html.hpp"
+#include "results/report/junit.hpp"
+#include "results/report/markup.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

@@ -1,4 +1,4 @@
-#include "emit/snippet.hpp"
+#include "results/emit/snippet.hpp"
 
 namespace dnnrepro::test {
 namespace {

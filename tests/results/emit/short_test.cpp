@@ -1,5 +1,5 @@
-#include "emit/snippet.hpp"
-#include "emit/wrap.hpp"
+#include "results/emit/snippet.hpp"
+#include "results/emit/wrap.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "case/load.hpp"
-#include "case/npy.hpp"
-#include "emit/emit.hpp"
+#include "model/case/load.hpp"
+#include "model/case/npy.hpp"
 #include "ops/op.hpp"
+#include "results/emit/emit.hpp"
 #include "support/on_stand_in.hpp"
 
 namespace dnnrepro::test {

@@ -6,11 +6,11 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "fleet/samples.hpp"
+#include "results/compare/samples.hpp"
 #include "search/bisect_records.hpp"
 #include "search/runnable_wheels.hpp"
+#include "search/wheels/wheels.hpp"
 #include "support/support.hpp"
-#include "wheels/wheels.hpp"
 
 namespace dnnrepro::test {
 namespace {

@@ -1,8 +1,9 @@
-dnnrepro_library(numeric dnnrepro_plan)
-dnnrepro_hot_sources(sums.cpp)
+dnnrepro_library(reference)
+dnnrepro_hot_sources(numeric/sums.cpp graph/convolution.cpp graph/dot_product.cpp graph/functions.cpp graph/matmul.cpp
+  graph/pointwise.cpp graph/reduction.cpp graph/tile.cpp)
 
 # Eigen picks its vector code when it is compiled, so the one kernel is built for each instruction set.
-set(kernel ${CMAKE_CURRENT_SOURCE_DIR}/product_kernel.cpp)
+set(kernel ${CMAKE_CURRENT_SOURCE_DIR}/numeric/product_kernel.cpp)
 set_source_files_properties(${kernel} PROPERTIES HEADER_FILE_ONLY ON)
 set(levels baseline)
 set(avx2_options -mavx2 -mfma)
@@ -20,5 +21,5 @@ foreach(level IN LISTS levels)
   # Renaming Eigen's namespace keeps the linker from mixing the copies.
   target_compile_definitions(product_${level} PRIVATE MULTIPLY=multiply_${level} EXPONENTIATE=exponentiate_${level} Eigen=Eigen_${level})
   target_compile_options(product_${level} PRIVATE -O3 -fno-trapping-math ${${level}_options})
-  target_sources(dnnrepro_numeric PRIVATE $<TARGET_OBJECTS:product_${level}>)
+  target_sources(dnnrepro_reference PRIVATE $<TARGET_OBJECTS:product_${level}>)
 endforeach()

@@ -1,1 +1,0 @@
-dnnrepro_library(inspect dnnrepro_diagnosis dnnrepro_gpu dnnrepro_check)

@@ -1,1 +1,0 @@
-dnnrepro_library(pasted dnnrepro_diagnosis)

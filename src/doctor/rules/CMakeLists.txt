@@ -1,1 +1,0 @@
-dnnrepro_library(diagnosis dnnrepro_knowledge)

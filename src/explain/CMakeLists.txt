@@ -1,0 +1,2 @@
+add_subdirectory(preload)
+dnnrepro_library(explain dnnrepro_watcher)

@@ -1,1 +1,0 @@
-dnnrepro_library(explain dnnrepro_search dnnrepro_doctor dnnrepro_watch dnnrepro_emit dnnrepro_knowledge)

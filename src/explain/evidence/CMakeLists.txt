@@ -1,1 +1,0 @@
-dnnrepro_library(watch dnnrepro_import dnnrepro_watcher dnnrepro_inspect dnnrepro_check)

@@ -1,1 +1,0 @@
-dnnrepro_library(plan dnnrepro_case nvidia_headers)

@@ -1,1 +1,0 @@
-dnnrepro_library(compare dnnrepro_report)

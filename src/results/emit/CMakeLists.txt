@@ -1,1 +1,0 @@
-dnnrepro_library(emit dnnrepro_report)

@@ -1,2 +1,0 @@
-dnnrepro_library(knowledge dnnrepro_case)
-dnnrepro_embed(dnnrepro_knowledge knowledge knowledge/files.hpp knowledge_files)

@@ -1,1 +1,0 @@
-dnnrepro_library(gpu dnnrepro_plan ${CMAKE_DL_LIBS})

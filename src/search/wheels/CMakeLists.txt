@@ -1,1 +1,0 @@
-dnnrepro_library(wheels dnnrepro_base)

@@ -1,2 +1,0 @@
-dnnrepro_tests(docs dnnrepro_knowledge dnnrepro_ops)
-add_dependencies(docs_tests dnnrepro)

@@ -18,11 +18,8 @@ class Table {
   void add(const Sample& sample) {
     const Case& c = sample.c;
     for (const Expected& expected : op_of(c).reference(c, sample.tensors, &sample.readbacks)) {
-      Strings kind = engine_arithmetic(sample.readbacks, op_of(c).graph_of(expected.name),
-                                       c.op() != "conv"       ? ""
-                                       : expected.name == "y" ? "conv"
-                                                              : "conv_" + expected.name)
-                         .notes.arithmetic();
+      Strings kind =
+          EngineNotes(readback(sample.readbacks, op_of(c).graph_of(expected.name) + ".notes")).arithmetic();
       if (c.op() == "conv" && has_text(join(kind), "Winograd"))
         kind = {fmt::format("Winograd, {0}×{0} filter", c.integers("kernel")[0])};
       if (!c.title.empty()) kind.insert(kind.begin(), c.title);

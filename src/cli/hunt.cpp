@@ -55,13 +55,13 @@ class HuntCommand : public Command {
     const Hunt found = hunt(runners, options_);
     if (runners.size() > 1) show_by_version(found);
     Json record = hunt_json(found);
-    fmt::print(
-        json_.text_stream(),
-        "{}: {} compared with the reference, {} inconclusive, {} refused, {} skipped; {}, {} known{}\n",
-        counted(found.tried, "case"), with_commas(found.compared), with_commas(found.inconclusive),
-        with_commas(found.refused), with_commas(found.skipped),
-        counted(std::ssize(record["findings"]), "new finding"), record["known"].size(),
-        runner.environment().stand_in_mark());
+    fmt::print(json_.text_stream(),
+               "{}: {} compared with the reference ({} imprecise), {} inconclusive, {} refused, {} skipped; "
+               "{}, {} known{}\n",
+               counted(found.tried, "case"), with_commas(found.compared), with_commas(found.imprecise),
+               with_commas(found.inconclusive), with_commas(found.refused), with_commas(found.skipped),
+               counted(std::ssize(record["findings"]), "new finding"), record["known"].size(),
+               runner.environment().stand_in_mark());
     record["environment"] = environment_json(runner.environment());
     json_.write(record);
     if (found.obstacle)

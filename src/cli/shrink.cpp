@@ -36,7 +36,7 @@ class ShrinkCommand : public Command {
     print_environment(text, runner.environment());
     if (!is_failure(failure.observed))
       reject("{} {} here, so there is nothing to shrink", failure.id,
-             failure.observed == Verdict::pass ? "passes" : "is inconclusive");
+             failure.observed == Verdict::pass ? "passes" : "is " + name_of(failure.observed));
 
     options_.on_smaller = [](const Case& smaller) {
       if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "  fails: {:.150}\n", inline_form(smaller));

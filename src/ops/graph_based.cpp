@@ -4,6 +4,7 @@
 
 #include "model/case/flow.hpp"
 #include "model/case/scalars.hpp"
+#include "reference/graph/exact_sums.hpp"
 #include "reference/graph/interpreter.hpp"
 #include "reference/graph/work.hpp"
 #include "reference/numeric/engine_noise.hpp"
@@ -128,40 +129,43 @@ Data listed_values(const GraphTensor& tensor) {
   return Data::listed(tensor.values.empty() ? Ints{0} : Ints(tensor.values.begin(), tensor.values.end()));
 }
 
-Reference GraphBasedOp::reference_of(const Case& c, const GraphCall& call, const Tensors& tensors,
-                                     const Readbacks* readbacks) {
-  // Generated data is finite. The stand-in gives no readbacks, and its callers' data may be anything.
-  const bool finite = readbacks != nullptr && c.data.empty();
-  if (readbacks == nullptr) return interpret(call.graph, tensors, {std::nullopt, finite});
-  EngineArithmetic engine = engine_arithmetic(
-      *readbacks, call.name, call.graph.nodes.size() == 1 ? call.graph.nodes[0].label() : "");
-  Reference reference = interpret(call.graph, tensors, {engine.notes, finite});
-  // Some precompiled fusions store a convolution's sums in its inputs' type, whatever the graph says.
-  Graph narrowed = call.graph;
-  for (const Node& node : narrowed.nodes) {
-    GraphTensor& out = narrowed.at(node["out"]);
-    const DType stored = narrowed[node.inputs()[0]].type;
-    if (!node.is("conv") || out.in_memory() || !is_real(stored) || size_of(stored) != 2 || out.type == stored)
-      continue;
-    out.type = stored;
-    engine.possible_notes = engine.notes;
-    engine.doubt = fmt::format("it errs as if the engine rounded {} to {}, which the graph does not ask for",
-                               out.name, name_of(stored));
-  }
-  if (!engine.possible_notes) return reference;
-  for (Expected& looser : interpret(narrowed, tensors, {engine.possible_notes, finite})) {
-    looser.doubt = engine.doubt;
-    std::ranges::find(reference, looser.name, &Expected::name)->fallback =
-        std::make_shared<const Expected>(looser);
-  }
+Reference GraphBasedOp::interpret_graphs(const Case& c, const Tensors& inputs,
+                                         const Interpret& interpret_one) const {
+  Reference reference;
+  for (const GraphCall& call : graphs(c))
+    std::ranges::move(interpret_one(call, inputs), std::back_inserter(reference));
   return reference;
 }
 
 Reference GraphBasedOp::reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const {
-  Reference reference;
-  for (const GraphCall& call : graphs(c))
-    std::ranges::move(reference_of(c, call, inputs, readbacks), std::back_inserter(reference));
-  return reference;
+  return interpret_graphs(c, inputs, [&](const GraphCall& call, const Tensors& tensors) {
+    // The stand-in gives no readbacks, and its callers' data may be anything. Generated data is finite.
+    if (readbacks == nullptr) return interpret(call.graph, tensors, {});
+    return interpret(call.graph, tensors,
+                     {EngineNotes(readback(*readbacks, call.name + ".notes")), c.data.empty()});
+  });
+}
+
+Reference GraphBasedOp::wide_reference(const Case& c, const Tensors& inputs) const {
+  return interpret_graphs(c, inputs, [&](const GraphCall& call, const Tensors& tensors) {
+    const EngineNotes notes(call.engine.tensor_cores ? Ints{CUDNN_NUMERICAL_NOTE_TENSOR_CORE} : Ints());
+    return interpret(call.graph, tensors, {notes, c.data.empty(), true});
+  });
+}
+
+ExactData GraphBasedOp::exact_data(const Case& c, const std::string& output) const {
+  const std::vector<TensorSpec> specs = tensors(c);
+  ExactData exact;
+  for (const GraphCall& call : graphs(c)) {
+    if (!contains(call.graph.tensors | std::views::transform(&GraphTensor::home), output)) continue;
+    for (const auto& [name, one_in] : sparseness_of_inputs(call.graph)) {
+      // A later graph's input may be an earlier one's output.
+      if (find_tensor(specs, name)->is_input()) exact.data[name] = Data::sparse(one_in);
+    }
+    if (is_lone_convolution(call.graph) && call.graph.nodes[0].real("alpha") == 1) exact.ceiling = 0.5;
+    break;
+  }
+  return exact;
 }
 
 Work GraphBasedOp::work(const Case& c) const {

@@ -17,7 +17,9 @@ class GraphBasedOp : public Op {
   virtual std::optional<CallReading> recognise(const LoggedGraph& /*logged*/) const { return {}; }
 
   void plan(const Case& c, Plan& plan) const override;
-  Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const override;
+  Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const final;
+  Reference wide_reference(const Case& c, const Tensors& inputs) const final;
+  ExactData exact_data(const Case& c, const std::string& output) const override;
   Work work(const Case& c) const override;
   // The tensors that the graphs keep in memory. What one graph writes and the next reads is an output.
   std::vector<TensorSpec> tensors(const Case& c) const override;
@@ -31,8 +33,10 @@ class GraphBasedOp : public Op {
 
  protected:
   virtual Data default_data(const Case& c, const Graph& graph, const GraphTensor& input) const = 0;
-  static Reference reference_of(const Case& c, const GraphCall& call, const Tensors& tensors,
-                                const Readbacks* readbacks);
+  using Interpret = std::function<Reference(const GraphCall&, const Tensors&)>;
+  // By default each graph is interpreted on its own.
+  virtual Reference interpret_graphs(const Case& c, const Tensors& inputs,
+                                     const Interpret& interpret_one) const;
 };
 
 Data listed_values(const GraphTensor& tensor);

@@ -60,10 +60,12 @@ struct TorchBody {
 
 // How a case asks for more than cuDNN's documents promise.
 struct Misuse {
-  std::string text{};  // empty if it does not
-  Strings outputs{};   // if the call is legal: the outputs whose values are not promised
+  std::string text{};                     // empty if it does not
+  Strings outputs{};                      // if the call is legal: the outputs whose values are not promised
+  std::optional<Version> allowed_from{};  // the first cuDNN that promises it after all
 
   explicit operator bool() const { return !text.empty(); }
+  Misuse on(Version cudnn) const { return allowed_from && cudnn >= *allowed_from ? Misuse() : *this; }
   // "The call breaks cuDNN's contract: ..."
   std::string sentence() const {
     return (outputs.empty() ? "The call breaks cuDNN's contract: "
@@ -71,6 +73,17 @@ struct Misuse {
            text;
   }
 };
+
+// Inputs on which the sums behind an output are exact, or too short for their order to matter.
+struct ExactData {
+  std::map<std::string, Data> data{};  // each of the kind `sparse`
+  double ceiling = INFINITY;           // half a unit, if the output is then made of whole numbers
+};
+
+// Runs a case on cuDNN after `change_inputs` has had its tensors, and checks nothing. Gives a copy of the
+// outputs, or nothing if a call failed.
+using ProbeRun = std::function<std::optional<Tensors>(
+    const Case& c, const std::function<void(const Tensors&)>& change_inputs)>;
 
 // An op describes a workload; it never judges a result. docs/architecture.md says how to add one.
 class Op : public Schema {
@@ -81,6 +94,13 @@ class Op : public Schema {
   // One entry for each output. After a run, `inputs` holds cuDNN's outputs too.
   // `readbacks` is null where only the values are wanted, and the noise may be skipped.
   virtual Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const = 0;
+  // The same values with the noise of any legitimate arithmetic: sums in any order, split in any way, with
+  // their parts in the storage type. It follows from the case alone. Empty if reference() allows all that.
+  virtual Reference wide_reference(const Case& /*c*/, const Tensors& /*inputs*/) const { return {}; }
+  // A wide limit could hide a dropped term, which such data shows.
+  virtual ExactData exact_data(const Case& /*c*/, const std::string& /*output*/) const { return {}; }
+  // What cuDNN draws and keeps to itself, such as a dropout mask. The references get these with their inputs.
+  virtual Tensors hidden_inputs(const Case& /*c*/, const ProbeRun& /*probe*/) const { return {}; }
   virtual Work work(const Case& c) const = 0;
   virtual TorchBody torch(const Case& c) const = 0;
   // The parameters of a workload that every cuDNN gets right, so that its failure points to the machine.

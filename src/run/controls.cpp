@@ -26,7 +26,7 @@ Controls run_controls(Runner& runner, const std::string& failed_op) {
   for (const Case& c : tiny_cases()) {
     if (c.op() == failed_op) continue;
     const Result result = runner.run(c);
-    if (result.observed == Verdict::pass) controls.passed.push_back(c.op());
+    if (is_right(result.observed)) controls.passed.push_back(c.op());
     if (!is_failure(result.observed)) continue;
     if (controls.failed.empty()) controls.first_failure = fmt::format("{}: {}", c.op(), result.reason);
     controls.failed.push_back(c.op());

@@ -22,11 +22,18 @@ void fold_variants(Result& result, std::vector<Result> variants) {
   std::erase_if(variants, [](const Result& variant) {
     return variant.refused() || variant.observed == Verdict::skipped;
   });
+  const std::vector<Result> own_variants = result.variants;
   Strings failing;
   int64_t unchecked = 0;
+  int64_t imprecise = 0;
   for (Result& variant : variants) {
     if (variant.verdict == Verdict::fixed) variant.verdict = Verdict::pass;  // the defect is another engine's
     unchecked += variant.observed == Verdict::inconclusive ? 1 : 0;
+    imprecise += variant.observed == Verdict::imprecise ? 1 : 0;
+    if (variant.observed == Verdict::imprecise && result.verdict == Verdict::pass) {
+      result.verdict = result.observed = Verdict::imprecise;
+      result.reason = fmt::format("{}: {}", variant.engine, variant.reason);
+    }
     if (!is_failure(variant.observed)) continue;
     failing.push_back(variant.engine.empty() ? variant.id : variant.engine);
     Result judged = variant;
@@ -41,7 +48,11 @@ void fold_variants(Result& result, std::vector<Result> variants) {
       fmt::format("{} took the case; {}", counted(std::ssize(variants), "engine"),
                   !failing.empty() ? "these fail: " + join(failing)
                   : unchecked > 0  ? fmt::format("{} could not be checked, and the rest are right", unchecked)
+                  : imprecise > 0  ? fmt::format("all are right, {} of them imprecise", imprecise)
                                    : "all are right"));
+  // A run on exact data that showed the case itself wrong stays among them.
+  std::ranges::copy_if(own_variants, std::back_inserter(variants),
+                       [&](const Result& v) { return v.rerun == result.rerun; });
   result.variants = std::move(variants);
 }
 

@@ -1,5 +1,7 @@
 #include "run/trial.hpp"
 
+#include <cstring>
+#include <functional>
 #include <new>
 
 #include "base/host.hpp"
@@ -108,12 +110,48 @@ Result Trial::with_findings(Result found) const {
   return result;
 }
 
-Result Trial::attempt(Request request, bool in_fresh_worker) {
+Reply Trial::execute(Request request, bool in_fresh_worker) {
   request.case_json = identity_.case_json;
   request.runs_alone = tensor_bytes(case_) > kLargeBytes;
   auto [reply, fresh] = supervisor_.execute(request, *arena_, in_fresh_worker);
   if (reply.out_of_host_memory) throw std::bad_alloc();
   ran_in_fresh_worker_ = fresh;
+  return std::move(reply);
+}
+
+std::optional<Tensors> Trial::probe(const Case& c, const std::function<void(const Tensors&)>& change_inputs) {
+  Trial trial(c, supervisor_, options_);
+  const Tensors& tensors = trial.arena_.emplace(trial.specs_).tensors();
+  trial.fill_inputs(true);
+  trial.fill_inputs(false);
+  change_inputs(tensors);
+  if (const Result ran = trial.execute({}).result; ran.failure || is_failure(ran.observed))
+    return std::nullopt;
+  Tensors outputs;
+  for (const TensorSpec& spec : trial.specs_) {
+    if (spec.is_input()) continue;
+    const Tensor copy = outputs.emplace(spec.name, Tensor(spec.type, spec.layout)).first->second;
+    std::memcpy(copy.memory(), tensors.at(spec.name).memory(), spec.bytes());
+  }
+  return outputs;
+}
+
+std::vector<TensorCheck> Trial::checked_outputs() {
+  if (!hidden_inputs_) hidden_inputs_ = op_.hidden_inputs(case_, std::bind_front(&Trial::probe, this));
+  tensors_.insert(arena_->tensors().begin(), arena_->tensors().end());
+  tensors_.insert(hidden_inputs_->begin(), hidden_inputs_->end());
+  if (!reference_ || op_.work(case_).reads_outputs) reference_ = op_.reference(case_, tensors_, &readbacks_);
+  OutputChecker checker(case_, tensors_, ceiling_);
+  std::vector<TensorCheck> checks;
+  for (const Expected& expected : *reference_) {
+    if (only_output_.empty() || expected.name == only_output_)
+      checks.push_back(checker.check_beside_known(expected, readbacks_));
+  }
+  return checks;
+}
+
+Result Trial::attempt(const Request& request, bool in_fresh_worker) {
+  Reply reply = execute(request, in_fresh_worker);
   Result result = with_findings(std::move(reply.result));
   if (result.failure && is_out_of_memory_status(result.failure->status)) {
     // The context takes its share, so a case this near the total cannot run even on an idle GPU.
@@ -128,13 +166,13 @@ Result Trial::attempt(Request request, bool in_fresh_worker) {
   if (reply.readbacks != readbacks_) reference_.reset();
   readbacks_ = reply.readbacks;
   if (!result.failure && !request.setup_only) {
-    if (!reference_ || op_.work(case_).reads_outputs)
-      reference_ = op_.reference(case_, arena_->tensors(), &readbacks_);
-    const std::vector<TensorCheck> violations =
-        std::exchange(result.tensors, check_outputs(case_, *reference_, arena_->tensors(), readbacks_));
+    const std::vector<TensorCheck> violations = std::exchange(result.tensors, checked_outputs());
     result.tensors.insert(result.tensors.end(), violations.begin(), violations.end());
+    question_imprecision(result);
   }
   if (!is_failure(result.observed)) observe(result, case_);
+  if (!result.variants.empty())
+    result.reason += "; on data whose sums are exact, " + result.variants[0].reason;
   // Engines come and go with cuDNN's releases, and a case that names its GPUs is about one of theirs.
   if (result.refused() && !case_.only_on.empty() && case_.expect.empty())
     return with_findings({.reason = "this cuDNN does not have what the case is about: " + result.reason});
@@ -191,8 +229,10 @@ Result Trial::repeated(Result first) {
     Result next = attempt({});
     if (ran_without_fault(next.observed) && !bits.empty()) {
       const auto now = output_hashes();
-      for (TensorCheck& check : next.tensors)
-        check.problem = now.at(check.name) == bits.at(check.name) ? "" : "unstable";
+      for (TensorCheck& check : next.tensors) {
+        if (now.at(check.name) != bits.at(check.name))
+          std::tie(check.problem, check.imprecise) = std::pair("unstable", false);
+      }
       next.notes.clear();
       observe(next, case_);
       judge(next, case_, environment_.cudnn_version());

@@ -19,7 +19,13 @@ class Trial {
  private:
   std::string reason_to_skip() const;
   void fill_inputs(bool integers);
-  Result attempt(Request request, bool in_fresh_worker = false);
+  Result attempt(const Request& request, bool in_fresh_worker = false);
+  Reply execute(Request request, bool in_fresh_worker = false);
+  std::vector<TensorCheck> checked_outputs();
+  std::optional<Tensors> probe(const Case& c, const std::function<void(const Tensors&)>& change_inputs);
+  // These two are in imprecision.cpp.
+  void question_imprecision(Result& result);
+  std::optional<Result> wrong_on_exact_data(const std::string& output);
   Result with_findings(Result found) const;
   Result confirmed(Result first);
   Result repeated(Result first);
@@ -34,7 +40,13 @@ class Trial {
   Result identity_;
   std::vector<TensorSpec> specs_;
   std::optional<Arena> arena_;
+  Tensors tensors_;  // the arena's, and the hidden inputs
   std::optional<Reference> reference_;
+  std::optional<Tensors> hidden_inputs_;
+  std::map<std::string, std::optional<Result>> exact_runs_;  // by output: the run that was wrong, if any
+  // Set in a run on exact data, which asks about one output alone.
+  std::string only_output_;
+  double ceiling_ = INFINITY;
   Readbacks readbacks_;
   bool ran_in_fresh_worker_ = false;
 };

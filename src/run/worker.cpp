@@ -129,7 +129,6 @@ class Server {
       }
     });
     reply.readbacks = executor.readbacks();
-    reply.readbacks["cudnn"] = {cudnn_->version().major, cudnn_->version().minor, cudnn_->version().patch};
     reply.requested_bytes = executor.requested_bytes();
     if (loaded_libraries().size() != environment_.libraries.size()) {
       reply.environment = snapshot();

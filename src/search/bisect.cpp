@@ -64,9 +64,11 @@ class VersionSearch {
       const double bound = oldest_->timing->median_us * (1 + *options_.slower_percent / 100);
       return result.timing->median_us >= bound ? BisectChange::slower : BisectChange::none;
     }
-    if (outcome_of(result) == outcome_of(*oldest_)) return BisectChange::none;
-    if (result.observed == Verdict::pass) return BisectChange::fixed;
-    return oldest_->observed == Verdict::pass ? BisectChange::broken : BisectChange::fails_differently;
+    if (outcome_of(result) == outcome_of(*oldest_) ||
+        (is_right(result.observed) && is_right(oldest_->observed)))
+      return BisectChange::none;
+    if (is_right(result.observed)) return BisectChange::fixed;
+    return is_right(oldest_->observed) ? BisectChange::broken : BisectChange::fails_differently;
   }
 
   // On the way to a fix, another failure is no fix, and on the way to another failure a pass is none.

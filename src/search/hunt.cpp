@@ -172,6 +172,7 @@ class Hunter {
       ++hunt_.refused;
     } else {
       hunt_.compared += result.failure ? 0 : 1;
+      hunt_.imprecise += result.observed == Verdict::imprecise ? 1 : 0;
     }
     // Each engine that fails is shrunk alone, which is many times quicker.
     const size_t before = failures.size();
@@ -264,7 +265,7 @@ class Hunter {
       const Result result = other == &found_on ? own : run_until_failure(finding.shrunk.smallest, run);
       if (may_be_defect(result) && failure_kind(result) == failure_kind(own))
         finding.fails_on.push_back(environment.cudnn);
-      if (result.observed != Verdict::pass) continue;
+      if (!is_right(result.observed)) continue;
       finding.passes_on.push_back(environment.cudnn);
       finding.is_regression |= environment.cudnn_version() < found_on.environment().cudnn_version();
     }
@@ -348,8 +349,13 @@ Json hunt_json(const Hunt& hunt) {
     entry["regression"] = finding.is_regression;
     (finding.known_as.empty() ? fresh : known).push_back(std::move(entry));
   }
-  return {{"tried", hunt.tried},     {"compared", hunt.compared},         {"refused", hunt.refused},
-          {"skipped", hunt.skipped}, {"inconclusive", hunt.inconclusive}, {"findings", fresh},
+  return {{"tried", hunt.tried},
+          {"compared", hunt.compared},
+          {"refused", hunt.refused},
+          {"skipped", hunt.skipped},
+          {"inconclusive", hunt.inconclusive},
+          {"imprecise", hunt.imprecise},
+          {"findings", fresh},
           {"known", known}};
 }
 

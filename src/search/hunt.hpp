@@ -42,6 +42,7 @@ struct Hunt {
   int64_t compared = 0;  // with the reference
   int64_t refused = 0;
   int64_t skipped = 0;
+  int64_t imprecise = 0;  // of those compared
   int64_t inconclusive = 0;
   std::vector<HuntFinding> findings{};
   std::optional<HuntObstacle> obstacle{};  // the machine's fault that ended the hunt

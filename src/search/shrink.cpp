@@ -143,7 +143,7 @@ class Shrinker {
     if (!candidate || left_behind_.contains(fingerprint(*candidate))) return false;
     if (!misuse_allowed_ && op_of(*candidate).misuse(*candidate)) return false;
     const Result& result = probe(*candidate);
-    if (result.observed == Verdict::pass && cause) boundaries_.push_back({*candidate, *cause});
+    if (is_right(result.observed) && cause) boundaries_.push_back({*candidate, *cause});
     if (signature_of(result) != signature_ || result.blames_environment()) return false;
     best_.smallest = *candidate;
     best_.result = result;

@@ -59,8 +59,11 @@ TEST_P(PlantedFault, IsCaught) {
   const Strings command{"run", GetParam().workload, "--no-timing"};
   EXPECT_EQ(OnStandIn("{}", command).verdicts(), Strings{"pass"});
   const OnStandIn faulty(fault(GetParam().fault), command);
-  EXPECT_EQ(faulty.verdicts(), Strings{"wrong"}) << faulty.out;
-  EXPECT_EQ(faulty.status, 1);
+  // Parts of a sum may be kept in 16 bits where the sum is. A batch norm's are kept in f32.
+  const bool is_legitimate = has_text(GetParam().name, "16_half_accumulate") &&
+                             !has_text(GetParam().name, "batchnorm") && !has_text(GetParam().workload, "rnn");
+  EXPECT_EQ(faulty.verdicts(), Strings{is_legitimate ? "imprecise" : "wrong"}) << faulty.out;
+  EXPECT_EQ(faulty.status, is_legitimate ? 0 : 1);
 }
 
 // Each kind of engine has its own limit. An error of the real size passes, and a dozen times that does not.

@@ -22,7 +22,7 @@ void add_outcomes(Machine& machine, const std::vector<Result>& results) {
   bool passed = false;
   bool failed = false;
   for (const Result& result : results) {
-    passed |= result.observed == Verdict::pass;
+    passed |= is_right(result.observed);
     if (!is_failure(result.verdict)) continue;
     failed = true;
     if (result.failure) machine.failures.push_back(*result.failure);

@@ -46,6 +46,7 @@ Json coverage_json(const Coverage& coverage, int64_t logged) {
   return {{"seen", coverage.seen},
           {"scanned", coverage.scanned},
           {"checked", coverage.checked},
+          {"imprecise", coverage.imprecise},
           {"unchecked", coverage.unchecked_count()},
           {"unchecked_because", coverage.unchecked},
           {"largest_share_of_limit", json_real(coverage.nearest)},

@@ -178,7 +178,7 @@ class IncidentReplay {
       }
     }
     // Rounding on unkind data may go a little past a limit, and that is not what the program met.
-    if (is_about_values && result.observed == Verdict::wrong &&
+    if (is_about_values && result.observed == Verdict::wrong && result.variants.empty() &&
         result.worst_tensor()->ratio() <= kMarginForBlame)
       result.observed = Verdict::inconclusive;
     Explanation e = replay_.explain(c, result);

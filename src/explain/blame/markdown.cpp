@@ -33,8 +33,8 @@ std::string expectation(const Result& result) {
 
 std::string happened_section(const BugReport& report, const Result& result) {
   std::string text = "## What happened\n\n";
-  if (result.observed == Verdict::inconclusive)
-    return text + fmt::format("No call failed, but the result is inconclusive: {}.\n\n",
+  if (result.observed == Verdict::inconclusive || result.observed == Verdict::imprecise)
+    return text + fmt::format("No call failed, but the result is {}: {}.\n\n", name_of(result.observed),
                               markdown_code(result.reason));
   if (!is_failure(result.observed)) return text + "Nothing failed: the case passes on this machine.\n\n";
   Strings lines{fmt::format("{}: {}", name_of(result.observed), result.reason)};

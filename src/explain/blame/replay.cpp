@@ -62,7 +62,7 @@ bool blame_unsound_machine(Explanation& e, const Case& c, Runner& runner) {
   const std::vector<Case> tiny = tiny_cases();
   const std::optional<Result> elsewhere = on_sibling(
       *std::ranges::find(tiny, controls.failed.front(), &Case::id), e.environment, runner.options());
-  if (elsewhere && elsewhere->observed == Verdict::pass) {
+  if (elsewhere && is_right(elsewhere->observed)) {
     blame_gpu(e, fmt::format("{}, and that one passes on GPU {}", controls.failures_text(), elsewhere->gpu));
     return true;
   }
@@ -100,7 +100,7 @@ std::string snippets_sentence(const std::vector<Snippet>& snippets) {
 void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions& options) {
   if (blame_unsound_machine(e, c, runner)) return;
   Result failure = *e.replay;
-  if (const Misuse misuse = op_of(c).misuse(c); explains(misuse, failure)) {
+  if (const Misuse misuse = op_of(c).misuse(c).on(e.environment.cudnn_version()); explains(misuse, failure)) {
     const auto legal = failing_legal_neighbour(c, failure, runner);
     if (!legal) {
       e.blame = Blame::caller;
@@ -113,7 +113,7 @@ void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions&
   }
   const std::optional<Result> elsewhere =
       on_sibling(as_observed(c, failure), e.environment, runner.options());
-  if (elsewhere && elsewhere->observed == Verdict::pass)
+  if (elsewhere && is_right(elsewhere->observed))
     return blame_gpu(e,
                      fmt::format("the same case passes on GPU {}, which is the same model", elsewhere->gpu));
 
@@ -215,6 +215,8 @@ Explanation Replay::explain(const Case& c, const Result& result) {
   }
   e.conclusion = result.observed == Verdict::inconclusive
                      ? "The call runs when it is replayed alone, but its results could not be checked."
+                 : result.observed == Verdict::imprecise
+                     ? fmt::format("Alone, the call is imprecise, which is no defect: {}.", result.reason)
                      : "The call passes when it is replayed alone, so the cause is not known: it may lie in "
                        "what a replay lacks.";
   e.next_steps = {

@@ -13,6 +13,7 @@ using Stage = DistinctCall::Stage;
 constexpr size_t kMostDistinctCalls = 50'000;
 constexpr size_t kMostCarried = 16;
 constexpr size_t kMostWrong = 8;
+constexpr size_t kMostImprecise = 8;
 constexpr int kMostAttempts = 256;
 constexpr uint64_t kCallsBeforeAskingAgain = 16;  // more than an autotuner gives one engine
 
@@ -246,7 +247,9 @@ void WatchedProcess::record(const KnownKind& known, const CallPlace& place,
   DistinctCall& distinct = *known.distinct;
   const Outcome outcome = inspection.outcome;
   if (outcome != Outcome::wrong) nearest_ = std::max(nearest_, inspection.nearest);
-  if (contains(std::array{Outcome::right, Outcome::wrong, Outcome::overflow, Outcome::undefined}, outcome)) {
+  if (contains(std::array{Outcome::right, Outcome::wrong, Outcome::imprecise, Outcome::overflow,
+                          Outcome::undefined},
+               outcome)) {
     distinct.stage = Stage::checked;
   } else if (distinct.stage == Stage::waiting) {
     const bool bad_data = outcome == Outcome::nonfinite_input || inspection.non_finite_input;
@@ -255,6 +258,13 @@ void WatchedProcess::record(const KnownKind& known, const CallPlace& place,
                                  : outcome == Outcome::unclear
                                      ? "an output was not finite, for no clear reason"
                                      : inspection.detail;
+  }
+  if (outcome == Outcome::imprecise && !std::exchange(distinct.is_imprecise, true) &&
+      imprecise_.size() < kMostImprecise) {
+    Incident incident{Incident::Kind::wrong, place, {}, snapshot->kind, as_evidence(shared_, snapshot),
+                      inspection.detail};
+    incident.tentative = incident.only_imprecise = true;
+    imprecise_.push_back({std::move(incident), known});
   }
   const bool is_first = outcome == Outcome::wrong
                             ? !distinct.is_wrong

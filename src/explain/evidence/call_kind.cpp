@@ -101,7 +101,6 @@ Readbacks engine_readbacks(const CallKind& kind) {
   if (notes == nullptr || !kind.read.call->engine) return readbacks;
   for (const auto& [name, lenient] : Readbacks(readbacks)) {
     readbacks[name] = notes->leading_integers();
-    readbacks[replace_all(name, ".notes", ".engine")] = {*kind.read.call->engine};
   }
   return readbacks;
 }

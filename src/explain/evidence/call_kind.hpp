@@ -22,6 +22,7 @@ struct PlacedTensor {
 struct CallKind {
   Call call{};  // without its memory
   watcher::Pointers pointers{};
+  Version cudnn{};
   int gpu = 0;
   std::string pci{};
   bool recorded = false;  // into a CUDA graph, so that it runs later, unseen

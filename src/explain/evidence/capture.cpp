@@ -28,6 +28,7 @@ class Adoption {
 // The order in which incidents are likely to be what the user came about.
 int rank_of(const Incident& incident) {
   using Kind = Incident::Kind;
+  if (incident.only_imprecise) return 8;
   if (incident.survived) return 7;
   if (incident.kind == Kind::nonfinite_input) return 6;  // one rank's NaN reaches all the others
   if (incident.kind > Kind::wrong) return incident.tentative ? 4 : 5;
@@ -184,7 +185,8 @@ class Session {
 
   void doubt_nans_from_other_processes(const std::vector<std::shared_ptr<WatchedProcess>>& processes) {
     const auto is_open = [](const Incident& incident) {
-      return incident.kind == Incident::Kind::wrong || incident.kind == Incident::Kind::unclear;
+      return (incident.kind == Incident::Kind::wrong && !incident.only_imprecise) ||
+             incident.kind == Incident::Kind::unclear;
     };
     const bool any_open = std::ranges::any_of(captured_.incidents, is_open) || captured_.logged_calls > 0;
     for (Incident& incident : captured_.incidents) {
@@ -261,6 +263,9 @@ std::string coverage_text(const Captured& captured) {
         counted(coverage.checked + coverage.unchecked_count(), "distinct call"),
         with_commas(coverage.checked) + (coverage.checked == 1 ? " was" : " were"));
   }
+  if (coverage.imprecise > 0)
+    text += fmt::format("Imprecise, as when parts of a sum are kept in 16 bits: {}\n",
+                        with_commas(coverage.imprecise));
   for (const auto& [reason, count] : coverage.unchecked)
     text += fmt::format("Not checked: {} ({})\n", with_commas(count), printable(reason));
   if (captured.logged_calls > 0)

@@ -150,8 +150,7 @@ std::shared_ptr<const CallKind> Conversation::read_call(Call call, const Report&
   CallKind kind =
       read_kind(std::move(call), report.pointers,
                 [&](const Argument::Pointer& from, int64_t bytes) { return read_value(from, bytes); });
-  const Version cudnn = Version::of_cudnn(process_->cudnn());
-  kind.readbacks["cudnn"] = {cudnn.major, cudnn.minor, cudnn.patch};
+  kind.cudnn = Version::of_cudnn(process_->cudnn());
   return std::make_shared<const CallKind>(std::move(kind));
 }
 

@@ -22,6 +22,7 @@ struct DistinctCall {
   int64_t repeats = 0;
   std::optional<uint32_t> only_source{};  // 0 once it has come from two lines
   bool is_wrong = false;
+  bool is_imprecise = false;
   int64_t turned_non_finite = 0;  // in how many calls, lately
   int64_t clean_in_a_row = 0;
   std::map<uint64_t, Inspected>

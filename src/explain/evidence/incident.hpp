@@ -46,9 +46,10 @@ struct Incident {
   std::string gpu_error{};  // in CUDA's words
   std::optional<GpuMemory> memory{};
   Strings memory_holders{};
-  bool tentative = false;    // it is no incident unless a replay shows a defect
-  bool survived = false;     // the program went on after it
-  bool unseen_work = false;  // some of cuDNN's kernels ran where the watcher could not follow them
+  bool tentative = false;       // it is no incident unless a replay shows a defect
+  bool only_imprecise = false;  // its error is within the wide limit
+  bool survived = false;        // the program went on after it
+  bool unseen_work = false;     // some of cuDNN's kernels ran where the watcher could not follow them
 };
 
 // How much of a program was looked at.
@@ -56,6 +57,7 @@ struct Coverage {
   int64_t seen = 0;                            // calls
   int64_t scanned = 0;                         // those whose outputs were searched for non-finite values
   int64_t checked = 0;                         // distinct calls that were compared with the reference
+  int64_t imprecise = 0;                       // of those
   std::map<std::string, int64_t> unchecked{};  // the other distinct calls, by the reason
   double nearest = 0;  // the largest error of those that were not wrong, as a share of its limit
 

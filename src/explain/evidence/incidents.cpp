@@ -95,6 +95,9 @@ std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& n
     incident.survived = true;
     found.push_back(std::move(incident));
   }
+  for (const Failed& imprecise : imprecise_) {
+    if (imprecise.known.distinct->in_use) found.push_back(imprecise.incident);
+  }
   for (const auto& [refusal, count] : refusals)
     notes.push_back(fmt::format("The program went on after {} of {}.", counted(count, "refusal"), refusal));
   return found;
@@ -105,9 +108,11 @@ void WatchedProcess::add_coverage(Coverage& coverage) {
   coverage.seen += static_cast<int64_t>(board().calls) - rehearsals_;
   coverage.scanned += scanned_;
   coverage.nearest = std::max(coverage.nearest, nearest_);
-  for (const auto& [identity, distinct] : distinct_)
+  for (const auto& [identity, distinct] : distinct_) {
     ++(distinct->stage == DistinctCall::Stage::checked ? coverage.checked
                                                        : coverage.unchecked[distinct->unchecked_because]);
+    coverage.imprecise += distinct->is_imprecise ? 1 : 0;
+  }
 }
 
 void WatchedProcess::give_calls_to_importer(bool ended_badly) {

@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "results/check/compare.hpp"
+#include "results/check/outputs.hpp"
 #include "results/check/verdict.hpp"
 
 namespace dnnrepro {
@@ -110,21 +111,17 @@ class Inspector {
     return tensors;
   }
 
-  static TensorCheck check_output(const Expected& expected, const Tensors& tensors) {
+  Inspection compare() const {
     // The program's memory was not filled beforehand, so nothing shows whether an element was left alone.
     const Excuse unknown_before = [](const Ints&, double, double, const char* problem) {
       return problem == std::string_view("written");
     };
-    TensorCheck check = compare_output(expected, tensors, 0);
-    if (!check.ok()) check = compare_output(expected, tensors, 0, unknown_before);
-    return !check.ok() && expected.fallback ? check_output(*expected.fallback, tensors) : check;
-  }
-
-  Inspection compare() const {
     Case c = snapshot_.workload();
-    const Misuse misuse = op_of(c).misuse(c);
+    const Misuse misuse = op_of(c).misuse(c).on(kind_.cudnn);
     const Tensors tensors = all_tensors(c);
     const Reference reference = op_of(c).reference(c, tensors, &kind_.readbacks);
+    OutputChecker checker(c, tensors);
+    std::optional<TensorCheck> imprecise;
     std::string doubt = "it has no output to check";
     bool any_checked = false;
     bool near_miss = false;
@@ -135,9 +132,12 @@ class Inspector {
         doubt = misuse.text;
         continue;
       }
-      const TensorCheck check = check_output(expected, tensors);
-      if (!check.ok() && !(check.ratio() <= kMarginForBlame)) return {Outcome::wrong, describe(check)};
-      nearest = std::max(nearest, check.ratio());
+      TensorCheck check = checker.check(expected);
+      if (!check.ok()) check = checker.check(expected, unknown_before);
+      const bool is_far_off = !check.problem.empty() && !(check.ratio() <= kMarginForBlame);
+      if (is_far_off && !check.imprecise) return {Outcome::wrong, describe(check)};
+      if (is_far_off) imprecise = check;
+      if (!check.imprecise) nearest = std::max(nearest, check.ratio());
       near_miss = near_miss || !check.ok();
       any_checked = any_checked || check.unchecked.empty();
       if (!check.unchecked.empty()) doubt = check.unchecked;
@@ -146,6 +146,7 @@ class Inspector {
         near_miss ? cannot_tell("it errs a little more than the limit, which is too little to blame on cuDNN")
         : any_checked ? Inspection{Outcome::right}
                       : cannot_tell(doubt);
+    if (imprecise && !near_miss) inspection = {Outcome::imprecise, describe(*imprecise)};
     for (const auto& [name, found] : bad_outputs_) {
       const std::optional<Inspection> why = explain_non_finite(find_expected(reference, name), found);
       if (why && (inspection.outcome != Outcome::overflow && inspection.outcome != Outcome::undefined))

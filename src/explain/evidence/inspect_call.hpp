@@ -13,6 +13,8 @@ struct Inspection {
   enum class Outcome {
     right,
     wrong,
+    imprecise,  // far past the tight limit, and within the wide one; only a replay can rule out a dropped
+                // term
     unchecked,
     // The rest say why an output is not finite.
     nonfinite_input,

@@ -124,6 +124,7 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
   double nearest_ = 0;
   NonFiniteTrail trail_;
   std::vector<Failed> wrong_;
+  std::vector<Failed> imprecise_;
   std::optional<Incident> breach_;
   std::optional<Incident> first_after_fault_;
   std::vector<Incident> unfinished_;  // calls that were under way when it all ended

@@ -30,6 +30,13 @@ DNNREPRO_VECTORISED void generate(const Data& data, uint64_t key, int64_t first,
         out[k] = a + static_cast<double>(random_bits(key, first + k) % static_cast<uint64_t>(b - a + 1));
       }
       break;
+    case Data::Kind::sparse:
+      for (int64_t k = 0; k < count; ++k) {
+        const uint64_t bits = random_bits(key, first + k);
+        const bool is_chosen = static_cast<double>(bits / 2 % static_cast<uint64_t>(a)) == data.numbers[1];
+        out[k] = !is_chosen ? b : bits % 2 == 0 ? 1 : -1;
+      }
+      break;
     case Data::Kind::simplex:  // each fraction is added once and taken away once in its row
       for (int64_t k = 0, row = static_cast<int64_t>(a); k < count; ++k) {
         const int64_t i = first + k;
@@ -51,7 +58,7 @@ Data Data::listed(const Ints& values) {
 }
 
 const Strings& data_kind_names() {
-  static const Strings names{"normal", "uniform", "constant", "values", "cycle", "file"};
+  static const Strings names{"normal", "uniform", "constant", "values", "cycle", "sparse", "file"};
   return names;
 }
 

@@ -2,6 +2,8 @@
 
 #include "model/case/tensor.hpp"
 
+#include <algorithm>
+
 namespace dnnrepro {
 
 // What an input holds. Element i depends only on the seed, the tensor's name and i.
@@ -12,6 +14,7 @@ struct Data {
     constant,  // the value
     values,    // every element
     cycle,     // a list that repeats
+    sparse,    // n, turn, rest: one element in n is 1 or -1, and each turn below n chooses others
     file,      // a .npy file
     integers,  // lowest, highest; ops' defaults only
     simplex,   // the length of rows that sum to 1; ops' defaults only
@@ -22,8 +25,12 @@ struct Data {
   std::string path{};
 
   bool operator==(const Data&) const = default;
+  bool is_drawn() const { return kind < Kind::constant || (kind > Kind::cycle && kind != Kind::file); }
 
   static Data uniform(double low, double high) { return {Kind::uniform, {low, high}}; }
+  static Data sparse(int64_t one_in, double rest = 0) {
+    return {Kind::sparse, {static_cast<double>(std::max<int64_t>(one_in, 1)), 0, rest}};
+  }
   // A constant if they are all equal.
   static Data listed(const Ints& values);
 };

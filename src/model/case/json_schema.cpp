@@ -44,6 +44,7 @@ constexpr const char* kFixedDefinitions = R"json({
    "constant": {"description": "the value of every element", "allOf": [{"$ref": "#/definitions/numbers"}]},
    "values": {"description": "every element, in logical order", "allOf": [{"$ref": "#/definitions/numbers"}]},
    "cycle": {"description": "a list that repeats", "allOf": [{"$ref": "#/definitions/numbers"}]},
+   "sparse": {"description": "n, turn, rest: one element in n is 1 or -1", "allOf": [{"$ref": "#/definitions/numbers"}]},
    "file": {"description": "a .npy file, from this file's folder", "type": "string"}}}},
  "known": {"description": "the signature of a known failure", "type": "object", "required": ["verdict"],
   "additionalProperties": false, "properties": {

@@ -22,9 +22,16 @@ Data read_data(const YamlNode& node, const fs::path& folder) {
       data.path = fs::absolute(folder / path_from_text(read_text(value))).lexically_normal();
       return;
     }
-    const Reals& numbers = data.numbers = read_list(value, read_real);
+    Reals& numbers = data.numbers = read_list(value, read_real);
     if (numbers.empty()) reject("has no value");
     if (data.kind == Data::Kind::constant && numbers.size() != 1) reject("needs one number");
+    if (data.kind == Data::Kind::sparse) {
+      if (numbers.size() < 3) numbers.resize(3);
+      const auto is_whole = [](double n) { return n >= 0 && n <= INT32_MAX && n == std::floor(n); };
+      if (numbers.size() > 3 || !is_whole(numbers[0]) || !is_whole(numbers[1]) || numbers[1] >= numbers[0])
+        reject(
+            "needs a whole number from 1, then perhaps a turn below it, and then the other elements' value");
+    }
     if (data.kind != Data::Kind::normal && data.kind != Data::Kind::uniform) return;
     if (numbers.size() != 2 || !std::isfinite(numbers[1] - numbers[0])) reject("needs two finite numbers");
     if (data.kind == Data::Kind::normal && numbers[1] < 0) reject("the deviation is negative");

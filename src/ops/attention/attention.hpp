@@ -46,7 +46,7 @@ class AttentionOp : public GraphBasedOp {
   std::vector<GraphCall> graphs(const Case& c) const override;
   std::optional<CallReading> recognise(const LoggedGraph& logged) const override;
   Strings join_calls(Case& c, const JoinedCalls& calls) const override;
-  Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const override;
+
   Work work(const Case& c) const override;
   TorchBody torch(const Case& c) const override;
   Strings other_names() const override { return {"sdpa", "scaled_dot_product_attention"}; }
@@ -63,6 +63,8 @@ class AttentionOp : public GraphBasedOp {
   bool vary(Case& c, Random& random) const override;
 
  protected:
+  Reference interpret_graphs(const Case& c, const Tensors& inputs,
+                             const Interpret& interpret_one) const override;
   Data default_data(const Case& /*c*/, const Graph& /*graph*/, const GraphTensor& /*input*/) const override {
     return {};
   }

@@ -155,13 +155,15 @@ Misuse AttentionOp::misuse(const Case& c) const {
     return {"a bias is documented to broadcast over samples and heads, and not over queries or keys",
             {"dq", "dk", "dv", "dbias"}};
   // cudnn-frontend's own tests ask for 9.25 before they try a length of 0 (its pull request 944).
+  constexpr Version kEmptySequences{9, 25, 0};
   for (size_t sample = 0; sample < a.kv_lengths.size(); ++sample) {
     if (a.kv_lengths[sample] == 0 && a.q_lengths[sample] > 0)
       return {fmt::format("sample {} has queries and no keys, which cuDNN takes only from 9.25 on", sample),
-              a.outputs()};
+              a.outputs(), kEmptySequences};
     if (a.backward && a.q_lengths[sample] == 0 && a.kv_lengths[sample] > 0)
       return {fmt::format("sample {} has keys and no queries, which cuDNN takes only from 9.25 on", sample),
-              {"dk", "dv"}};
+              {"dk", "dv"},
+              kEmptySequences};
   }
   return {};
 }

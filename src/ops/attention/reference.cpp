@@ -72,13 +72,14 @@ Graph with_dbias_rounded(Graph graph, const Attention& a) {
 }  // namespace
 
 // The backward graph reads y and stats, so its reference starts from cuDNN's own where a run has given them.
-Reference AttentionOp::reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const {
+Reference AttentionOp::interpret_graphs(const Case& c, const Tensors& inputs,
+                                        const Interpret& interpret_one) const {
   const Attention a(c);
   std::vector<GraphCall> calls = graphs(c);
   Tensors tensors = inputs;
   bool rate_is_right = true;
   if (tensors.contains("kept")) tensors.at("kept") = visible_draws(a, inputs.at("kept"), rate_is_right);
-  Reference reference = reference_of(c, calls[0], tensors, readbacks);
+  Reference reference = interpret_one(calls[0], tensors);
   for (Expected& expected : reference) {
     if (expected.name == "kept") {
       if (expected.doubt.empty()) expect_any_draws(expected, a, inputs.contains("kept"), rate_is_right);
@@ -96,8 +97,7 @@ Reference AttentionOp::reference(const Case& c, const Tensors& inputs, const Rea
     }
   }
   if (a.bias_gradient && a.scale != 0) calls[1].graph = with_dbias_rounded(calls[1].graph, a);
-  if (a.backward)
-    std::ranges::move(reference_of(c, calls[1], tensors, readbacks), std::back_inserter(reference));
+  if (a.backward) std::ranges::move(interpret_one(calls[1], tensors), std::back_inserter(reference));
   const Strings order = a.outputs();
   std::ranges::sort(reference, {},
                     [&](const Expected& expected) { return std::ranges::find(order, expected.name); });

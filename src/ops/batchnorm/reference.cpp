@@ -55,7 +55,7 @@ struct Feature {
 
 class Normaliser {
  public:
-  Normaliser(const Case& c, Tensors inputs)
+  Normaliser(const Case& c, Tensors inputs, bool wide)
       : shape_(c),
         inputs_(std::move(inputs)),
         accumulator_(accumulator_of(c.dtype())),
@@ -71,6 +71,7 @@ class Normaliser {
         // cuDNN may leave a whole feature to one warp, or to one thread where each position is a feature.
         longest_chain_(
             std::max(16.0, static_cast<double>(members()) / (c.is("mode", "per_activation") ? 1 : 32))),
+        wide_(wide),
         features_(shape_.features) {
     Ints order;
     for (int64_t axis = 1; axis < std::ssize(shape_.shape); ++axis) order.push_back(axis);
@@ -156,7 +157,9 @@ class Normaliser {
   // Where one thread adds many terms in a row, the worst of those walks strays twice as far as most.
   double noise_of(const Sum& sum) const {
     return sum.noise(accumulator_, longest_chain_) *
-           (longest_chain_ >= static_cast<double>(std::max<int64_t>(members(), 256)) ? 2 : 1);
+               (longest_chain_ >= static_cast<double>(std::max<int64_t>(members(), 256)) ? 2 : 1) +
+           // The statistics are stored in the accumulator's type, so their parts may be no narrower.
+           (wide_ ? sum.noise_of_parts(accumulator_) : 0);
   }
 
   template <class Visit>
@@ -250,6 +253,7 @@ class Normaliser {
   bool rectified_;
   double fixed_point_noise_;
   double longest_chain_;
+  bool wide_;
   std::vector<Feature> features_;
 };
 
@@ -261,10 +265,8 @@ DNNREPRO_VECTORISED __attribute__((flatten)) void fill_elements(const Normaliser
   n.fill(first, values, noise, uses_dy, formula);
 }
 
-}  // namespace
-
-Reference BatchNormOp::reference(const Case& c, const Tensors& inputs, const Readbacks* /*readbacks*/) const {
-  const auto normaliser = std::make_shared<const Normaliser>(c, inputs);
+Reference batch_norm_reference(const Case& c, const Tensors& inputs, bool wide) {
+  const auto normaliser = std::make_shared<const Normaliser>(c, inputs, wide);
   const Normaliser& n = *normaliser;
   Reference reference;
   const auto add_elementwise = [&](const char* name, bool uses_dy, auto formula) {
@@ -317,6 +319,25 @@ Reference BatchNormOp::reference(const Case& c, const Tensors& inputs, const Rea
   for (Expected& expected : reference)
     expected.holds = [](int64_t, double value, const Tensors&) { return !std::isfinite(value); };
   return reference;
+}
+
+}  // namespace
+
+Reference BatchNormOp::reference(const Case& c, const Tensors& inputs, const Readbacks* /*readbacks*/) const {
+  return batch_norm_reference(c, inputs, false);
+}
+
+Reference BatchNormOp::wide_reference(const Case& c, const Tensors& inputs) const {
+  return batch_norm_reference(c, inputs, true);
+}
+
+ExactData BatchNormOp::exact_data(const Case& c, const std::string& /*output*/) const {
+  const BatchNormShape s(c);
+  const Data signs =
+      Data::sparse(sparseness_for_exact_sums(static_cast<double>(s.batch * s.positions), DType::f32));
+  ExactData exact{{{"x", signs}}};
+  if (c.is("pass", "backward")) exact.data["dy"] = signs;
+  return exact;
 }
 
 }  // namespace dnnrepro

@@ -17,7 +17,7 @@ class GraphOp : public GraphBasedOp {
   CallReaders readers() const override;
   Strings join_calls(Case& c, const JoinedCalls& calls) const override;
   void plan(const Case& c, Plan& plan) const override;
-  Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const override;
+
   Work work(const Case& c) const override;
   TorchBody torch(const Case& /*c*/) const override {
     return {.obstacle = "PyTorch runs no graph of a user's own"};
@@ -37,6 +37,8 @@ class GraphOp : public GraphBasedOp {
   void redraw(Case& c, Random& random) const override;
 
  protected:
+  Reference interpret_graphs(const Case& c, const Tensors& inputs,
+                             const Interpret& interpret_one) const override;
   Data default_data(const Case& c, const Graph& graph, const GraphTensor& input) const override;
 };
 

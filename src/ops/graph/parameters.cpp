@@ -49,9 +49,10 @@ void GraphOp::plan(const Case& c, Plan& plan) const {
   GraphBasedOp::plan(c, plan);
 }
 
-Reference GraphOp::reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const {
+Reference GraphOp::interpret_graphs(const Case& c, const Tensors& inputs,
+                                    const Interpret& interpret_one) const {
   const GraphCall call = graphs(c).front();
-  Reference reference = reference_of(c, call, inputs, readbacks);
+  Reference reference = interpret_one(call, inputs);
   // The rest of the graph is checked with cuDNN's own draws, so those cannot be checked by it.
   for (Expected& expected : reference) {
     if (call.graph.producer(expected.name)->is("random")) expected = unchecked(expected.name, "it is random");

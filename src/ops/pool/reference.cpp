@@ -41,7 +41,7 @@ ValueAndNoise pooled_sum(const Reals& terms, DType accumulator) {
           std::isfinite(sum.value()) ? sum.noise(accumulator, static_cast<double>(terms.size())) : 0};
 }
 
-Reference average_pool_reference(const PoolParams& p, const Tensors& inputs) {
+Reference average_pool_reference(const PoolParams& p, const Tensors& inputs, bool wide) {
   const PoolWindows windows(p);
   const DType accumulator = accumulator_of(p.dtype);
   const Reals x = inputs.at("x").values();
@@ -54,7 +54,8 @@ Reference average_pool_reference(const PoolParams& p, const Tensors& inputs) {
         p.mode == PoolParams::Mode::average ? windows.volume() : static_cast<double>(terms.size());
     const auto [sum, noise] = pooled_sum(terms, accumulator);
     if (terms.empty() || noise < 0 || may_skip_nan(sum)) return {sum / divisor, Expected::kUnknowable};
-    return {sum / divisor, (noise + unit_roundoff(accumulator) * std::abs(sum)) / divisor};
+    const double of_parts = wide ? sum_without_zeros(terms).noise_of_parts(p.dtype) : 0;
+    return {sum / divisor, (noise + of_parts + unit_roundoff(accumulator) * std::abs(sum)) / divisor};
   })};
   if (!p.backward) return reference;
 
@@ -194,7 +195,17 @@ Reference max_pool_reference(const PoolParams& p, const Tensors& inputs) {
 
 Reference PoolOp::reference(const Case& c, const Tensors& inputs, const Readbacks* /*readbacks*/) const {
   const PoolParams p(c);
-  return p.takes_maximum() ? max_pool_reference(p, inputs) : average_pool_reference(p, inputs);
+  return p.takes_maximum() ? max_pool_reference(p, inputs) : average_pool_reference(p, inputs, false);
+}
+
+Reference PoolOp::wide_reference(const Case& c, const Tensors& inputs) const {
+  const PoolParams p(c);
+  return p.takes_maximum() ? Reference() : average_pool_reference(p, inputs, true);
+}
+
+ExactData PoolOp::exact_data(const Case& c, const std::string& /*output*/) const {
+  const PoolParams p(c);
+  return {{{"x", Data::sparse(sparseness_for_exact_sums(PoolWindows(p).volume(), p.dtype))}}};
 }
 
 }  // namespace dnnrepro

@@ -50,10 +50,11 @@ struct Partial {
 
 class Reducer {
  public:
-  Reducer(const Case& c, const Tensor& x)
+  Reducer(const Case& c, const Tensor& x, bool wide)
       : shape_(c),
         x_(terms_last(x, shape_)),
         accumulator_(accumulator_of(c.dtype())),
+        parts_(wide ? std::optional(c.dtype()) : std::nullopt),
         repetitive_(Texture(x_).repetitive),
         propagates_(c.is("nan", "propagate")) {
     const Strings& names = c.schema->param("function").choices;
@@ -95,7 +96,8 @@ class Reducer {
       return {function_ == Reduction::min ? -p.best : p.best, Expected::kExact};
     }
     if (function_ == Reduction::prod || function_ == Reduction::prod_nonzero) return finish_product(p);
-    const double noise = p.sum.noise(accumulator_, longest_chain(shape_.terms));
+    const double noise =
+        p.sum.noise(accumulator_, longest_chain(shape_.terms)) + (parts_ ? p.sum.noise_of_parts(*parts_) : 0);
     const auto terms = static_cast<double>(shape_.terms);
     std::pair result(p.sum.value(), noise);
     if (function_ == Reduction::mean) result = {result.first / terms, noise / terms};
@@ -157,16 +159,15 @@ class Reducer {
   ReduceShape shape_;
   Tensor x_;
   DType accumulator_;
+  std::optional<DType> parts_;  // for the wide limit
   bool repetitive_;
   bool propagates_;
   Reduction function_{};
 };
 
-}  // namespace
-
-Reference ReduceOp::reference(const Case& c, const Tensors& inputs, const Readbacks* /*readbacks*/) const {
+Reference reduce_reference(const Case& c, const Tensors& inputs, bool wide) {
   const ReduceShape s(c);
-  const Reducer reducer(c, inputs.at("x"));
+  const Reducer reducer(c, inputs.at("x"), wide);
   const DType accumulator = accumulator_of(c.dtype());
   const double alpha = round_to(accumulator, c.real("alpha"));
   const double beta = round_to(accumulator, c.real("beta"));
@@ -199,6 +200,23 @@ Reference ReduceOp::reference(const Case& c, const Tensors& inputs, const Readba
     return reducer.holds_the_extreme(i, (*partials)[i], index);
   };
   return reference;
+}
+
+}  // namespace
+
+Reference ReduceOp::reference(const Case& c, const Tensors& inputs, const Readbacks* /*readbacks*/) const {
+  return reduce_reference(c, inputs, false);
+}
+
+Reference ReduceOp::wide_reference(const Case& c, const Tensors& inputs) const {
+  return reduce_reference(c, inputs, true);
+}
+
+ExactData ReduceOp::exact_data(const Case& c, const std::string& /*output*/) const {
+  const auto terms = static_cast<double>(ReduceShape(c).terms);
+  const bool is_whole =
+      (c.is("function", "sum") || c.is("function", "norm1")) && c.real("alpha") == 1 && c.real("beta") == 0;
+  return {{{"x", Data::sparse(sparseness_for_exact_sums(terms, c.dtype()))}}, is_whole ? 0.5 : INFINITY};
 }
 
 }  // namespace dnnrepro

@@ -15,13 +15,14 @@ double exponential_roundings(double argument) { return std::isfinite(argument) ?
 // One row of a softmax, with buffers that serve row after row.
 class SoftmaxRow {
  public:
-  explicit SoftmaxRow(const SoftmaxParams& p)
+  SoftmaxRow(const SoftmaxParams& p, bool wide)
       : values(p.length),
         noise(p.length),
         p_(p),
         accumulator_(accumulator_of(p.dtype)),
         roundoff_(unit_roundoff(accumulator_)),
         is_log_(p.algo == SoftmaxParams::Algo::log),
+        wide_(wide),
         terms_(p.length) {}
 
   // Sets `values` and `noise` to those of y.
@@ -72,7 +73,10 @@ class SoftmaxRow {
   }
 
   // One thread may add up a whole row.
-  double noise_of(const Sum& sum) const { return sum.noise(accumulator_, static_cast<double>(p_.length)); }
+  double noise_of(const Sum& sum) const {
+    return sum.noise(accumulator_, static_cast<double>(p_.length)) +
+           (wide_ ? sum_without_zeros(terms_).noise_of_parts(p_.dtype) : 0);
+  }
 
   // The fast algorithm may overflow or underflow, and may keep its exponentials in the storage type.
   bool fits_unshifted(double total) const {
@@ -130,13 +134,12 @@ class SoftmaxRow {
   DType accumulator_;
   double roundoff_;
   bool is_log_;
+  bool wide_;
   Reals terms_;
   bool knowable_ = true;
 };
 
-}  // namespace
-
-Reference SoftmaxOp::reference(const Case& c, const Tensors& inputs, const Readbacks* /*readbacks*/) const {
+Reference softmax_reference(const Case& c, const Tensors& inputs, bool wide) {
   const SoftmaxParams p(c);
   const Reals x = inputs.at("x").values();
   const Reals dy = p.backward ? inputs.at("dy").values() : Reals();
@@ -145,7 +148,7 @@ Reference SoftmaxOp::reference(const Case& c, const Tensors& inputs, const Readb
   Reals dx(dy.size());
   Reals dx_noise(dy.size());
   parallel_for(p.rows(), grain_for(100 * static_cast<double>(p.length)), [&](int64_t first, int64_t last) {
-    SoftmaxRow row(p);
+    SoftmaxRow row(p, wide);
     Reals gathered(p.length);
     for (int64_t number = first; number < last; ++number) {
       const int64_t start = number / p.positions * p.positions * p.length + number % p.positions;
@@ -169,6 +172,24 @@ Reference SoftmaxOp::reference(const Case& c, const Tensors& inputs, const Readb
   Reference reference{Expected::stored("y", std::move(y), std::move(y_noise))};
   if (p.backward) reference.push_back(Expected::stored("dx", std::move(dx), std::move(dx_noise)));
   return reference;
+}
+
+}  // namespace
+
+Reference SoftmaxOp::reference(const Case& c, const Tensors& inputs, const Readbacks* /*readbacks*/) const {
+  return softmax_reference(c, inputs, false);
+}
+
+Reference SoftmaxOp::wide_reference(const Case& c, const Tensors& inputs) const {
+  return softmax_reference(c, inputs, true);
+}
+
+ExactData SoftmaxOp::exact_data(const Case& c, const std::string& output) const {
+  constexpr double kWeighsNothing = -1000;  // its exponential is 0 even in f64
+  const int64_t one_in = sparseness_for_short_sums(static_cast<double>(SoftmaxParams(c).length));
+  ExactData exact{{{"x", Data::sparse(one_in, kWeighsNothing)}}};
+  if (output == "dx") exact.data["dy"] = Data::sparse(c.is("algo", "log") ? one_in : 1);
+  return exact;
 }
 
 }  // namespace dnnrepro

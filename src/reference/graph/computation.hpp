@@ -33,9 +33,21 @@ struct NodeContext {
   const Graph& graph;
   const Node& node;
   const EngineNotes& engine;
+  bool wide;
   std::function<WholeTensor(const std::string&)> whole;
 
   const GraphTensor& operator[](const std::string& port) const { return graph[node[port]]; }
+  // For the wide limit: the narrowest type that parts of the node's sums may be kept in. No kernel sums in
+  // fp8.
+  std::optional<DType> type_of_parts(std::initializer_list<DType> types) const {
+    if (!wide || !is_real(node.compute_type())) return std::nullopt;
+    DType narrowest = node.compute_type();
+    for (const DType type : types) {
+      if (is_real(type) && size_of(type) > 1)
+        narrowest = std::ranges::max(narrowest, type, {}, unit_roundoff);
+    }
+    return narrowest;
+  }
 };
 
 using MadeComputation = std::unique_ptr<const Computation>;

@@ -212,7 +212,10 @@ class Convolution : public Computation {
                                           : of_input ? filters_per_group()
                                                      : s_.weight[1]),
             .partial_sums = of_weights ? s_.x[0] : element_count(kernel),
-            .tiles_overlap = of_input};
+            .tiles_overlap = of_input,
+            .suits_winograd =
+                element_count(kernel) > 1 && element_count(s_.stride) * element_count(s_.dilation) == 1,
+            .parts = context.type_of_parts({storage_type(context), context["out"].type})};
   }
 
   double noise_of(const Sum& dot) const {

@@ -58,7 +58,10 @@ Budget& tile_budget() {
 }
 
 Evaluator::Evaluator(const Graph& graph, const Tensors& tensors, const Interpretation& how)
-    : graph_(expanded(graph)), noisy_(how.engine.has_value()), sources_(graph_.tensors.size()) {
+    : graph_(expanded(graph)),
+      noisy_(how.engine.has_value()),
+      wide_(how.wide),
+      sources_(graph_.tensors.size()) {
   for (const GraphTensor& tensor : graph_.tensors) numbers_.emplace(tensor.name, numbers_.size());
   for (const GraphTensor& tensor : graph_.tensors) bind(tensor, tensors, how.inputs_are_finite);
   for (const GraphTensor& tensor : graph_.tensors) {
@@ -96,7 +99,7 @@ void Evaluator::prepare(const Node& node, const EngineNotes& engine) {
   Source& source = sources_[number_of(out.name)];
   if (!lack.empty() || source.stored) return;
   source.computation =
-      computation_for({graph_, node, engine, [&](const std::string& name) { return whole(name); }});
+      computation_for({graph_, node, engine, wide_, [&](const std::string& name) { return whole(name); }});
   // The checker allows for storing an output.
   const DType before = node.is("reshape") ? source_type(graph_, node["x"]) : node.compute_type();
   source.rounds = unit_roundoff(out.type) > unit_roundoff(before) && !graph_.consumers(out.name).empty();

@@ -8,6 +8,7 @@ namespace dnnrepro {
 struct Interpretation {
   std::optional<EngineNotes> engine{};  // how the GPU computed; nothing if only the values are wanted
   bool inputs_are_finite = false;       // saves looking through them
+  bool wide = false;                    // the noise is that of any legitimate arithmetic
 };
 
 // Its value and its variance, and the copies that a matrix product makes of them.
@@ -71,6 +72,7 @@ class Evaluator {
 
   Graph graph_;
   bool noisy_;
+  bool wide_;
   std::map<std::string, size_t> numbers_;
   std::vector<Source> sources_;
 };

@@ -168,7 +168,11 @@ Reference interpret(const Graph& graph, const Tensors& tensors, const Interpreta
                                                     ? from_memory(output, computed.at(output.name), rule)
                                                     : on_demand(evaluator, output, rule, shares_work));
     expected.holds = [](int64_t, double value, const Tensors&) { return !std::isfinite(value); };
-    if (how.engine) expected.tail = tail_of(*how.engine);
+    // In 16 bits, the wide limit's other terms already cover Winograd's worst elements.
+    const bool may_be_winograd = how.wide
+                                     ? size_of(output.type) > 2 && nodes[0].kind->name.starts_with("conv")
+                                     : how.engine && how.engine->winograd_tile > 0;
+    if (may_be_winograd) expected.tail = kWinogradTail;
     if (!output.offsets.empty()) leave_out_absent(expected, graph.layout_of(output));
   }
   return reference;

@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "reference/numeric/engine_noise.hpp"
 #include "reference/numeric/product.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -69,6 +70,24 @@ Reals relative_variances(const Squares& matrix, int64_t rows, int64_t columns, b
   return variances;
 }
 
+// The product of two matrices, after a change to each of their elements.
+template <class Change>
+Scratch product_of(const Operand2D& a, const Operand2D& b, const Extent& extent, Change change) {
+  const auto changed = [&](const Operand2D& matrix, int64_t rows, int64_t columns) {
+    Scratch copy(rows * columns);
+    for (int64_t i = 0; i < rows * columns; ++i)
+      copy[i] = change(matrix.values[i / columns * matrix.stride + i % columns]);
+    return copy;
+  };
+  const auto [rows, depth, columns] = extent;
+  const Scratch left = changed(a, rows, depth);
+  const Scratch right = changed(b, depth, columns);
+  Scratch product(rows * columns, 0);
+  multiply_tile(
+      {product.data(), columns, {left.data(), depth}, {right.data(), columns}, rows, depth, columns});
+  return product;
+}
+
 class Matmul : public Computation {
  public:
   explicit Matmul(const NodeContext& context)
@@ -84,6 +103,7 @@ class Matmul : public Computation {
     // Engine 0 multiplies f32 as TF32 on Hopper, though its notes name no tensor cores.
     tf32_ = narrow_ == DType::f32;
     range_ = narrows_to_f16(context.engine, narrow_) ? DType::f16 : narrow_;
+    parts_ = context.type_of_parts({narrow_, context["out"].type});
   }
 
   std::vector<Need> needs(const Box& box) const override {
@@ -119,6 +139,8 @@ class Matmul : public Computation {
                      extent.depth,
                      extent.columns});
       if (noisy) set_variances(left, right, extent, &out.values[first], &out.variances[first], width);
+      if (parts_)
+        add_variances_of_parts(left, right, extent, &out.values[first], &out.variances[first], width);
     }
     return out;
   }
@@ -211,6 +233,18 @@ class Matmul : public Computation {
     }
   }
 
+  void add_variances_of_parts(const Operand2D& a, const Operand2D& b, const Extent& extent,
+                              const double* values, double* variances, int64_t width) const {
+    const Scratch magnitudes = product_of(a, b, extent, [](double v) { return std::abs(v); });
+    const Scratch squares = product_of(a, b, extent, [](double v) { return v * v; });
+    const Scratch terms = product_of(a, b, extent, [](double v) { return v != 0 ? 1 : 0; });
+    for (int64_t i = 0; i < extent.rows * extent.columns; ++i) {
+      const int64_t at = i / extent.columns * width + i % extent.columns;
+      const Sum sum{values[at], magnitudes[i], squares[i], static_cast<int64_t>(terms[i])};
+      variances[at] += std::pow(sum.noise_of_parts(*parts_), 2);
+    }
+  }
+
   GraphTensor a_;
   GraphTensor b_;
   Ints full_;
@@ -220,6 +254,7 @@ class Matmul : public Computation {
   DType narrow_{};
   DType range_ = DType::f32;  // of the operands as they are multiplied
   bool tf32_ = false;
+  std::optional<DType> parts_;
 };
 
 }  // namespace

@@ -41,6 +41,7 @@ class Reduction : public Computation {
     if (!x_.in_memory() && out.in_memory() && is_real(out.type) &&
         unit_roundoff(out.type) > unit_roundoff(x_.type) && terms > 1)
       atomic_type_ = out.type;
+    parts_ = context.type_of_parts({out.type});
   }
 
   std::vector<Need> needs(const Box& box) const override {
@@ -139,6 +140,7 @@ class Reduction : public Computation {
                          : total.may_overflow(compute_) ? INFINITY
                                                         : total.noise(compute_, chain_);
       reduced.variance = inherited * (1 + shared * shared) + own * own + variance_of_atomics(total);
+      if (parts_) reduced.variance += std::pow(sum_without_zeros(terms).noise_of_parts(*parts_), 2);
     }
     const double count = mode_ == "mean" ? static_cast<double>(values.size()) : 1;
     if (!squared) return {reduced.value / count, reduced.variance / count / count};
@@ -158,6 +160,7 @@ class Reduction : public Computation {
 
   GraphTensor x_;
   std::optional<DType> atomic_type_;
+  std::optional<DType> parts_;
   std::string mode_;
   DType compute_;
   Ints groups_;  // on each axis, the terms that make one result

@@ -5,28 +5,6 @@
 namespace dnnrepro {
 namespace {
 
-// An engine whose notes leave out how it computes. Engine numbers change between releases.
-struct UnnotedEngine {
-  const char* node;
-  int64_t number;
-  cudnnBackendNumericalNote_t note;
-  Version first;
-  Version before;
-};
-
-// Measured on Hopper with 9.14.0 and 9.19.0. The two FFT engines lose their note for a 1x1 filter.
-constexpr std::array kUnnotedEngines{
-    UnnotedEngine{"conv_dweight", 17, CUDNN_NUMERICAL_NOTE_WINOGRAD, {9, 14, 0}, {9, 20, 0}},
-    UnnotedEngine{
-        "conv_dweight", 62, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION, {9, 14, 0}, {9, 20, 0}},
-    UnnotedEngine{"conv", 4, CUDNN_NUMERICAL_NOTE_FFT, {9, 14, 0}, {9, 20, 0}},
-    UnnotedEngine{"conv_dx", 5, CUDNN_NUMERICAL_NOTE_FFT, {9, 14, 0}, {9, 20, 0}},
-};
-
-// Winograd's error is largest at a tile's last row and column, where it reaches 20 times its root mean
-// square.
-constexpr double kWinogradTail = 6;
-
 // The constants of a Winograd transform, and so its errors, grow fast with its tile. 5x5 filters get the
 // largest tile whatever the note says. These are 1.5 times the measured root mean squares.
 double winograd_growth(int tile, const Ints& kernel) {
@@ -34,28 +12,6 @@ double winograd_growth(int tile, const Ints& kernel) {
 }
 
 }  // namespace
-
-EngineArithmetic engine_arithmetic(const Readbacks& readbacks, const std::string& graph,
-                                   const std::string& lone_node) {
-  Ints notes = readback(readbacks, graph + ".notes");
-  EngineArithmetic arithmetic{EngineNotes(notes)};
-  const Version cudnn = cudnn_of(readbacks).value_or(Version());
-  for (const UnnotedEngine& engine : kUnnotedEngines) {
-    if (lone_node != engine.node || !contains(readback(readbacks, graph + ".engine"), engine.number))
-      continue;
-    notes.push_back(engine.note);
-    if (cudnn >= engine.first && cudnn < engine.before) return {EngineNotes(notes)};
-    arithmetic.possible_notes = EngineNotes(notes);
-    arithmetic.doubt = fmt::format(
-        "it errs as engine {} does in cuDNN {}, where that is {} with no note to say so; this release is "
-        "unmeasured",
-        engine.number, engine.first.text(),
-        engine.note == CUDNN_NUMERICAL_NOTE_FFT        ? "an FFT"
-        : engine.note == CUDNN_NUMERICAL_NOTE_WINOGRAD ? "Winograd's"
-                                                       : "a reduced-precision sum");
-  }
-  return arithmetic;
-}
 
 ProductNoise::ProductNoise(Problem problem, const EngineNotes& notes, const Texture& left,
                            const Texture& right)
@@ -69,8 +25,6 @@ ProductNoise::ProductNoise(Problem problem, const EngineNotes& notes, const Text
       typical_norm_(left.typical * right.typical * std::sqrt(problem_.terms)) {
   if (held_in_ != problem_.storage) underflow_ = smallest_step(held_in_) / 4 * (left.typical + right.typical);
 }
-
-double tail_of(const EngineNotes& notes) { return notes.winograd_tile > 0 ? kWinogradTail : 1; }
 
 double ProductNoise::operator()(Sum products) const {
   if (repetitive_)
@@ -97,7 +51,16 @@ double ProductNoise::operator()(Sum products) const {
     const auto parts = static_cast<double>(std::max<int64_t>(problem_.partial_sums, 2));
     noise += storing * size * std::max(std::sqrt(parts) / 6, repetitive_ ? parts / 8 : 0);
   }
-  return noise + of_transform(products);
+  if (problem_.parts) {
+    // Any transform may have been used, and may keep its results in that type too.
+    const bool is_narrow = unit_roundoff(*problem_.parts) > unit_roundoff(accumulator);
+    return noise + products.noise_of_parts(*problem_.parts) + of_fft(products) +
+           (problem_.suits_winograd ? of_winograd(products, 6) : 0) +
+           (is_narrow ? unit_roundoff(*problem_.parts) * transform_scale(products) : 0);
+  }
+  return noise + (notes_.winograd_tile > 0 ? of_winograd(products, notes_.winograd_tile)
+                  : notes_.fft             ? of_fft(products)
+                                           : 0);
 }
 
 bool ProductNoise::may_overflow(const Sum& products) const {
@@ -109,21 +72,25 @@ bool ProductNoise::may_overflow(const Sum& products) const {
 }
 
 // A transform mixes neighbours, so an element's error follows the tensors' scale, not its own terms.
-double ProductNoise::of_transform(const Sum& products) const {
+double ProductNoise::transform_scale(const Sum& products) const {
+  return std::max(1.5 * products.norm(), typical_norm_);
+}
+
+double ProductNoise::of_fft(const Sum& products) const {
+  return unit_roundoff(problem_.accumulator) * std::max(3.0, std::log2(problem_.positions) / 2.5) *
+         std::max(transform_scale(products), std::abs(products.value()));
+}
+
+double ProductNoise::of_winograd(const Sum& products, int tile) const {
   const double rounding = unit_roundoff(problem_.accumulator);
-  const double scale = std::max(1.5 * products.norm(), typical_norm_);
-  if (notes_.fft && notes_.winograd_tile == 0)
-    return rounding * std::max(3.0, std::log2(problem_.positions) / 2.5) *
-           std::max(scale, std::abs(products.value()));
-  if (notes_.winograd_tile == 0) return 0;
-  const double growth = winograd_growth(notes_.winograd_tile, problem_.kernel);
+  const double growth = winograd_growth(tile, problem_.kernel);
   // Tensor cores take the transformed operands in a narrow type. Hopper has no such engine, so this is an
   // estimate.
   const double operands = narrows_              ? kTf32Roundoff
                           : notes_.tensor_cores ? unit_roundoff(problem_.storage)
                                                 : 0;
   return (growth * rounding * std::sqrt(600 + problem_.terms) + std::clamp(growth, 1.5, 5.0) * operands) *
-         scale;
+         transform_scale(products);
 }
 
 }  // namespace dnnrepro

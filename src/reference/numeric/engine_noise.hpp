@@ -6,26 +6,14 @@
 
 namespace dnnrepro {
 
-// How an engine of the graph API computes, from its notes and from what those are known to leave out.
-struct EngineArithmetic {
-  EngineNotes notes;
-  // If this is an unmeasured cuDNN, and the engine's number hides something in a measured one: the notes
-  // with that added, and the reason to doubt a pass under them.
-  std::optional<EngineNotes> possible_notes{};
-  std::string doubt{};
-};
-
-// `lone_node` is the kind of the graph's only node, or empty if it has more.
-EngineArithmetic engine_arithmetic(const Readbacks& readbacks, const std::string& graph,
-                                   const std::string& lone_node);
-
 // Whether the engine holds operands and results of this type in f16, whose range is far smaller.
 inline bool narrows_to_f16(const EngineNotes& notes, DType storage) {
   return notes.converts_inputs && storage == DType::f32;
 }
 
-// For Expected::tail.
-double tail_of(const EngineNotes& notes);
+// For Expected::tail. Winograd's error is largest at a tile's last row and column, where it reaches 20 times
+// its root mean square.
+inline constexpr double kWinogradTail = 6;
 
 // The noise of an output whose every element is a sum of products of two tensors' elements.
 class ProductNoise {
@@ -39,6 +27,9 @@ class ProductNoise {
     double images = 1;         // whose products an engine adds up after its transform
     int64_t partial_sums = 1;  // that an engine with narrow sums stores
     bool tiles_overlap = false;
+    bool suits_winograd = false;  // a filter of several taps, with no stride or dilation
+    // For the wide limit: the narrowest type that parts of a sum may be kept in.
+    std::optional<DType> parts{};
   };
 
   ProductNoise(Problem problem, const EngineNotes& notes, const Texture& left, const Texture& right);
@@ -48,7 +39,9 @@ class ProductNoise {
   bool may_overflow(const Sum& products) const;
 
  private:
-  double of_transform(const Sum& products) const;
+  double of_fft(const Sum& products) const;
+  double of_winograd(const Sum& products, int tile) const;
+  double transform_scale(const Sum& products) const;
 
   Problem problem_;
   EngineNotes notes_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "base/memory.hpp"
@@ -29,9 +30,8 @@ struct Expected {
   int64_t sample_run = 1;  // neighbours that cost little more than one, and so are sampled together
   double tail =
       1;  // where a few places err far more than the rest: how many times the usual gate one may take
-  // A looser view, with a doubt, to fall back on if the output fails this one.
-  std::shared_ptr<const Expected> fallback{};
-  std::string doubt{};  // why passing would prove little, if the op knows that it would
+  double ceiling = INFINITY;  // no element may err by more, whatever its noise
+  std::string doubt{};        // why passing would prove little, if the op knows that it would
 
   static Expected stored(std::string name, Reals values, Reals noise);
   Untouched<double> values(int64_t count) const;

@@ -1,5 +1,6 @@
 #include "reference/numeric/sums.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
@@ -83,6 +84,34 @@ double Sum::noise(DType accumulator, double longest_chain) const {
   const double vanished = std::abs(value()) * std::pow(unit_roundoff(accumulator) * chain, 1.5) / 32;
   return unit_roundoff(accumulator) * (std::max(wandering, growing) + cancelling) + vanished +
          static_cast<double>(terms) * smallest_normal(accumulator);
+}
+
+double Sum::noise_of_parts(DType storage) const {
+  const double roundoff = unit_roundoff(storage);
+  // Squaring leaves only 0 and 1 as they are, and the type holds every whole number up to 1 / roundoff.
+  if (magnitudes == 0 || (magnitudes == squares && magnitudes * roundoff <= 1)) return 0;
+  const auto count = static_cast<double>(terms);
+  const double size = std::abs(value());
+  // Each addition errs by 0.4 roundings of the sum so far, and an unlucky walk is half as far out again.
+  const double wandering = 0.6 * std::sqrt(count) * std::hypot(norm() / std::sqrt(2), size / std::sqrt(3));
+  const double repeating = repeated_magnitudes * static_cast<double>(repeated_terms) / 8;
+  // Terms of one sign are lost altogether once the sum has outgrown them.
+  const double lost = size * size / magnitudes * std::pow(roundoff * count, 1.5) / 16;
+  return roundoff * wandering + std::min(roundoff * repeating + lost, magnitudes / 2) +
+         std::sqrt(count) * smallest_step(storage);
+}
+
+Sum sum_without_zeros(std::span<const double> values) {
+  Sum sum;
+  for (size_t first = 0; first < values.size(); first += kBlock)
+    sum.add(values.subspan(first, std::min<size_t>(kBlock, values.size() - first)));
+  sum.terms -= std::ranges::count(values, 0);
+  return sum;
+}
+
+// Half of the type's whole numbers are left to chance.
+int64_t sparseness_for_exact_sums(double terms, DType storage) {
+  return static_cast<int64_t>(std::ceil(2 * terms * unit_roundoff(storage)));
 }
 
 bool Sum::may_overflow(DType accumulator) const {

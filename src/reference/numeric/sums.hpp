@@ -23,11 +23,22 @@ struct Sum {
   // The noise of this sum when a GPU splits it among threads, each of which adds `longest_chain` terms in a
   // row at most, in an order that we do not know.
   double noise(DType accumulator, double longest_chain) const;
+  // What is added to that if the sum is split in any way, down to single terms, and each part is kept in
+  // this type.
+  double noise_of_parts(DType storage) const;
   // The root of the sum of squares: how large the sum is if its terms' signs are random.
   double norm() const;
   // Some order of adding finite terms would overflow.
   bool may_overflow(DType accumulator) const;
 };
+
+// Zeros add no rounding, so they are not counted among the terms.
+Sum sum_without_zeros(std::span<const double> values);
+
+// For data on which sums are exact: one in how many of this many terms may be 1 or -1, if the rest are 0.
+int64_t sparseness_for_exact_sums(double terms, DType storage);
+// Where the terms cannot be whole numbers: one in how many leaves so few that their order hardly matters.
+inline int64_t sparseness_for_short_sums(double terms) { return static_cast<int64_t>(terms / 4); }
 
 // What a tensor's values are like, from a seeded sample of all its parts.
 struct Texture {

@@ -15,6 +15,9 @@ namespace {
 constexpr int64_t kCompareBlock = 1024;
 constexpr int64_t kLeastRuns = 24;
 constexpr size_t kWorstKept = 8;
+// Independent errors of this many elements correlate with the values by about 0.2.
+constexpr int64_t kLeastToCorrelate = 32;
+constexpr double kCloseCorrelation = 0.9;
 
 struct Miss {
   Element element;
@@ -36,6 +39,7 @@ struct Tally {
   double floors = 0;
   double squared_errors = 0;  // in floors
   double squared_values = 0;
+  double errors_times_values = 0;
   bool zeros_would_fail = false;
   Miss nearest{{}, -1, ""};  // of the graded ones, whether it passes or not
   double nearest_floor = 0;
@@ -64,6 +68,7 @@ struct Tally {
     floors += other.floors;
     squared_errors += other.squared_errors;
     squared_values += other.squared_values;
+    errors_times_values += other.errors_times_values;
     zeros_would_fail = zeros_would_fail || other.zeros_would_fail;
     if (other.nearest < nearest)
       std::tie(nearest, nearest_floor) = std::pair(other.nearest, other.nearest_floor);
@@ -133,6 +138,10 @@ class Comparison {
     }
     check.vacuous = !zeros_would_fail && worst.empty();
     check.unknowable = t.unknowable;
+    check.peak = t.peak;
+    check.is_scaled =
+        t.graded >= kLeastToCorrelate &&
+        std::abs(t.errors_times_values) > kCloseCorrelation * std::sqrt(t.squared_errors * t.squared_values);
     if (t.map) check.map = t.map->finish();
     if (worst.empty()) check.unchecked = why_unchecked(check.vacuous);
     for (Miss& miss : worst) {
@@ -225,6 +234,7 @@ class Comparison {
     tally.floors += floor;
     tally.squared_errors += (error * per_floor) * (error * per_floor);
     tally.squared_values += (value * per_floor) * (value * per_floor);
+    tally.errors_times_values += ((got - value) * per_floor) * (value * per_floor);
     tally.zeros_would_fail = tally.zeros_would_fail || std::abs(value) > limit;
     if (error <= limit && error <= tally.nearest.severity * limit) return;
     const Miss miss{{index, {}, got, value, limit}, std::min(error / limit, DBL_MAX), "value"};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "reference/numeric/expected.hpp"
@@ -16,6 +17,7 @@ class Limits {
   Limits(const Expected& expected, DType storage)
       : spike_(expected.spike),
         tail_(expected.tail),
+        ceiling_(expected.ceiling),
         roundoff_(0.6 * unit_roundoff(storage)),
         largest_(largest_finite(storage)),
         tiniest_(storage != DType::bf16 && size_of(storage) <= 2 && is_real(storage)
@@ -25,7 +27,7 @@ class Limits {
   // What rounding alone does to an element: the op's noise, and then storing it.
   double floor(double value, double noise) const { return noise + roundoff_ * std::abs(value) + tiniest_; }
   double element(double value, double noise) const {
-    return kElementGate * floor(value, tail_ * noise) + kSpikeGate * spike_;
+    return std::min(kElementGate * floor(value, tail_ * noise) + kSpikeGate * spike_, ceiling_);
   }
   // For the root mean square of errors over floors.
   // Few elements average less, down to one, which has its own gate.
@@ -39,6 +41,7 @@ class Limits {
  private:
   double spike_;
   double tail_;
+  double ceiling_;
   double roundoff_;
   double largest_;
   double tiniest_;

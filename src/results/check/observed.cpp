@@ -30,7 +30,7 @@ Case as_observed(const Case& c, const Result& result) {
   Case pinned = case_of(*failed);
   pinned.id = failed->id;
   pinned.title = c.title;
-  return pinned;
+  return as_observed(pinned, *failed);
 }
 
 }  // namespace dnnrepro

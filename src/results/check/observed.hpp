@@ -6,7 +6,8 @@
 namespace dnnrepro {
 
 Case with_seed_of(Case c, const Result& result);
-// The workload that gave this result: with the run's seed, and on the engine that failed under `engine: all`.
+// The workload that gave this result: with the run's seed, on the engine that failed under `engine: all`, and
+// on the exact data that showed it wrong.
 Case as_observed(const Case& c, const Result& result);
 
 }  // namespace dnnrepro

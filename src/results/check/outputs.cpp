@@ -22,34 +22,50 @@ bool has_known_kind(const Known& known, const TensorCheck& check) {
   });
 }
 
-TensorCheck check_output(const Case& c, const Expected& expected, const Tensors& tensors,
-                         std::optional<int64_t> engine) {
-  TensorCheck check = compare_output(expected, tensors, c.seed());
-  if (!check.ok() && expected.fallback) return check_output(c, *expected.fallback, tensors, engine);
-  if (!check.ok() && c.known && !c.known->symptoms.empty() && contains(c.known->tensors, check.name)) {
-    const TensorCheck rest = compare_output(
-        expected, tensors, c.seed(), [&](const Ints& at, double value, double right, const char* problem) {
-          return std::ranges::any_of(c.known->symptoms, [&](const Symptom& symptom) {
-            return symptom.covers_element(at, value, right) && symptom.covers(expected.name, problem, engine);
-          });
-        });
-    check.excused = rest.ok();
-    if (!rest.ok()) check = rest;
-  }
-  check.engine = engine;
+}  // namespace
+
+TensorCheck OutputChecker::check(const Expected& tight, const Excuse& excuse) {
+  TensorCheck check = compare_output(tight, tensors_, case_.seed(), excuse);
+  if (!contains(Strings{"value", "spread", "non-finite"}, check.problem)) return check;
+  if (!wide_) wide_ = op_of(case_).wide_reference(case_, tensors_);
+  const auto wide = std::ranges::find(*wide_, tight.name, &Expected::name);
+  if (wide == wide_->end()) return check;
+  wide->ceiling = ceiling_;
+  // The parts of a sum are about as large as the largest results, so near the type's end they may overflow.
+  const bool may_overflow = check.peak > largest_finite(tensors_.at(tight.name).type()) / 4;
+  const Excuse or_overflow = [&](const Ints& at, double value, double right, const char* problem) {
+    return (may_overflow && std::isfinite(right) && problem == std::string_view("non-finite")) ||
+           (excuse && excuse(at, value, right, problem));
+  };
+  check.imprecise = compare_output(*wide, tensors_, case_.seed(), may_overflow ? or_overflow : excuse).ok();
   return check;
 }
 
-}  // namespace
+TensorCheck OutputChecker::check_beside_known(const Expected& tight, const Readbacks& readbacks) {
+  const Ints engines = readback(readbacks, op_of(case_).graph_of(tight.name) + ".engine");
+  const std::optional<int64_t> engine = engines.empty() ? std::nullopt : std::optional(engines.back());
+  const std::optional<Known>& known = case_.known;
+  TensorCheck whole = check(tight);
+  if (!whole.problem.empty() && known && !known->symptoms.empty() && contains(known->tensors, tight.name)) {
+    const TensorCheck rest =
+        check(tight, [&](const Ints& at, double value, double right, const char* problem) {
+          return std::ranges::any_of(known->symptoms, [&](const Symptom& symptom) {
+            return symptom.covers_element(at, value, right) && symptom.covers(tight.name, problem, engine);
+          });
+        });
+    whole.excused = rest.ok();
+    if (!rest.ok()) whole = rest;
+  }
+  whole.engine = engine;
+  return whole;
+}
 
 std::vector<TensorCheck> check_outputs(const Case& c, const Reference& reference, const Tensors& tensors,
                                        const Readbacks& readbacks) {
+  OutputChecker checker(c, tensors);
   std::vector<TensorCheck> checks;
-  for (const Expected& expected : reference) {
-    const Ints engine = readback(readbacks, op_of(c).graph_of(expected.name) + ".engine");
-    checks.push_back(
-        check_output(c, expected, tensors, engine.empty() ? std::nullopt : std::optional(engine.back())));
-  }
+  for (const Expected& expected : reference)
+    checks.push_back(checker.check_beside_known(expected, readbacks));
   return checks;
 }
 

@@ -7,8 +7,8 @@
 namespace dnnrepro {
 
 const Strings& verdict_names() {
-  static const Strings names{"pass",  "wrong", "error",   "crash",       "hang",
-                             "known", "fixed", "skipped", "inconclusive"};
+  static const Strings names{"pass",  "wrong", "error",   "crash",        "hang",
+                             "known", "fixed", "skipped", "inconclusive", "imprecise"};
   return names;
 }
 

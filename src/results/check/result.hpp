@@ -8,16 +8,18 @@
 
 namespace dnnrepro {
 
-enum class Verdict { pass, wrong, error, crash, hang, known, fixed, skipped, inconclusive };
+enum class Verdict { pass, wrong, error, crash, hang, known, fixed, skipped, inconclusive, imprecise };
 
 const Strings& verdict_names();  // in the order of Verdict
 inline const std::string& name_of(Verdict verdict) {
   return verdict_names().at(static_cast<size_t>(verdict));
 }
 inline bool is_failure(Verdict verdict) { return verdict >= Verdict::wrong && verdict <= Verdict::hang; }
+// cuDNN computed the case, and its results were checked and found right.
+inline bool is_right(Verdict verdict) { return verdict == Verdict::pass || verdict == Verdict::imprecise; }
 // cuDNN computed the case, and nothing was found wrong.
 inline bool ran_without_fault(Verdict verdict) {
-  return verdict == Verdict::pass || verdict == Verdict::inconclusive;
+  return is_right(verdict) || verdict == Verdict::inconclusive;
 }
 // It says neither that cuDNN is right nor that it is wrong.
 inline bool says_nothing(Verdict verdict) {
@@ -53,7 +55,12 @@ struct TensorCheck {
   std::optional<int64_t> engine{};
   std::optional<WrongMap> map{};  // if single elements are wrong
 
-  bool ok() const { return problem.empty(); }
+  bool imprecise = false;  // it has a problem under the tight limit, and none under the wide one
+  // Records do not keep these two.
+  double peak = 0;         // the largest expected magnitude
+  bool is_scaled = false;  // its errors are mostly one factor on every element
+
+  bool ok() const { return problem.empty() || imprecise; }
   double ratio() const { return error > 0 ? error / limit : 0; }
 };
 
@@ -100,12 +107,15 @@ struct Result {
   std::string engine{};
   Ints engines{};  // the numbers of those that were chosen
   Strings notes{};
+  Strings advice{};  // the known defect or limit that a failure meets, and what to do about it
   int runs = 0;
   int failed_runs = 0;
-  std::vector<Result> variants{};  // one for each engine under `engine: all`
+  std::vector<Result>
+      variants{};  // one for each engine under `engine: all`, or the run on exact data that was wrong
 
   bool fails_run(bool strict) const {
-    return is_failure(verdict) || (strict && (verdict == Verdict::known || verdict == Verdict::inconclusive));
+    return is_failure(verdict) || (strict && (verdict == Verdict::known || verdict == Verdict::inconclusive ||
+                                              verdict == Verdict::imprecise));
   }
   bool blames_environment() const { return cause == "environment"; }
   bool refused() const;

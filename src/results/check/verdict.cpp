@@ -127,6 +127,13 @@ void observe(Result& result, const Case& c) {
                                         [](const TensorCheck& t) { return !t.ok(); });
   result.observed = first_wrong == result.tensors.end() ? Verdict::pass : Verdict::wrong;
   if (result.observed == Verdict::wrong) result.reason = describe(*first_wrong);
+  const auto imprecise = std::ranges::find(result.tensors, true, &TensorCheck::imprecise);
+  if (result.observed == Verdict::pass && imprecise != result.tensors.end()) {
+    result.observed = Verdict::imprecise;
+    result.reason = fmt::format(
+        "{} errs by {:.1e} of its peak: {:.2g} times the usual limit, and within legitimate arithmetic",
+        imprecise->name, imprecise->error, imprecise->ratio());
+  }
   if (result.observed == Verdict::pass && !checked_what_matters(result, c)) {
     result.observed = Verdict::inconclusive;
     result.reason = "could not check " + join(unchecked_outputs(result), "; ");
@@ -163,7 +170,8 @@ void judge(Result& result, const Case& c, Version cudnn) {
     result.notes.push_back(known ? std::string(kNotTheKnownFailure)
                                  : fmt::format("this case is not known to fail on cuDNN {}", cudnn.text()));
   }
-  if (const Misuse misuse = op_of(c).misuse(c); is_failure(result.verdict) && explains(misuse, result))
+  if (const Misuse misuse = op_of(c).misuse(c).on(cudnn);
+      is_failure(result.verdict) && explains(misuse, result))
     result.notes.push_back("this need not be cuDNN's fault: " + misuse.text);
 }
 

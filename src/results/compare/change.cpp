@@ -66,6 +66,8 @@ std::optional<ChangeKind> kind_between(const Result& before, const Result& after
     return before.observed == Verdict::skipped ? ChangeKind::added : ChangeKind::now_skipped;
   if (says_nothing(before.observed))
     return is_failure(after.verdict) ? ChangeKind::broken : ChangeKind::added;
+  if (before.observed == Verdict::pass && after.observed == Verdict::imprecise)
+    return ChangeKind::less_accurate;
   return is_failure(after.observed) ? ChangeKind::broken : ChangeKind::fixed;
 }
 
@@ -103,7 +105,7 @@ std::optional<Difference> outcome_difference(const Result& before, const Result&
 }
 
 std::optional<Difference> accuracy_difference(const Result& before, const Result& after) {
-  if (before.observed != Verdict::pass || after.observed != Verdict::pass) return std::nullopt;
+  if (!is_right(before.observed) || after.observed != before.observed) return std::nullopt;
   Strings details;
   for (const TensorCheck& now : after.tensors) {
     const auto then = std::find_if(before.tensors.begin(), before.tensors.end(),

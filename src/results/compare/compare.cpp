@@ -178,7 +178,7 @@ std::map<std::string_view, Baseline> baselines_by_model(const std::vector<Record
   for (const RecordedGpu& machine : machines) {
     std::vector<const PackedResult*>& peers = passes[machine.model];
     const PackedResult* result = machine.find(id);
-    if (commonest && result && result->common->observed == Verdict::pass &&
+    if (commonest && result && is_right(result->common->observed) &&
         same_workload(*commonest->common, *result->common))
       peers.push_back(result);
   }

@@ -213,6 +213,10 @@ std::string CppData::generator(const TensorSpec& spec) {
     case Data::Kind::integers:
       return of_index({"bits"}, fmt::format("{} + double(bits({}, i) % {})", cpp_real(a), key,
                                             cpp_real(std::max(b - a + 1, 1.0))));
+    case Data::Kind::sparse:
+      return of_index({"bits"},
+                      fmt::format("bits({0}, i) / 2 % {1} != {2} ? {3} : bits({0}, i) % 2 ? -1.0 : 1.0", key,
+                                  static_cast<int64_t>(a), static_cast<int64_t>(numbers[1]), cpp_real(b)));
     case Data::Kind::simplex:
       return of_index(
           {"bits", "unit"},
@@ -238,15 +242,15 @@ std::optional<std::string> CppData::literal_values(const TensorSpec& spec) {
                                                                                                  : text;
   };
   const Data::Kind kind = spec.data.kind;
-  const bool is_drawn = kind < Data::Kind::constant || kind > Data::Kind::file;
-  if (kind == Data::Kind::constant || (is_drawn && any_values_)) {
+
+  if (kind == Data::Kind::constant || (spec.data.is_drawn() && any_values_)) {
     const Reals& n = spec.data.numbers;
     TensorSpec one = input_spec(spec.name, spec.type, Layout({1}));
     one.data = {Data::Kind::constant,
-                {kind == Data::Kind::normal    ? n[0] + n[1]
-                 : kind == Data::Kind::uniform ? (n[0] + 3 * n[1]) / 4
-                 : kind == Data::Kind::simplex ? 1 / n[0]
-                                               : n[0]}};
+                {kind == Data::Kind::normal                                  ? n[0] + n[1]
+                 : kind == Data::Kind::uniform                               ? (n[0] + 3 * n[1]) / 4
+                 : kind == Data::Kind::simplex || kind == Data::Kind::sparse ? 1 / n[0]
+                                                                             : n[0]}};
     return fmt::format("std::vector<{}>({}, {})", type, spec.layout.extent(),
                        literal(stored_numbers(one, 0)[0]));
   }

@@ -144,7 +144,9 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
 
   const Tensors inputs = generate_inputs(c);
   const Readbacks readbacks = op_of(c).most_lenient_readbacks(c);
-  for (const Expected& expected : op_of(c).reference(c, inputs, &readbacks)) {
+  const bool is_imprecise = seen && seen->result.observed == Verdict::imprecise;
+  for (const Expected& expected :
+       is_imprecise ? op_of(c).wide_reference(c, inputs) : op_of(c).reference(c, inputs, &readbacks)) {
     const bool suspect = c.known && contains(c.known->tensors, expected.name);
     Probe probe =
         spot_checks(expected, *find_tensor(specs, expected.name), suspect, known_slice(c, expected.name));

@@ -10,8 +10,6 @@
 namespace dnnrepro {
 namespace {
 
-bool is_drawn(const Data& data) { return data.kind < Data::Kind::constant || data.kind > Data::Kind::file; }
-
 // `options` gives the device and the type.
 std::string listed_tensor(const Reals& numbers, const TensorSpec& spec, const std::string& options) {
   const Ints& shape = spec.layout.shape();
@@ -38,6 +36,9 @@ std::string tensor_expression(const TensorSpec& spec, const std::string& options
     case Data::Kind::integers:
       return fmt::format("torch.randint({}, {}, [{}], {})", a, std::max(numbers.back() + 1, 2.0), shape,
                          options);
+    case Data::Kind::sparse:
+      return fmt::format("torch.where(torch.rand({0}, {1}) * {2} <= 1, torch.randn({0}, {1}).sign(), {3})",
+                         shape, options, a, b);
     case Data::Kind::simplex:
       return fmt::format("torch.randn({}, {}).softmax(-1)", shape, options);
     case Data::Kind::constant:
@@ -101,7 +102,7 @@ TorchInputs::TorchInputs(const Case& c, const TorchBody& body, const Strings& co
                                 : spec.type == c.dtype()
                                     ? "**gpu"
                                     : fmt::format(R"(device="cuda", dtype=torch.{})", torch_type(spec.type));
-    const bool is_listed = is_drawn(spec.data) && spec.layout.count() <= most_listed;
+    const bool is_listed = spec.data.is_drawn() && spec.layout.count() <= most_listed;
     std::string expression;
     if (files.loads(spec)) {
       loads = true;
@@ -114,7 +115,7 @@ TorchInputs::TorchInputs(const Case& c, const TorchBody& body, const Strings& co
     } else {
       expression = tensor_expression(spec, options);
     }
-    const bool is_exact = is_listed || !is_drawn(spec.data);
+    const bool is_exact = is_listed || !spec.data.is_drawn();
     if (!is_exact) drawn.push_back(spec.name);
     any_exact = any_exact || (is_exact && !is_index(spec.type));
     if (!is_index(spec.type)) reals.push_back(spec.name);

@@ -52,7 +52,7 @@ void each_field(TensorCheck& t, Visit&& f) {
       f("elements", t.elements), f("checked", t.checked), f("wrong", t.wrong), f("sampled", t.sampled),
       f("vacuous", t.vacuous), f("worst", t.worst);
   f("unchecked", t.unchecked), f("unknowable", t.unknowable), f("excused", t.excused), f("engine", t.engine);
-  f("map", t.map);
+  f("map", t.map), f("imprecise", t.imprecise);
 }
 template <class Visit>
 void each_field(Timing& t, Visit&& f) {
@@ -69,8 +69,8 @@ void each_field(Result& r, Visit&& f) {
       f("fingerprint", r.fingerprint), f("case", workload), f("inline", r.inline_case), f("rerun", r.rerun);
   f("verdict", r.verdict), f("observed", r.observed), f("reason", r.reason), f("cause", r.cause),
       f("failure", r.failure), f("tensors", r.tensors), f("timing", r.timing);
-  f("engine", r.engine), f("engines", r.engines), f("notes", r.notes), f("runs", r.runs),
-      f("failed_runs", r.failed_runs), f("variants", r.variants);
+  f("engine", r.engine), f("engines", r.engines), f("notes", r.notes), f("advice", r.advice),
+      f("runs", r.runs), f("failed_runs", r.failed_runs), f("variants", r.variants);
 }
 template <class Visit>
 void each_field(Record& r, Visit&& f) {

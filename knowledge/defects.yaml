@@ -7,6 +7,7 @@
   symptom: nan
   tensors: [dq]
   when: {kv_len: {modulo: 128, is: 64}, pass: backward}
+  needs_data: true
   workarounds:
     - {action: "Pad the keys and values to a multiple of 128 positions, and mask the padding.", pad: kv_len, to: 128}
 
@@ -18,6 +19,7 @@
   symptom: nan
   # Longer cases shrink to these. A wider rule would blame it for other NaNs in frameworks, which pad the keys.
   when: {kv_len: [1, 2], pass: backward}
+  needs_data: true
   workarounds:
     - {action: "Pad the keys and values to a multiple of 128 positions, and mask the padding.", pad: kv_len, to: 128}
 
@@ -28,6 +30,7 @@
   symptom: nan
   tensors: [dk, dv]
   when: {q_len: 1, pass: backward}
+  needs_data: true
   workarounds:
     - Keep the backward pass of single queries away from cuDNN.
 
@@ -89,6 +92,7 @@
   what: "straight after a matmul, the heuristic's engine 0 ignores a ReLU's slope and its upper clip"
   seen: [9.14, 9.19]
   symptom: wrong
+  when: {nodes: {has: [" slope:", " upper_clip:"]}}
   workarounds:
     - Run the activation as a graph of its own, or choose another engine.
 
@@ -148,6 +152,9 @@
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [y]
+  value: 0
+  expected_below: -65000
+  when: {dtype: f16}
   workarounds:
     - Run this convolution in bf16 or f32.
 
@@ -256,7 +263,9 @@
   what: "a label whose probability underflows f32 gets an infinite cost; the true one is 110"
   seen: [9.14, 9.19]
   symptom: wrong
-  tensors: [cost]
+  tensors: [cost, dx]
+  value: [.inf, 0]
+  needs_data: true
   workarounds:
     - Clamp the log-probabilities from below at -80.
 
@@ -265,6 +274,8 @@
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dx]
+  value: 1
+  needs_data: true
   workarounds:
     - Clamp the log-probabilities from below at -80, and mask with that in place of -inf.
 
@@ -273,6 +284,8 @@
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [y]
+  value: [-3.4028235e38, 3.4028235e38]
+  when: {function: [min, max]}
   workarounds:
     - Use a large finite number in place of an infinity.
 
@@ -281,6 +294,9 @@
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [indices]
+  value: -1
+  when: {dtype: f16}
+  needs_data: true
   workarounds:
     - Use a large finite number in place of an infinity, or reduce in f32.
 

@@ -38,7 +38,7 @@ GraphTensor described_tensor(const Argument& field, std::string name) {
   GraphTensor tensor{std::move(name), GraphTensor::Role::input, logged_type(described.dtype), described.shape,
                      described.strides};
   // PyTorch gives a ragged tensor this stride, and the text says nothing of its offsets.
-  if (!tensor.strides.empty() && tensor.strides[0] == INT32_MAX)
+  if (is("isRagged") || (!tensor.strides.empty() && tensor.strides[0] == INT32_MAX))
     reject("a ragged tensor whose offsets the log leaves out");
   if (const Argument* alignment = field.find("alignmentInBytes")) tensor.alignment = alignment->integer();
   if (is("isVirtual")) {
@@ -48,6 +48,13 @@ GraphTensor described_tensor(const Argument& field, std::string name) {
     if (const Argument* value = field.find("value")) tensor.values = {value->real()};
   }
   return tensor;
+}
+
+int64_t tensors_in(const Argument& descriptor) {
+  int64_t count = 0;
+  for (const Argument& field : descriptor.fields)
+    count += field.holds<Argument::TensorDescriptor>() ? 1 : tensors_in(field);
+  return count;
 }
 
 // Tensors are told apart by their unique IDs. An older call has none, and no tensor twice.
@@ -62,9 +69,10 @@ void add_operation(Graph& graph, const Argument& operation, const NodeKind& kind
   };
   const auto setting = [&](const Setting& wanted) { return node_setting(operation, wanted); };
   graph.nodes.push_back(logged_node(kind, {tensor, setting}));
-  const auto is_tensor = [](const Argument& field) { return field.holds<Argument::TensorDescriptor>(); };
-  if (std::ranges::count_if(operation.fields, is_tensor) > std::ssize(graph.nodes.back().ports))
+  if (tensors_in(operation) > std::ssize(graph.nodes.back().ports))
     reject("a graph with a tensor whose use is unknown");
+  if (const Argument* first = operation.find("subgraphInputUid"); first != nullptr && first->integer() >= 0)
+    reject("a graph with a subgraph that the log leaves out");
 }
 
 void note_address(LoggedGraph& logged, const std::string& tensor, const Argument* pointer) {

@@ -3,6 +3,7 @@
 #include "ops/graph_based.hpp"
 #include "reference/graph/graph_yaml.hpp"
 #include "reference/graph/shapes.hpp"
+#include "reference/nodes/reshape.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -28,7 +29,9 @@ CallReading read_as_bare_graph(const LoggedGraph& logged) {
   std::map<std::string, std::string> names;
   for (const GraphTensor& tensor : logged.graph.tensors) names[tensor.name] = tensor.name;
   place_graph_tensors(reading, logged, names);
-  const auto has_softmax = [](const Node& node) { return node.is("exp") || node.is("attention"); };
+  const auto has_softmax = [](const Node& node) {
+    return node.is("exp") || node.is("softmax") || node.is("attention");
+  };
   if (reading.live && std::ranges::any_of(logged.graph.nodes, has_softmax)) {
     for (const auto& [name, place] : reading.live->places) reading.live->masks.push_back(name);
   }
@@ -63,17 +66,19 @@ void place_graph_tensors(CallReading& reading, const LoggedGraph& logged,
           fmt::format("the graph promises that {} is aligned to {} bytes, and its pointer is not", name,
                       tensor.alignment);
   }
-  live.backward =
-      std::ranges::count(logged.graph.nodes, "matmul", &Node::label) > 2;  // as only attention's is
+  live.backward = is_attention_backward(logged.graph);
+  if (!logged.unknown_knobs.empty())
+    live.inexact = "its plan has the unknown knob " + logged.unknown_knobs[0];
   for (const Node& node : logged.graph.nodes) {
     for (const char* port : {"rows", "columns", "depth", "q_lengths"})
       live.padded = live.padded || node.has(port);
     // In an attention cuDNN takes every reshape for a transposition, whatever its strides say.
-    if (live.backward && node.is("reshape") &&
-        !reordered_axes(logged.graph[node["x"]], logged.graph[node["out"]]))
+    if (live.backward && node.is("reshape") && !reordered_axes(logged.graph, node))
       live.inexact = "it has a reshape whose meaning is not clear";
-    const auto is_assumed = [&](const std::string& name) { return contains(logged.assumed, name); };
-    if (!node.is("random") && std::ranges::any_of(node.inputs(), is_assumed))
+    const auto is_assumed = [&](const auto& port) {
+      return port.first != "seed" && port.first != "offset" && contains(logged.assumed, port.second);
+    };
+    if (std::ranges::any_of(node.ports, is_assumed))
       live.inexact = "some of its constants or lengths could not be read";
   }
 }
@@ -85,6 +90,8 @@ CallReading read_graph_call(const Call& call, const std::function<LoggedGraph()>
     reading.name = call.function;
     reading.engine = logged.engine;
     if (!logged.knobs.empty()) reading.engine_params["knobs"] = knobs_value(logged.knobs);
+    for (const std::string& knob : logged.unknown_knobs)
+      reading.notes.push_back(fmt::format("Its plan had the unknown knob {}, which is left out.", knob));
     return reading;
   } catch (const UnreadableJson&) {
     throw IncompleteCall{};

@@ -1,6 +1,6 @@
 dnnrepro_library(reference)
-dnnrepro_hot_sources(numeric/sums.cpp graph/convolution.cpp graph/dot_product.cpp graph/functions.cpp graph/matmul.cpp
-  graph/pointwise.cpp graph/reduction.cpp graph/tile.cpp)
+dnnrepro_hot_sources(numeric/sums.cpp graph/tile.cpp nodes/convolution_values.cpp nodes/dot_product.cpp nodes/functions.cpp
+  nodes/matmul.cpp nodes/pointwise_values.cpp nodes/reduce.cpp)
 
 # Eigen picks its vector code when it is compiled, so the one kernel is built for each instruction set.
 set(kernel ${CMAKE_CURRENT_SOURCE_DIR}/numeric/product_kernel.cpp)

@@ -23,7 +23,7 @@ Causes causes_in(const Case& c) {
   return causes;
 }
 
-// Without what any case may have, whatever it is there for.
+// Leaves out what a built-in case may have by chance: its data, uneven lengths, and its required choices.
 Causes essential_causes_in(const Case& c) {
   Causes causes;
   for (const Trait& trait : traits_of(c)) {
@@ -42,6 +42,8 @@ const Size* deciding_size(const Shrunk& shrunk) {
 bool is_there_for(const Case& known, const Shrunk& shrunk) {
   const Causes ours = causes_in(shrunk.smallest);
   const Causes theirs = essential_causes_in(known);
+  // A defect that needs special data cannot be behind a failure that needs none.
+  if (!known.data.empty() && shrunk.smallest.data.empty()) return false;
   if (!shrunk.boundary) return !ours.empty() && ours == theirs;
   const std::vector<Size> sizes = sizes_of(known);  // a graph of single elements has none
   const Size largest = sizes.empty() ? Size() : std::ranges::max(sizes, {}, &Size::value);
@@ -53,11 +55,6 @@ bool is_there_for(const Case& known, const Shrunk& shrunk) {
   return largest.value < kSizeOfADefect &&
          theirs.contains(cause_of(std::get<Trait>(shrunk.boundary->cause))) &&
          std::ranges::includes(ours, theirs);
-}
-
-bool accounts_for(const KnownProblem& problem, const TensorCheck& check) {
-  return (problem.tensors.empty() || contains(problem.tensors, check.name)) &&
-         (problem.symptom == "wrong" || (problem.symptom == "nan" && check.problem == "non-finite"));
 }
 
 }  // namespace
@@ -97,28 +94,6 @@ const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus
     return other.schema == shrunk.smallest.schema && alike(other) && is_there_for(other, shrunk);
   });
   return found == corpus.end() ? nullptr : &*found;
-}
-
-const KnownProblem* known_problem_fitting(const Case& c, const Result& result, Version cudnn) {
-  const auto first_that = [&](const auto& shows) -> const KnownProblem* {
-    for (const KnownProblem& problem : known_problems()) {
-      if (problem.applies_to(cudnn) && problem.fits(c) && shows(problem)) return &problem;
-    }
-    return nullptr;
-  };
-  if (result.failure)
-    return first_that(
-        [&](const KnownProblem& p) { return same_status_category(p.symptom, result.failure->status); });
-  if (result.observed != Verdict::wrong) return nullptr;
-  // Shrinking may lead into a second defect, so each wrong tensor may have its own.
-  const KnownProblem* first = nullptr;
-  for (const TensorCheck& check : result.tensors) {
-    if (check.ok()) continue;
-    const KnownProblem* own = first_that([&](const KnownProblem& p) { return accounts_for(p, check); });
-    if (own == nullptr) return nullptr;
-    if (first == nullptr) first = own;
-  }
-  return first;
 }
 
 }  // namespace dnnrepro

@@ -17,8 +17,4 @@ std::optional<Case> defused(Case c, const Shrunk& shrunk);
 const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
                            const std::function<bool(const Case&)>& alike);
 
-// The known limit or defect whose conditions and symptom fit the smallest case, or else the first. It may be
-// null.
-const KnownProblem* known_problem_fitting(const Case& c, const Result& result, Version cudnn);
-
 }  // namespace dnnrepro

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Runs `dnnrepro explain` on failing and healthy programs, and checks each answer.
 
-Needs an H100 or H200, cuDNN 9.19, PyTorch, torchvision and JAX. Exits 1 if any answer is wrong.
+Needs an H100 or H200, and PyTorch, torchvision, transformers and JAX with a cuDNN 9 from pip. A program that
+meets a defect must be found healthy where the defect's own case passes. Exits 1 if any answer is wrong.
 """
 
 import argparse
+import importlib.util
 import json
 import os
 import re
@@ -37,6 +39,7 @@ class Program:
     alone: bool = False  # needs the GPU to itself
     rerun: bool = False  # must get a verified workaround under --rerun
     traced: bool = False  # must lead to its backward attention call, and to a script that fails
+    whole: bool = False  # every call must be scanned, and none left unchecked
 
 
 def python(file: str, variant: str) -> list[str]:
@@ -63,6 +66,10 @@ def healthy(name: str, command: list[str] | None = None) -> Program:
     return Program(name, command or python(f"healthy_{framework}.py", variant), patterns=("finished",))
 
 
+def llama(variant: str) -> Program:
+    return Program(f"llama/{variant}", python("llama.py", variant), patterns=("finished",), whole=True)
+
+
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--no-python"]
 TORCHRUN += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--rdzv-conf=is_host=1"]
 TORCHRUN += ["--local-addr=127.0.0.1"]
@@ -78,6 +85,8 @@ PROGRAMS = [
     healthy("torch/ranks", TORCHRUN + python("healthy_torch.py", "ranks")),
     healthy("torch/resnet18"),
     Program("torch/language_model", [sys.executable, str(FOLDER / "language_model.py")]),
+    *(llama(variant) for variant in ("training", "padded", "prefill", "generate")),
+    failing("torch/nan_into_attention", "caller", "nonfinite-input", "attention"),
     Program("torch/vision_transformer", [sys.executable, str(FOLDER / "vision_transformer.py")]),
     healthy("torch/forks"),
     failing("torch/ctc_batch", "cudnn", "defect", "cudnnCTCLoss", "65,?536", rerun=True),
@@ -108,6 +117,23 @@ PROGRAMS = [
     healthy("torch/background", IN_BACKGROUND + python("healthy_torch.py", "plain")),
     failing("torch/memory_full", "environment", "out-of-memory", "cudnnCreate", "free", alone=True),
 ]
+# The built-in case of each defect that programs above meet.
+DEFECTS = {
+    "attention/nan-dq": ["transformer/qk", "transformer/bias", "jax/nan_dq"],
+    "attention/batch-66000": ["jax/attention_batch"],
+    "ctc/batch-65536": ["torch/ctc_batch", "torch/survived_refusal"],
+    "ctc/empty-label": ["torch/empty_label"],
+}
+
+
+def fixed_programs(dnnrepro: str) -> list[str]:
+    """Those whose defect is gone from this Python's cuDNN."""
+    package = importlib.util.find_spec("nvidia.cudnn")
+    assert package and package.submodule_search_locations, "this Python has no cuDNN from pip"
+    cudnn = next(iter(package.submodule_search_locations))
+    command = [dnnrepro, "run", *DEFECTS, "--cudnn", cudnn, "--no-timing", "--json", "-"]
+    results = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)["results"]
+    return [name for result in results if result["observed"] == "pass" for name in DEFECTS[result["id"]]]
 
 
 def run(command: list[str], folder: Path, log: Path, seconds: float) -> tuple[int | None, str]:
@@ -155,6 +181,8 @@ def answer_faults(program: Program, answer: Json, text: str) -> Iterator[str]:
     if program.blame == "none":
         calls = answer.get("calls") or {}
         yield from (f"no call was {count}" for count in ("seen", "checked") if not calls.get(count))
+        if program.whole and (calls.get("unchecked") or calls.get("scanned") != calls.get("seen")):
+            yield f"not every call was scanned and checked: {calls}"
 
 
 def trace_faults(program: Program, answer: Json, folder: Path, timeout: float) -> Iterator[str]:
@@ -239,6 +267,8 @@ def main() -> int:
         if not any(matches(program, name) for program in PROGRAMS):
             parser.error(f"no program is named '{name}'; there are: {names}")
     chosen = [p for p in PROGRAMS if not options.names or any(matches(p, name) for name in options.names)]
+    fixed = fixed_programs(options.dnnrepro)
+    chosen = [Program(p.name, p.command) if p.name in fixed else p for p in chosen]
     with ThreadPoolExecutor(options.at_once) as pool:
         right = list(pool.map(lambda program: check(options, program), [p for p in chosen if not p.alone]))
     right += [check(options, program) for program in chosen if program.alone]

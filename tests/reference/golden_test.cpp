@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/case/read_case.hpp"
-#include "reference/graph/kinds.hpp"
+#include "reference/graph/node_kind.hpp"
 #include "reference/outputs.hpp"
 #include "support/support.hpp"
 

@@ -18,9 +18,15 @@ const Node* product_before(const Graph& graph, const Node* node) {
   return node;
 }
 
+const Node* product_of_scores(const Graph& graph) {
+  const Node* softmax = first_node(graph, "softmax");
+  return product_before(graph, softmax != nullptr ? softmax : first_node(graph, "exp"));
+}
+
 std::string output_name(const Graph& graph, const GraphTensor& output, const std::string& q, bool backward) {
   const Node* maker = graph.producer(output.name);
-  if (maker->is("random")) return "kept";
+  if (graph.is_drawn(output.name)) return "kept";
+  if (maker->at_or_none("max") == output.name || maker->at_or_none("sum_exp") == output.name) return {};
   if (!graph.consumers(output.name).empty()) return {};
   if (!backward)
     return maker->is("add") || (maker->has("stats") && (*maker)["stats"] == output.name) ? "stats" : "y";
@@ -32,7 +38,8 @@ std::string output_name(const Graph& graph, const GraphTensor& output, const std
 }
 
 bool is_backward(const Graph& graph) {
-  return first_node(graph, "div") == nullptr && first_node(graph, "attention") == nullptr;
+  return first_node(graph, "div") == nullptr && first_node(graph, "softmax") == nullptr &&
+         first_node(graph, "attention") == nullptr;
 }
 
 // Adds v, dy and the bias, once the outputs have their names.
@@ -59,7 +66,7 @@ void name_other_inputs(const Graph& graph, std::map<std::string, std::string>& n
 
 std::map<std::string, std::string> attention_names(const Graph& graph) {
   const Node* unified = first_node(graph, "attention");
-  const Node* scores = unified != nullptr ? unified : product_before(graph, first_node(graph, "exp"));
+  const Node* scores = unified != nullptr ? unified : product_of_scores(graph);
   if (scores == nullptr ||
       (unified == nullptr && std::ranges::count(graph.nodes, "matmul", &Node::label) < 2))
     return {};
@@ -85,15 +92,17 @@ std::map<std::string, std::string> attention_names(const Graph& graph) {
 Case as_attention(const Graph& graph) {
   const GraphTensor& q = graph["q"];
   const Ints k = graph.find("k") != nullptr ? graph["k"].shape : transposed(graph["kt"]).shape;
-  return case_for("attention", q.type,
-                  {{"batch", q.shape[0]},
-                   {"heads", q.shape[1]},
-                   {"q_len", q.shape[2]},
-                   {"head_size", q.shape[3]},
-                   {"kv_heads", std::min(k[1], q.shape[1])},
-                   {"kv_len", k[2]},
-                   {"mask", first_node(graph, "cmp_ge") != nullptr ? "causal" : "none"},
-                   {"pass", is_backward(graph) ? "backward" : "forward"}});
+  return case_for(
+      "attention", q.type,
+      {{"batch", q.shape[0]},
+       {"heads", q.shape[1]},
+       {"q_len", q.shape[2]},
+       {"head_size", q.shape[3]},
+       {"kv_heads", std::min(k[1], q.shape[1])},
+       {"kv_len", k[2]},
+       {"mask", first_node(graph, "cmp_ge") != nullptr || first_node(graph, "band_mask") != nullptr ? "causal"
+                                                                                                    : "none"},
+       {"pass", is_backward(graph) ? "backward" : "forward"}});
 }
 
 Graph with_attention_mistakes(Graph graph, Job& job) {
@@ -103,11 +112,13 @@ Graph with_attention_mistakes(Graph graph, Job& job) {
     alter_input(job, keys, [&](Reals& values) { std::ranges::rotate(values, values.begin() + head); });
   }
   for (Node& node : graph.nodes) {
+    if (job.makes("mask_off_by_one") && node.is("band_mask"))
+      node.set("comparison", node.word("comparison") == "cmp_ge" ? "cmp_gt" : "cmp_ge");
     if (job.makes("mask_off_by_one") && node.is("cmp_ge")) node.set("mode", "cmp_gt");
     if (job.makes("mask_off_by_one") && node.is("cmp_gt") && graph.producer(node["a"])->is("add"))
       node.set("mode", "cmp_ge");
   }
-  const Node* scores = product_before(graph, first_node(graph, "exp"));
+  const Node* scores = product_of_scores(graph);
   if (scores == nullptr) return graph;
   const size_t scaling = graph.consumers((*scores)["out"]).at(0) - graph.nodes.data();
   if (job.makes("missing_scale")) graph.at(graph.nodes[scaling]["b"]).values = {1};

@@ -12,12 +12,14 @@ const NodeKind& kind_of(const BackendObject& operation) {
 }
 
 std::optional<Value> given_setting(const BackendObject& operation, const Setting& setting) {
+  if (setting.home == Setting::Home::nested) return std::nullopt;
   const BackendObject& home = setting.home == Setting::Home::part
                                   ? operation.child(name_in(kind_of(operation).part->attribute))
                                   : operation;
   const cudnnBackendAttributeName_t name = name_in(setting.attribute);
   if (setting.fallback && !home.numbers.contains(name)) return std::nullopt;
   const int64_t bits = home.number(name);
+  if (setting.type == Setting::Type::flag) return bits != 0;
   if (setting.type == Setting::Type::word) return setting.choices->word_for(std::to_string(bits));
   if (home.types.at(name) == CUDNN_TYPE_DOUBLE) return std::bit_cast<double>(bits);
   if (home.types.at(name) == CUDNN_TYPE_FLOAT) return std::bit_cast<float>(static_cast<uint32_t>(bits));

@@ -2,7 +2,7 @@
 
 #include "stand_in/job.hpp"
 // The API's declarations come first, to be exported.
-#include "reference/graph/kinds.hpp"
+#include "reference/graph/node_kind.hpp"
 
 namespace dnnrepro::stand_in {
 
@@ -29,6 +29,12 @@ struct BackendObject {
 inline cudnnBackendAttributeName_t name_in(const Backend::Attribute& attribute) {
   return static_cast<cudnnBackendAttributeName_t>(attribute.constant);
 }
+
+// What an attention holds from 9.21 on.
+inline constexpr auto kSubgraph = static_cast<cudnnBackendAttributeName_t>(2811);
+inline constexpr auto kSubgraphInput = static_cast<cudnnBackendAttributeName_t>(2812);
+inline constexpr auto kSubgraphOutput = static_cast<cudnnBackendAttributeName_t>(2813);
+inline constexpr auto kInnerSoftmax = static_cast<cudnnBackendAttributeName_t>(2814);
 
 const NodeKind& kind_of(const BackendObject& operation);
 // Nothing if the caller left it to its fallback.

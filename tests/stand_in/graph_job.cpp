@@ -18,8 +18,7 @@ class Decoder {
  public:
   Decoder(const BackendObject& operations, const BackendObject& pack) : pack_(pack) {
     std::vector<Node> nodes;
-    for (const auto& operation : operations.children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS))
-      nodes.push_back(node(*operation));
+    add_nodes(operations, nodes);
     for (const size_t i : running_order(nodes)) graph.nodes.push_back(nodes[i]);
     require(graph.nodes.size() == nodes.size(), "a graph without cycles");
     for (const Node& each : graph.nodes) check_node(graph, each);
@@ -36,6 +35,30 @@ class Decoder {
   std::map<std::string, void*> pointers;
 
  private:
+  void add_nodes(const BackendObject& operations, std::vector<Node>& nodes) {
+    for (const auto& operation : operations.children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS)) {
+      Node made = node(*operation);
+      if (operation->children.contains(kSubgraph)) {
+        add_nodes(operation->child(kSubgraph), nodes);
+        nodes.push_back({&node_kind("scores"),
+                         {{"q", made["q"]},
+                          {"k", made["k"]},
+                          {"out", fmt::format("uid{}", operation->number(kSubgraphInput))}}});
+        made.ports["scores"] = fmt::format("uid{}", operation->number(kSubgraphOutput));
+      }
+      if (operation->children.contains(kInnerSoftmax)) {
+        Node softmax = node(operation->child(kInnerSoftmax));
+        std::erase_if(graph.tensors, [&](const GraphTensor& t) {
+          return t.name == softmax["x"] || t.name == softmax["out"];
+        });
+        softmax.ports.erase("x");
+        made.ports.merge(softmax.ports);
+        made.settings.merge(softmax.settings);
+      }
+      nodes.push_back(made);
+    }
+  }
+
   Node node(const BackendObject& operation) {
     const NodeKind* kind = &kind_of(operation);
     Node made{kind};

@@ -39,6 +39,7 @@ Json tensor_json(const BackendObject& tensor) {
 
 Json setting_json(const NodeKind& kind, const Setting& setting, const Value& value) {
   if (const auto* word = std::get_if<std::string>(&value)) return word_json(*setting.choices, *word);
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
   if (const auto* real = std::get_if<double>(&value))
     return std::isinf(*real) ? Json(*real > 0 ? "inf" : "-inf") : Json(*real);
   const auto* list = std::get_if<Ints>(&value);
@@ -49,6 +50,8 @@ Json setting_json(const NodeKind& kind, const Setting& setting, const Value& val
   for (const int64_t number : *list) fractions.push_back({number, 1});
   return fractions;
 }
+
+Json graph_json(const BackendObject& graph);
 
 Json node_json(const BackendObject& operation, std::map<int64_t, Json>& tensors) {
   const NodeKind& kind = kind_of(operation);
@@ -71,7 +74,25 @@ Json node_json(const BackendObject& operation, std::map<int64_t, Json>& tensors)
     tensors.emplace(id, tensor_json(tensor));
     json[port.json] = std::to_string(id);
   }
+  if (operation.children.contains(kInnerSoftmax))
+    json["softmax"] = node_json(operation.child(kInnerSoftmax), tensors);
+  if (operation.children.contains(kSubgraph)) {
+    json["subgraph"] = graph_json(operation.child(kSubgraph));
+    json["subgraphInputUid"] = operation.number(kSubgraphInput);
+    json["subgraphOutputUid"] = operation.number(kSubgraphOutput);
+  }
+  if (!settings().unknown_key.empty()) json[settings().unknown_key] = true;
   return json;
+}
+
+Json graph_json(const BackendObject& graph) {
+  std::map<int64_t, Json> by_id;
+  Json nodes = Json::array();
+  for (const auto& operation : graph.children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS))
+    nodes.push_back(node_json(*operation, by_id));
+  Json tensors = Json::array();
+  for (const auto& [id, tensor] : by_id) tensors.push_back(tensor);
+  return {{"tensors", tensors}, {"nodes", nodes}};
 }
 
 Json knobs_json(const std::vector<BackendObject>& knobs) {
@@ -89,17 +110,10 @@ Json knobs_json(const std::vector<BackendObject>& knobs) {
 }  // namespace
 
 std::string plan_json(const BackendObject& engine, const std::vector<BackendObject>& knobs) {
-  std::map<int64_t, Json> by_id;
-  Json nodes = Json::array();
-  for (const auto& operation :
-       engine.child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH).children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS))
-    nodes.push_back(node_json(*operation, by_id));
-  Json tensors = Json::array();
-  for (const auto& [id, tensor] : by_id) tensors.push_back(tensor);
   const int capability = settings().capability * 10;
   return Json{{"cudnnVersion", cudnnGetVersion()},
               {"schemaVersion", 4},
-              {"operationGraph", {{"tensors", tensors}, {"nodes", nodes}}},
+              {"operationGraph", graph_json(engine.child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH))},
               {"GPUProfile", {{"deviceVer", capability}, {"deviceName", settings().gpu_name}}},
               {"engine",
                {{"engineId", engine.number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX)},

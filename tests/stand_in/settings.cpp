@@ -48,6 +48,7 @@ Settings read_settings() {
                 .compile_seconds = file.value("compile_seconds", 0.0),
                 .offers = file.value("offers", size_t{3}),
                 .fixed_us = file.value("fixed_us", 0.0),
+                .unknown_key = file.value("unknown_key", ""),
                 .engine_notes = file.value("engine_notes", Ints())};
   for (const Json& rule : file.value("faults", Json::array())) read.faults.push_back(read_fault(rule));
   return read;

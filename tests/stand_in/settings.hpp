@@ -42,6 +42,7 @@ struct Settings {
   double compile_seconds = 0;
   size_t offers = 0;
   double fixed_us = 0;
+  std::string unknown_key;
   Ints engine_notes{};
   std::vector<Fault> faults{};
 };

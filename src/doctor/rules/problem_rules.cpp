@@ -44,6 +44,7 @@ std::optional<std::string> words_meeting(const Condition& condition, const Machi
 // A case from a dump is judged whole. Otherwise the text must meet every condition that a report would
 // mention.
 std::optional<std::string> evidence_for(const KnownProblem& problem, const Machine& machine) {
+  if (!problem.values.empty()) return std::nullopt;  // only a run shows what a wrong element holds
   for (const Case& c : machine.cases) {
     if (problem.fits(c)) return fmt::format("the text holds such a call: {}", c.title);
   }

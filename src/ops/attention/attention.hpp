@@ -18,7 +18,7 @@ struct Attention {
   bool ragged;
   Ints q_lengths, kv_lengths;  // one for each sample; empty if nothing is padded
   double scale, dropout;
-  bool unified, has_stats, backward;
+  bool unified, softmax_nodes, has_stats, backward;
   std::map<std::string, Value> layouts;  // by tensor: a word, or strides
 
   bool padded() const { return !q_lengths.empty(); }

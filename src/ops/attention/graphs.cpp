@@ -10,26 +10,26 @@ class AttentionBuilder {
   explicit AttentionBuilder(const Attention& attention) : a_(attention) {}
 
   Graph unified_forward() {
-    g_.node("attention", {{"q", input("q")},
-                          {"k", input("k")},
-                          {"v", input("v")},
-                          {"scale", scale()},
-                          {"q_lengths", queries()},
-                          {"kv_lengths", keys()},
-                          {"out", g_.add(held("y"))},
-                          {"stats", a_.has_stats ? g_.add(held("stats")) : ""}});
+    const bool drops = a_.dropout > 0;
+    g_.node("attention",
+            {{"q", input("q")},
+             {"k", input("k")},
+             {"v", input("v")},
+             {"scale", scale()},
+             {"q_lengths", queries()},
+             {"kv_lengths", keys()},
+             {"scores", changed_scores()},
+             {"seed", drops ? input("dropout_seed") : ""},
+             {"offset", drops ? input("dropout_offset") : ""},
+             {"out", g_.add(held("y"))},
+             {"stats", a_.has_stats ? g_.add(held("stats")) : ""},
+             {"kept", drops ? g_.add(held("kept")) : ""}},
+            {{"dropout", a_.dropout}, {"softmax_node", a_.softmax_nodes && a_.has_stats}});
     return std::move(g_.graph());
   }
 
   Graph forward() {
-    const Name masked = within_band(scores());
-    const Name top = g_.reduce_last("max", masked);
-    const Name powers = g_.pointwise("exp", g_.pointwise("sub", masked, top));
-    const Name total = g_.reduce_last("sum", powers);
-    // cuDNN's pattern has these two nodes in inference too, where they lead nowhere.
-    const Name stats = g_.pointwise("add", top, g_.pointwise("log", total));
-    if (a_.has_stats) store(stats, "stats");
-    Name weights = g_.pointwise("div", powers, total);
+    Name weights = softmax(within_band(scores()));
     if (a_.dropout > 0) weights = mul(mul(weights, store(draws(), "kept")), number(1 / (1 - a_.dropout)));
     store(product(g_.narrow(weights, a_.type), input("v"), queries(), keys(), ""), "y");
     return std::move(g_.graph());
@@ -133,12 +133,61 @@ class AttentionBuilder {
     return only_where(test("logical_and", rows, columns), s);
   }
 
+  // The subgraph of the one node, which itself scales the scores and masks the padding. Empty if it needs
+  // none.
+  Name changed_scores() {
+    if (a_.bias.empty() && !a_.causal && a_.window == 0) return "";
+    const Ints shape{a_.batch, a_.heads, a_.q_len, a_.kv_len};
+    const Name out = g_.add({"scores", GraphTensor::Role::passing, DType::f32, shape, dense_strides(shape)});
+    g_.node("scores", {{"q", input("q")}, {"k", input("k")}, {"out", out}});
+    return within_band(a_.bias.empty() ? out : g_.pointwise("add", out, input("bias")));
+  }
+
+  Name softmax(const Name& x) {
+    if (a_.softmax_nodes)
+      return g_.node("softmax", {{"x", x}, {"stats", a_.has_stats ? g_.add(held("stats")) : ""}});
+    const Name top = g_.reduce_last("max", x);
+    const Name powers = g_.pointwise("exp", g_.pointwise("sub", x, top));
+    const Name total = g_.reduce_last("sum", powers);
+    // cuDNN's pattern has these two nodes in inference too, where they lead nowhere.
+    const Name stats = g_.pointwise("add", top, g_.pointwise("log", total));
+    if (a_.has_stats) store(stats, "stats");
+    return g_.pointwise("div", powers, total);
+  }
+
+  Name band_masks(Name s) {
+    if (a_.causal) {
+      s = g_.node("band_mask", {{"x", s},
+                                {"fill", number(-INFINITY)},
+                                {"kv_lengths", !a_.bottom_right ? ""
+                                               : a_.padded()    ? keys()
+                                                                : whole_number(a_.kv_len)},
+                                {"q_lengths", !a_.bottom_right ? ""
+                                              : a_.padded()    ? queries()
+                                                               : whole_number(a_.q_len)}});
+    }
+    if (a_.window == 0) return s;
+    const bool by_lengths = a_.bottom_right && a_.padded();
+    return g_.node("band_mask",
+                   {{"x", s},
+                    {"fill", number(-INFINITY)},
+                    {"kv_lengths", by_lengths ? keys() : ""},
+                    {"q_lengths", by_lengths ? queries() : ""},
+                    {"left_bound", by_lengths ? whole_number(a_.window) : fixed_window()}},
+                   {{"comparison", "cmp_gt"}});
+  }
+
+  Name fixed_window() {
+    return number(static_cast<double>(a_.window + (a_.bottom_right ? a_.q_len - a_.kv_len : 0)));
+  }
+
   Name shifted(const std::string& mode, const Name& index, const Name& by) {
     const DType compute = g_.graph()[by].type == DType::i32 ? DType::i32 : DType::f32;
     return g_.pointwise(mode, index, by, compute);
   }
 
   Name within_band(Name s) {
+    if (a_.softmax_nodes) return band_masks(s);
     if (a_.causal) {
       Name row = g_.index(s, 2);
       const Name column = g_.index(s, 3);
@@ -155,8 +204,7 @@ class AttentionBuilder {
       reach =
           shifted("add", shifted("sub", shifted("add", reach, whole_number(a_.window)), keys()), queries());
     } else {
-      reach = shifted("add", reach,
-                      number(static_cast<double>(a_.window + (a_.bottom_right ? a_.q_len - a_.kv_len : 0))));
+      reach = shifted("add", reach, fixed_window());
     }
     return only_where(test("cmp_gt", reach, row), s);
   }

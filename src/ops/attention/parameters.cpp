@@ -19,6 +19,10 @@ Param size_like(const std::string& name, const std::string& help, const std::str
       .derived_by([other](const Case& c) { return c.value(other); });
 }
 
+bool needs_nested_graph(const Case& c) {
+  return !c.is("mask", "none") || c.integer("window") > 0 || !c.is("bias", "none") || c.real("dropout") > 0;
+}
+
 }  // namespace
 
 AttentionOp::AttentionOp()
@@ -59,6 +63,11 @@ AttentionOp::AttentionOp()
               Param::real("dropout", "the chance that a weight is dropped", 0, 0, 0.99),
               Param::choice("form", "the forward graph: ordinary nodes, or cuDNN's one node for attention",
                             {"composite", "unified"}),
+              Param::flag("softmax_nodes",
+                          "softmaxes and masks are cuDNN's own nodes, as frameworks have them from 9.21; by "
+                          "default only if `unified` has a mask, window, bias or dropout",
+                          false)
+                  .derived_by([](const Case& c) { return c.is("form", "unified") && needs_nested_graph(c); }),
           }),
           {"bf16", "f16", "f32", "f64"}) {}
 
@@ -73,8 +82,6 @@ void AttentionOp::validate(const Case& c) const {
   }
   if (a.bias_gradient && (a.bias.empty() || !a.backward))
     reject_key("bias_gradient", "needs a bias, and `pass: backward`");
-  if (a.unified && (a.causal || a.window > 0 || !a.bias.empty() || a.dropout > 0))
-    reject_key("form", "`unified` takes no mask, window, bias or dropout");
   for (const Strings& names : {a.inputs(), a.outputs()}) {
     for (const std::string& name : names) {
       const GraphTensor tensor = a.tensor(name);
@@ -132,6 +139,8 @@ std::vector<Requirement> AttentionOp::requirements(const Case& c) const {
   if (a.ragged) needs.push_back({"ragged attention", 90});
   if (a.unified)
     needs.push_back({"attention as one node", 80, a.padded() ? Version{9, 15, 0} : Version{9, 13, 1}});
+  if (a.softmax_nodes || (a.unified && needs_nested_graph(c)))
+    needs.push_back({"attention with softmax nodes or a subgraph", 80, {9, 21, 0}});
   return needs;
 }
 
@@ -151,7 +160,9 @@ Misuse AttentionOp::misuse(const Case& c) const {
     }
   }
   if (const Misuse misaligned = GraphBasedOp::misuse(c)) return misaligned;
-  if (a.backward && !a.bias.empty() && (a.bias[2] != a.q_len || a.bias[3] != a.kv_len))
+  // TransformerEngine sends cuDNN one bias for all samples, heads and queries.
+  const bool is_one_row = a.bias == Ints{1, 1, 1, a.kv_len} && !a.bias_gradient;
+  if (a.backward && !a.bias.empty() && !is_one_row && (a.bias[2] != a.q_len || a.bias[3] != a.kv_len))
     return {"a bias is documented to broadcast over samples and heads, and not over queries or keys",
             {"dq", "dk", "dv", "dbias"}};
   // cudnn-frontend's own tests ask for 9.25 before they try a length of 0 (its pull request 944).

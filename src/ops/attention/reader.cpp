@@ -16,10 +16,12 @@ constexpr const char* kBackwardLayout = "backward_layout";
 class AttentionParts {
  public:
   explicit AttentionParts(const Graph& graph) : graph_(graph) {
-    const Node* exp = first("exp");
+    // No parameter stands for pages.
+    if (first("paged_load") != nullptr) return;
+    const Node* exp = first("softmax") != nullptr ? first("softmax") : first("exp");
     if (unified()) {
       read_single_node();
-    } else if (exp != nullptr && read_scores((*exp)["a"])) {
+    } else if (exp != nullptr && read_scores(exp->inputs()[0])) {
       has("stats") ? read_backward() : read_forward();
     }
   }
@@ -29,7 +31,7 @@ class AttentionParts {
 
   bool has(const std::string& name) const { return tensors.contains(name); }
   const GraphTensor& operator[](const std::string& name) const { return tensors.at(name); }
-  bool unified() const { return graph_.nodes.size() == 1 && graph_.nodes[0].is("attention"); }
+  bool unified() const { return first("attention") != nullptr; }
   bool found() const {
     return has("q") && has("k") && has("v") && has("y") &&
            std::ranges::all_of(tensors, [](const auto& part) { return part.second.shape.size() == 4; });
@@ -50,7 +52,9 @@ class AttentionParts {
   }
 
   void read_single_node() {
-    const Node& node = graph_.nodes[0];
+    const Node& node = *first("attention");
+    if (node.has("k_pages") || node.has("v_pages")) return;
+    if (node.has("scores")) read_scores(node["scores"]);
     for (const std::string port : {"q", "k", "v", "scale", "out", "stats"}) {
       if (node.has(port)) tensors[port == "out" ? "y" : port] = graph_[node[port]];
     }
@@ -61,7 +65,8 @@ class AttentionParts {
   // Walks back from the operand of the exponential to the product of q and k.
   bool read_scores(const std::string& scores) {
     const Node* node = graph_.producer(scores);
-    for (; node != nullptr && node->is("pointwise"); node = graph_.producer((*node)["a"])) {
+    for (; node != nullptr && (node->is("pointwise") || node->is("band_mask"));
+         node = graph_.producer(node->inputs()[0])) {
       if (!node->has("b")) continue;
       const GraphTensor& operand = graph_[(*node)["b"]];
       if (node->is("mul") && operand.role == GraphTensor::Role::constant) tensors["scale"] = operand;
@@ -78,6 +83,7 @@ class AttentionParts {
 
   void read_forward() {
     for (const Node& node : graph_.nodes) {
+      if (node.has("stats")) tensors["stats"] = graph_[node["stats"]];
       if (graph_[node["out"]].role != GraphTensor::Role::output) continue;
       if (node.is("add")) tensors["stats"] = graph_[node["out"]];
       if (!node.is("matmul")) continue;
@@ -137,8 +143,11 @@ Value layout_of_parts(const AttentionParts& parts, std::string_view names) {
 
 // The program held these numbers as floats, and the text of the log keeps six digits of them.
 void read_attention_numbers(CallReading& reading, const LoggedGraph& logged, const AttentionParts& parts) {
-  if (const Node* random = parts.first("random"))
-    reading.params["dropout"] = std::round((1 - random->real("probability")) * 1e6) / 1e6;
+  const Node* random = parts.first("random");
+  const double dropout = parts.unified()     ? parts.first("attention")->real("dropout")
+                         : random != nullptr ? 1 - random->real("probability")
+                                             : 0;
+  if (dropout != 0) reading.params["dropout"] = std::round(dropout * 1e6) / 1e6;
   if (!parts.has("scale") || parts["scale"].role != GraphTensor::Role::constant) return;
   const double scale = parts["scale"].values[0];
   if (contains(logged.assumed, parts["scale"].name)) {
@@ -168,15 +177,36 @@ void read_attention_lengths(CallReading& reading, const LoggedGraph& logged, con
         "Assumed: sequences of full length, since the log does not hold their lengths.");
   for (const auto& [name, owner] : {std::pair{"q_lengths", "q"}, {"kv_lengths", "k"}}) {
     const int64_t full = parts[owner].shape[2];
-    const Ints lengths = known ? Ints(parts[name].values.begin(), parts[name].values.end()) : Ints();
-    require_within(reading, lengths, name, 0, full,
-                   fmt::format("a length must be from 0 to the {} positions of {}", full, owner));
+    Ints lengths = known ? Ints(parts[name].values.begin(), parts[name].values.end()) : Ints();
+    // A length out of range breaks the contract only if the graph proves to be the one that was guessed.
+    for (int64_t& length : lengths) length = std::clamp<int64_t>(length, 0, full);
     if (std::ranges::count(lengths, full) != std::ssize(lengths)) {
       reading.params[name] = lengths;
     } else if (!ragged) {
       home[name] = full;
     }
   }
+}
+
+void require_lengths_within(const CallReading& reading, const LoggedGraph& logged,
+                            const AttentionParts& parts) {
+  for (const auto& [name, owner] : {std::pair{"q_lengths", "q"}, {"kv_lengths", "k"}}) {
+    if (!parts.has(name) || contains(logged.assumed, parts[name].name)) continue;
+    const int64_t full = parts[owner].shape[2];
+    require_within(reading, Ints(parts[name].values.begin(), parts[name].values.end()), name, 0, full,
+                   fmt::format("a length must be from 0 to the {} positions of {}", full, owner));
+  }
+}
+
+// Nothing if the graph would be the same either way, so that the case's other graph may decide.
+std::optional<bool> has_softmax_nodes(const AttentionParts& parts) {
+  const Node* single = parts.first("attention");
+  if (parts.first("softmax") != nullptr || parts.first("band_mask") != nullptr ||
+      (single != nullptr && single->flag("softmax_node")))
+    return true;
+  const bool could_have = parts.first("cmp_ge") != nullptr || parts.first("cmp_gt") != nullptr ||
+                          (single != nullptr && single->has("stats"));
+  return could_have ? std::optional(false) : std::nullopt;
 }
 
 // Everything but the mask and the window. `params` gets what the forward and backward graphs both show.
@@ -195,6 +225,7 @@ CallReading guess_attention(const LoggedGraph& logged, const AttentionParts& par
   if (parts.has("bias")) reading.params["bias"] = parts["bias"].shape;
   if (!parts.has("stats")) reading.params["pass"] = std::string("inference");
   if (parts.unified()) reading.details["form"] = std::string("unified");
+  if (const std::optional<bool> nodes = has_softmax_nodes(parts)) reading.details["softmax_nodes"] = *nodes;
   if (parts.has("dbias")) reading.details["bias_gradient"] = true;
   if (parts.has("dy"))
     reading.details[kBackwardLayout] = layout_of_parts(parts, "q k v y bias stats dy dq dk dv dbias");
@@ -207,8 +238,9 @@ CallReading guess_attention(const LoggedGraph& logged, const AttentionParts& par
 Ints possible_windows(const LoggedGraph& logged, const AttentionParts& parts) {
   Ints windows{0};
   for (const Node& node : logged.graph.nodes) {
-    if (!node.is("add") || contains(logged.assumed, node["b"]) || windows.size() > 4) continue;
-    const GraphTensor& added = logged.graph[node["b"]];
+    const std::string name = node.at_or_none(node.is("add") ? "b" : "left_bound");
+    if (name.empty() || contains(logged.assumed, name) || windows.size() > 4) continue;
+    const GraphTensor& added = logged.graph[name];
     if (added.role != GraphTensor::Role::constant || std::abs(added.values[0]) > INT32_MAX) continue;
     const auto number = static_cast<int64_t>(added.values[0]);
     for (const int64_t window : {number, number + parts["k"].shape[2] - parts["q"].shape[2]}) {
@@ -251,6 +283,7 @@ std::optional<CallReading> AttentionOp::recognise(const LoggedGraph& logged) con
       const Graph ours = graphs(c).back().graph;
       std::map<std::string, std::string> their_names;
       if (!same_graph(logged, ours, &their_names)) continue;
+      require_lengths_within(reading, logged, parts);
       place_attention_tensors(reading, logged, ours, their_names);
       return reading;
     }

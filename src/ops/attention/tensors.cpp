@@ -57,6 +57,7 @@ Attention::Attention(const Case& c)
       scale(c.real("scale")),
       dropout(c.real("dropout")),
       unified(c.is("form", "unified")),
+      softmax_nodes(c.flag("softmax_nodes")),
       has_stats(!c.is("pass", "inference")),
       backward(c.is("pass", "backward")),
       layouts(read_attention_layouts(c)) {

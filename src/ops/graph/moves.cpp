@@ -3,6 +3,7 @@
 #include "reference/graph/builder.hpp"
 #include "reference/graph/edits.hpp"
 #include "reference/graph/shapes.hpp"
+#include "reference/nodes/pointwise.hpp"
 
 namespace dnnrepro {
 namespace {

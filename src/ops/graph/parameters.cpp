@@ -9,7 +9,7 @@ namespace {
 bool must_be_positive(const Node& node, const std::string& port) {
   if (port == "inv_std" || port == "running_var" || port == "epsilon" || port == "momentum") return true;
   return port == "a" ? contains(Strings{"log", "sqrt", "rsqrt", "reciprocal", "pow"}, node.label())
-                     : port == "b" && (node.is("div") || node.is("mod"));
+                     : port == "b" && (node.is("div") || node.label().ends_with("mod"));
 }
 
 // How many terms make one result, if the tensor is a product's second factor.
@@ -55,7 +55,7 @@ Reference GraphOp::interpret_graphs(const Case& c, const Tensors& inputs,
   Reference reference = interpret_one(call, inputs);
   // The rest of the graph is checked with cuDNN's own draws, so those cannot be checked by it.
   for (Expected& expected : reference) {
-    if (call.graph.producer(expected.name)->is("random")) expected = unchecked(expected.name, "it is random");
+    if (call.graph.is_drawn(expected.name)) expected = unchecked(expected.name, "it is random");
   }
   return reference;
 }
@@ -76,8 +76,14 @@ std::vector<Requirement> GraphOp::requirements(const Case& c) const {
     if (is_real(tensor.type) && size_of(tensor.type) == 1) needs.push_back({"fp8", 89, {8, 6, 0}});
   }
   for (const Node& node : own.nodes) {
+    needs.push_back({fmt::format("the {} node", node.kind->name), node.kind->since == Version() ? 0 : 80,
+                     node.kind->since});
+    if (node.is("floor_mod") || (node.is("reshape") && node.word("mode") == "logical"))
+      needs.push_back({"this mode of " + node.kind->name, 0, {9, 22, 0}});
     if (!node.is("attention")) continue;
-    needs.push_back({"attention as one node", 80, {9, 13, 1}});
+    if (node.has("seed") || node.flag("softmax_node") || node.has("sink") || node.has("max") ||
+        node.has("sum_exp"))
+      needs.push_back({"a softmax or dropout inside an attention node", 80, {9, 21, 0}});
     if (node.has("block_mask")) needs.push_back({"a block mask", 80, {9, 14, 0}});
     if (node.has("q_lengths") || node.has("kv_lengths"))
       needs.push_back({"lengths in an attention node", 80, {9, 15, 0}});

@@ -19,7 +19,7 @@ CallReading read_execution(const Call& call) {
     if (number != nullptr) logged.engine = number->integer();
     if (const Argument* knobs = engine.find("knobDesc")) {
       for (const Argument& choice : knobs->fields) {
-        if (const int64_t knob = logged_knob(choice.name); knob >= 0) logged.knobs[knob] = choice.integer();
+        if (choice.name.starts_with("CUDNN_KNOB_TYPE_")) logged.add_knob(choice.name, choice.integer());
       }
     }
     return logged;

@@ -17,6 +17,7 @@ class GraphBuilder {
 
   Graph& graph() { return graph_; }
 
+  Name fresh_name();
   // A tensor that is already there stays as it is.
   Name add(GraphTensor tensor);
   Name constant(double value, size_t rank, DType type = DType::f32);
@@ -35,8 +36,6 @@ class GraphBuilder {
   Name store(const Name& x, GraphTensor stored);
 
  private:
-  Name fresh_name();
-
   Graph graph_;
   int names_made_ = 0;
 };

@@ -52,15 +52,4 @@ struct NodeContext {
 
 using MadeComputation = std::unique_ptr<const Computation>;
 
-MadeComputation pointwise_computation(const NodeContext& context);
-MadeComputation matmul_computation(const NodeContext& context);
-MadeComputation reduction_computation(const NodeContext& context);
-MadeComputation reshape_computation(const NodeContext& context);
-MadeComputation convolution_computation(const NodeContext& context);
-MadeComputation pooling_computation(const NodeContext& context);
-MadeComputation random_computation(const NodeContext& context);
-
-// The type that a tensor's values had before any reshapes.
-DType source_type(const Graph& graph, const std::string& tensor);
-
 }  // namespace dnnrepro

@@ -2,6 +2,9 @@
 
 #include "base/error.hpp"
 #include "reference/graph/logged.hpp"
+#include "reference/graph/shapes.hpp"
+
+#include <set>
 
 namespace dnnrepro {
 namespace {
@@ -9,8 +12,15 @@ namespace {
 // Not the ordered kind, which is slow on an object with very many keys.
 using CudnnJson = nlohmann::json;
 
-// No node has more than 12 ports, and each tensor may have offsets.
+// Few nodes have more than 12 ports, and each tensor may have offsets.
 constexpr size_t kMaxJsonTensors = 24 * kMaxGraphNodes;
+
+// A newer cuDNN may say more. Without any of it, the graph might compute something else.
+void require_known_keys(const CudnnJson& object, const Strings& known, std::string_view owner) {
+  for (const auto& [key, value] : object.items()) {
+    if (!contains(known, key)) reject("{} with the unknown key {}", owner, printable(key.substr(0, 64)));
+  }
+}
 
 int64_t json_integer(const CudnnJson& value) {
   if (!value.is_number_integer()) reject("a graph whose JSON lacks a whole number");
@@ -29,6 +39,7 @@ Ints json_integers(const CudnnJson& list) {
 
 // JSON has no infinity, so cuDNN writes it as a string.
 Value json_value(const CudnnJson& value) {
+  if (value.is_boolean()) return value.get<bool>();
   if (value.is_array()) return json_integers(value);
   if (value.is_number_integer()) return json_integer(value);
   if (value.is_number()) return value.get<double>();
@@ -45,6 +56,10 @@ Reals json_constant(const CudnnJson& value) {
 }
 
 GraphTensor json_tensor(const CudnnJson& json) {
+  static const Strings keys = split(
+      "name dataType dim stride isVirtual isByValue value vectCount vectDim ptrAlignment reordering isRagged",
+      ' ');
+  require_known_keys(json, keys, "a tensor");
   if ((json.contains("vectCount") && json_integer(json["vectCount"]) > 1) ||
       json.value("reordering", "CUDNN_TENSOR_REORDERING_NONE") != "CUDNN_TENSOR_REORDERING_NONE")
     reject("a vectorised or reordered tensor");
@@ -64,7 +79,8 @@ GraphTensor json_tensor(const CudnnJson& json) {
 }
 
 void add_json_tensors(Graph& graph, const CudnnJson& tensors) {
-  if (tensors.size() > kMaxJsonTensors) reject("a graph of more than {} tensors", kMaxJsonTensors);
+  if (graph.tensors.size() + tensors.size() > kMaxJsonTensors)
+    reject("a graph of more than {} tensors", kMaxJsonTensors);
   const auto add = [&](GraphTensor tensor) {
     if (graph.find(tensor.name) == nullptr) graph.tensors.push_back(std::move(tensor));
   };
@@ -81,6 +97,18 @@ void add_json_tensors(Graph& graph, const CudnnJson& tensors) {
 }
 
 Node json_node(const CudnnJson& json) {
+  const NodeKind& kind =
+      logged_kind(json.at("operation").get<std::string>(), json.value("pointwiseMode", ""));
+  Strings keys{"operation"};
+  for (const Port& port : kind.ports) keys.push_back(port.json);
+  for (const Setting& setting : kind.settings)
+    std::ranges::move(split(setting.json, ' '), std::back_inserter(keys));
+  for (const auto& [key, value] : kind.other_keys) {
+    keys.push_back(key);
+    if (!value.empty() && json.contains(key) && json[key] != CudnnJson::parse(value))
+      reject("a {} node whose {} is not {}", kind.name, key, value);
+  }
+  require_known_keys(json, keys, fmt::format("a {} node", kind.name));
   const auto tensor = [&](const Port& port) { return json.value(port.json, ""); };
   const auto setting = [&](const Setting& wanted) -> std::optional<Value> {
     for (const std::string& key : split(wanted.json, ' ')) {
@@ -88,15 +116,74 @@ Node json_node(const CudnnJson& json) {
     }
     return {};
   };
-  return logged_node(logged_kind(json.at("operation").get<std::string>(), json.value("pointwiseMode", "")),
-                     {tensor, setting});
+  return logged_node(kind, {tensor, setting});
+}
+
+// A softmax inside an attention lends it its keys. Its own two tensors stand for nothing.
+void merge_inner_softmax(Graph& graph, CudnnJson& attention) {
+  const Node softmax = json_node(attention["softmax"]);
+  if (!softmax.is("softmax")) reject("an attention with a {} for its softmax", softmax.label());
+  std::erase_if(graph.tensors, [&](const GraphTensor& tensor) {
+    return tensor.role == GraphTensor::Role::passing &&
+           (tensor.name == softmax["x"] || tensor.name == softmax["out"]);
+  });
+  CudnnJson keys = std::move(attention["softmax"]);
+  attention.erase("softmax");
+  if (keys.contains("statsDesc")) attention["stats"] = keys["statsDesc"];
+  for (const char* key : {"operation", "X", "Y", "statsDesc"}) keys.erase(key);
+  attention.update(keys);
+  attention["hasSoftmax"] = true;
+}
+
+void add_json_graph(Graph& graph, CudnnJson& json, bool is_subgraph) {
+  require_known_keys(json, {"finalizeMode", "tensors", "nodes"}, "a graph");
+  add_json_tensors(graph, json.at("tensors"));
+  if (json.at("nodes").size() > kMaxGraphNodes) reject("a graph of more than {} nodes", kMaxGraphNodes);
+  for (CudnnJson& node : json.at("nodes")) {
+    if (node.contains("softmax")) merge_inner_softmax(graph, node);
+    if (node.contains("subgraph") && node.contains("Q") && !is_subgraph) {
+      add_json_graph(graph, node["subgraph"], true);
+      const std::string first = std::to_string(json_integer(node.at("subgraphInputUid")));
+      graph.nodes.push_back({&node_kind("scores"), {{"q", node["Q"]}, {"k", node.at("K")}, {"out", first}}});
+      node["subgraphOutput"] = std::to_string(json_integer(node.at("subgraphOutputUid")));
+      for (const char* key : {"subgraph", "subgraphInputUid", "subgraphOutputUid"}) node.erase(key);
+    }
+    graph.nodes.push_back(json_node(node));
+  }
+}
+
+// Every object with a shape is a tensor, and every object with an operation is a node, however deep it lies.
+void find_loose_tensors(const CudnnJson& json, int depth, std::vector<GraphTensor>& tensors,
+                        std::set<std::string>& read) {
+  constexpr int kDeepest = 16;
+  if (!json.is_structured() || depth > kDeepest || tensors.size() > kMaxJsonTensors) return;
+  if (json.contains("operation")) {
+    const NodeKind* kind = find_node_kind(json.value("operation", ""), json.value("pointwiseMode", ""));
+    for (const Port& port : kind != nullptr ? kind->ports : std::vector<Port>()) {
+      if (!port.is_output()) read.insert(json.value(port.json, ""));
+    }
+    if (json.contains("sinkDesc")) read.insert(json.value("sinkDesc", ""));
+  }
+  const std::string type = json.contains("dim") ? data_types().word_for(json.value("dataType", "")) : "";
+  const auto is = [&](const char* key) { return json.contains(key) && json[key] != false; };
+  if (!type.empty() && !is("isVirtual") && !is("isByValue") && json.value("vectCount", 1) == 1 &&
+      json.value("reordering", "CUDNN_TENSOR_REORDERING_NONE") == "CUDNN_TENSOR_REORDERING_NONE") {
+    tensors.push_back({json.at("name"),
+                       GraphTensor::Role::output,
+                       dtype_named(type),
+                       json_integers(json["dim"]),
+                       json_integers(json.at("stride")),
+                       {},
+                       is("isRagged") ? "unknown" : ""});
+  }
+  for (const CudnnJson& part : json) find_loose_tensors(part, depth + 1, tensors, read);
 }
 
 void read_json_engine(LoggedGraph& logged, const CudnnJson& engine) {
   logged.engine = json_integer(engine.at("engineId"));
   if (!engine.contains("knobChoices")) return;
   for (const auto& [name, value] : engine["knobChoices"].items()) {
-    if (const int64_t knob = logged_knob(name); knob >= 0) logged.knobs[knob] = json_integer(value);
+    logged.add_knob(name, json_integer(value));
   }
 }
 
@@ -105,10 +192,8 @@ void read_json_engine(LoggedGraph& logged, const CudnnJson& engine) {
 LoggedGraph graph_from_cudnn_json(std::string_view text, LoggedGraph known) {
   LoggedGraph logged = std::move(known);
   try {
-    const CudnnJson json = CudnnJson::parse(text);
-    const CudnnJson& graph = json.at("operationGraph");
-    add_json_tensors(logged.graph, graph.at("tensors"));
-    for (const CudnnJson& node : graph.at("nodes")) logged.graph.nodes.push_back(json_node(node));
+    CudnnJson json = CudnnJson::parse(text);
+    add_json_graph(logged.graph, json.at("operationGraph"), false);
     if (json.contains("engine")) read_json_engine(logged, json["engine"]);
     if (json.contains("cudnnVersion"))
       logged.cudnn = Version::of_cudnn(static_cast<size_t>(json_integer(json["cudnnVersion"])));
@@ -117,6 +202,26 @@ LoggedGraph graph_from_cudnn_json(std::string_view text, LoggedGraph known) {
   }
   complete_graph(logged);
   return logged;
+}
+
+std::vector<GraphTensor> loose_tensors_in(std::string_view text) {
+  std::vector<GraphTensor> tensors;
+  std::set<std::string> read;
+  try {
+    find_loose_tensors(CudnnJson::parse(text).at("operationGraph"), 0, tensors, read);
+    for (GraphTensor& tensor : tensors) {
+      if (read.contains(tensor.name)) tensor.role = GraphTensor::Role::input;
+      GraphTensor plain = tensor;
+      plain.offsets.clear();
+      plain.role = GraphTensor::Role::input;
+      check_tensor({}, plain);
+    }
+  } catch (const CudnnJson::exception&) {
+    return {};
+  } catch (const InputError&) {
+    return {};
+  }
+  return tensors;
 }
 
 }  // namespace dnnrepro

@@ -5,21 +5,6 @@
 #include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
-namespace {
-
-// The type that cuDNN expects at a port, where that is not the type of the data.
-std::optional<DType> type_at(const std::string& port) {
-  static const Strings lengths =
-      split("rows columns depth lengths q_lengths kv_lengths table k_pages v_pages", ' ');
-  static const Strings statistics =
-      split("stats mean inv_std running_mean running_var new_running_mean new_running_var dscale dbias", ' ');
-  if (port == "seed" || port == "offset") return DType::i64;
-  if (contains(lengths, port)) return DType::i32;
-  return contains(statistics, port) ? std::optional(DType::f32) : std::nullopt;
-}
-
-}  // namespace
-
 GraphTensor usual_tensor(const Graph& graph, const std::string& name, DType usual_type,
                          std::optional<GraphTensor::Role> role) {
   using Role = GraphTensor::Role;
@@ -28,7 +13,7 @@ GraphTensor usual_tensor(const Graph& graph, const std::string& name, DType usua
   for (const Node& node : graph.nodes) {
     for (const auto& [port, used] : node.ports) {
       if (used != name) continue;
-      if (!expected) expected = type_at(port);
+      if (!expected) expected = node.kind->find_port(port)->type;
       if (node.kind->find_port(port)->is_output()) tensor = implied_output(graph, node, port);
     }
   }
@@ -45,19 +30,11 @@ GraphTensor usual_tensor(const Graph& graph, const std::string& name, DType usua
 }
 
 std::optional<int64_t> limited_size(const Graph& graph, const std::string& tensor) {
-  struct Limit {
-    const char* port;
-    const char* of;
-    size_t from_end;
-  };
   std::optional<int64_t> least;
   for (const Node* node : graph.consumers(tensor)) {
-    for (const auto& [port, of, from_end] :
-         {Limit{"rows", "a", 2}, Limit{"depth", "a", 1}, Limit{"columns", "b", 1}, Limit{"q_lengths", "q", 2},
-          Limit{"kv_lengths", "k", 2}}) {
-      if (!node->has(port) || (*node)[port] != tensor || node->has("k_pages")) continue;
-      const Ints& shape = graph[(*node)[of]].shape;
-      least = std::min(least.value_or(INT64_MAX), shape[shape.size() - from_end]);
+    for (const auto& [port, name] : node->ports) {
+      if (const auto size = name == tensor ? node->kind->longest(graph, *node, port) : std::nullopt)
+        least = std::min(least.value_or(INT64_MAX), *size);
     }
   }
   return least;

@@ -52,53 +52,12 @@ Graph bypassing(Graph graph, const Node& node, const std::string& input) {
   return pruned(std::move(graph));
 }
 
-// What an axis of the tensor at a port means to its node. Equally long axes with one meaning go together.
-int64_t meaning_of(const Graph& graph, const Node& node, const std::string& port, size_t axis) {
-  constexpr int64_t kSummed = 100;
-  constexpr int64_t kOther = 200;
-  const size_t from_end = graph[node[port]].shape.size() - axis;
-  const auto own = static_cast<int64_t>(axis);
-  if (node.is("matmul"))
-    return (port == "a" && from_end == 1) || (port == "b" && from_end == 2) ? kSummed : own;
-  if (node.is("attention")) {
-    if (axis == 2 && (port == "k" || port == "v")) return kOther;
-    return axis == 3 && (port == "q" || port == "k") ? kSummed : own;
-  }
-  if (node.is("reshape")) {
-    const std::optional<Ints> axes = reordered_axes(graph[node["x"]], graph[node["out"]]);
-    return port == "x" && axes ? (*axes)[axis] : own;
-  }
-  if (!node.kind->name.starts_with("conv")) return own;
-  const std::string role = port != "out"        ? port
-                           : node.is("conv")    ? "dy"
-                           : node.is("conv_dx") ? "x"
-                                                : "weight";
-  if (role == "weight") return axis == 0 ? 1 : axis == 1 ? kSummed : kOther + own;
-  return role == "x" && axis == 1 ? kSummed : own;
-}
-
 void set_shape(GraphTensor& tensor, const Ints& shape) {
   if (shape == tensor.shape) return;
   const Ints order = memory_order(tensor.shape, tensor.strides);
   tensor.shape = shape;
   tensor.strides = strides_in_order(shape, order);
   if (std::ssize(tensor.values) > tensor.count()) tensor.values.resize(tensor.count());
-}
-
-// A backward convolution or pooling takes one dy for each position of its window.
-void fit_dy_to_window(Graph& graph, const Node& node) {
-  const bool convolves = node.is("conv_dx") || node.is("conv_dweight");
-  const bool pools =
-      node.is("resample_backward") && !contains(Strings{"nearest", "bilinear"}, node.word("mode"));
-  if (!convolves && !pools) return;
-  const auto shape_at = [&](const char* port) { return graph[node[node.has(port) ? port : "out"]].shape; };
-  const Ints x = shape_at("x");
-  const Ints weight = shape_at("weight");
-  const Ints window =
-      convolves ? Ints(weight.begin() + 2, weight.end()) : node.per_axis("window", x.size() - 2);
-  Ints dy = shape_at("dy");
-  std::ranges::copy(window_positions(node, x, window), dy.begin() + 2);
-  set_shape(graph.at(node["dy"]), dy);
 }
 
 }  // namespace
@@ -141,7 +100,10 @@ std::vector<SharedDimension> shared_dimensions(const Graph& graph) {
       for (size_t axis = 0; axis < graph[name].shape.size(); ++axis) {
         const Axis own = root({name, axis});
         const Axis first =
-            root(firsts.try_emplace({meaning_of(graph, node, port, axis), graph[name].shape[axis]}, own)
+            root(firsts
+                     .try_emplace({node.kind->axis_meaning(graph, node, port, static_cast<int64_t>(axis)),
+                                   graph[name].shape[axis]},
+                                  own)
                      .first->second);
         if (first != own) parents[own] = first;
       }
@@ -167,8 +129,8 @@ Graph resized(Graph graph, const SharedDimension& dimension, int64_t size) {
     set_shape(graph.at(name), shape);
   }
   for (const Node& node : graph.nodes) {
-    fit_dy_to_window(graph, node);
-    if (const Ints shape = implied_output(graph, node, "out").shape; !shape.empty())
+    if (const Ints dy = node.kind->shape_of_dy(graph, node); !dy.empty()) set_shape(graph.at(node["dy"]), dy);
+    if (const Ints shape = node.kind->shape(graph, node, "out"); !shape.empty())
       set_shape(graph.at(node["out"]), shape);
   }
   for (GraphTensor& tensor : graph.tensors) {

@@ -16,17 +16,6 @@ constexpr double kTileElements = 1.2e6;
 constexpr int64_t kMostTilesInARow = 8;
 constexpr double kTileProducts = 8e7;
 
-MadeComputation computation_for(const NodeContext& context) {
-  const std::string& kind = context.node.kind->name;
-  if (kind.starts_with("pointwise")) return pointwise_computation(context);
-  if (kind.starts_with("conv")) return convolution_computation(context);
-  if (kind.starts_with("resample")) return pooling_computation(context);
-  if (kind == "matmul") return matmul_computation(context);
-  if (kind == "reduce") return reduction_computation(context);
-  if (kind == "reshape") return reshape_computation(context);
-  return random_computation(context);
-}
-
 // Integers and fp8 stop at the ends of their range, and a value that is no whole number may go either way.
 void store_as(DType type, bool noisy, Tile& tile) {
   const bool saturates = size_of(type) == 1 && type != DType::boolean;
@@ -98,8 +87,8 @@ void Evaluator::prepare(const Node& node, const EngineNotes& engine) {
   const GraphTensor& out = graph_[node["out"]];
   Source& source = sources_[number_of(out.name)];
   if (!lack.empty() || source.stored) return;
-  source.computation =
-      computation_for({graph_, node, engine, wide_, [&](const std::string& name) { return whole(name); }});
+  source.computation = node.kind->computation(
+      {graph_, node, engine, wide_, [&](const std::string& name) { return whole(name); }});
   // The checker allows for storing an output.
   const DType before = node.is("reshape") ? source_type(graph_, node["x"]) : node.compute_type();
   source.rounds = unit_roundoff(out.type) > unit_roundoff(before) && !graph_.consumers(out.name).empty();

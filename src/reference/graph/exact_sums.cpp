@@ -16,26 +16,13 @@ const GraphTensor* input_behind(const Graph& graph, const std::string& name) {
   return tensor.role == GraphTensor::Role::input && is_real(tensor.type) ? &tensor : nullptr;
 }
 
-double terms_of_each_sum(const Graph& graph, const Node& node) {
-  const auto count = [&](const char* port) {
-    return static_cast<double>(graph[node[node.has(port) ? port : "out"]].count());
-  };
-  if (node.is("matmul")) return static_cast<double>(graph[node["a"]].shape.back());
-  if (node.is("reduce")) return count("x") / count("out");
-  if (!node.kind->name.starts_with("conv")) return 0;
-  const auto filters = static_cast<double>(graph[node[node.has("weight") ? "weight" : "out"]].shape[0]);
-  return node.is("conv_dweight") ? count("dy") / filters
-         : node.is("conv")       ? count("weight") / filters
-                                 : count("weight") / static_cast<double>(graph[node["out"]].shape[1]);
-}
-
 }  // namespace
 
 std::map<std::string, int64_t> sparseness_of_inputs(const Graph& graph) {
   const Graph simple = expanded(graph);
   std::map<std::string, int64_t> sparseness;
   for (const Node& node : simple.nodes) {
-    const double terms = terms_of_each_sum(simple, node);
+    const double terms = node.kind->cost(simple, node).terms;
     if (terms == 0) continue;
     std::vector<const GraphTensor*> inputs;
     for (const std::string& name : node.inputs()) {

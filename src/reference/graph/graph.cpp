@@ -1,5 +1,6 @@
 #include "reference/graph/graph.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace dnnrepro {
@@ -75,6 +76,24 @@ std::vector<const Node*> Graph::consumers(std::string_view tensor) const {
   return found;
 }
 
+std::vector<const Node*> Graph::subgraph_of(const Node& attention) const {
+  std::vector<const Node*> found;
+  Strings wanted{attention.at_or_none("scores")};
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs(),
+                             [&](const std::string& name) { return contains(wanted, name); }))
+      continue;
+    found.insert(found.begin(), &*node);
+    if (!node->is("scores")) std::ranges::move(node->inputs(), std::back_inserter(wanted));
+  }
+  return found;
+}
+
+bool Graph::is_drawn(const std::string& tensor) const {
+  const Node* maker = producer(tensor);
+  return maker != nullptr && (maker->is("random") || maker->at_or_none("kept") == tensor);
+}
+
 Layout Graph::layout_of(const GraphTensor& tensor) const {
   if (tensor.offsets.empty()) return {tensor.shape, tensor.strides};
   const Reals& starts = (*this)[tensor.offsets].values;
@@ -108,6 +127,14 @@ void Graph::rename(const std::string& from, const std::string& to) {
       if (name == from) name = to;
     }
   }
+}
+
+DType source_type(const Graph& graph, const std::string& tensor) {
+  const Node* node = graph.producer(tensor);
+  const DType own = graph[tensor].type;
+  return node != nullptr && node->is("reshape")
+             ? std::ranges::max(own, source_type(graph, (*node)["x"]), {}, unit_roundoff)
+             : own;
 }
 
 }  // namespace dnnrepro

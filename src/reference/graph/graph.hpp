@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/plan/engine.hpp"
-#include "reference/graph/kinds.hpp"
+#include "reference/graph/node_kind.hpp"
 
 namespace dnnrepro {
 
@@ -43,7 +43,9 @@ struct Node {
   bool is(std::string_view kind_or_mode) const;
   bool has(const std::string& port) const { return ports.contains(port); }
   const std::string& operator[](const std::string& port) const { return ports.at(port); }
+  std::string at_or_none(const std::string& port) const { return has(port) ? ports.at(port) : ""; }
   Value setting(const std::string& name) const;
+  bool flag(const std::string& name) const { return std::get<bool>(setting(name)); }
   std::string word(const std::string& name) const { return std::get<std::string>(setting(name)); }
   double real(const std::string& name) const { return std::get<double>(setting(name)); }
   Ints per_axis(const std::string& name, size_t axes) const;
@@ -64,11 +66,17 @@ struct Graph {
   GraphTensor& at(std::string_view name);
   const Node* producer(std::string_view tensor) const;
   std::vector<const Node*> consumers(std::string_view tensor) const;
+  // The nodes that cuDNN runs inside an attention: its `scores` node, and all else that its scores come from.
+  std::vector<const Node*> subgraph_of(const Node& attention) const;
+  bool is_drawn(const std::string& tensor) const;  // at random, by cuDNN
   Layout layout_of(const GraphTensor& tensor) const;
 
   // Drops the nodes that lead to no output, and the tensors that nothing then names.
   void prune();
   void rename(const std::string& from, const std::string& to);
 };
+
+// The type that a tensor's values had before any reshapes.
+DType source_type(const Graph& graph, const std::string& tensor);
 
 }  // namespace dnnrepro

@@ -2,6 +2,8 @@
 
 #include "reference/numeric/engine_noise.hpp"
 
+#include <set>
+
 namespace dnnrepro {
 namespace {
 
@@ -115,6 +117,33 @@ void leave_out_absent(Expected& expected, const Layout& layout) {
   };
 }
 
+// If each row of the tensor follows from the same row of a padded product, that product's lengths.
+const GraphTensor* lengths_of_rows(const Graph& graph, const GraphTensor& tensor) {
+  const auto rows_of = [](const GraphTensor& t) { return Ints(t.shape.begin(), t.shape.end() - 1); };
+  std::set<std::string> sources{tensor.name};
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!sources.contains((*node)["out"]) || rows_of(graph[(*node)["out"]]) != rows_of(tensor)) continue;
+    if (node->has("rows")) return &graph[(*node)["rows"]];
+    for (const std::string& name : node->is("pointwise") || node->is("reduce") ? node->inputs() : Strings())
+      sources.insert(name);
+  }
+  return nullptr;
+}
+
+// A mask or a sink gives a row of padding a maximum and a sum, but kernels skip such rows.
+void leave_out_padded_rows(Expected& expected, const Ints& shape, const Reals& lengths) {
+  const int64_t per_sample = element_count(shape) / shape[0];
+  expected.fill = [inner = expected.fill, shape, lengths, per_sample](int64_t first, std::span<double> values,
+                                                                      std::span<double> noise) {
+    inner(first, values, noise);
+    for (int64_t i = 0; i < std::ssize(noise); ++i) {
+      const int64_t row = (first + i) / shape.back() % shape.end()[-2];
+      if (static_cast<double>(row) >= lengths[lengths.size() == 1 ? 0 : (first + i) / per_sample])
+        noise[i] = Expected::kUndefined;
+    }
+  };
+}
+
 // Outputs that differ only in their last axis are computed together, since they often share most of their
 // work.
 std::map<std::string, WholeTensor> compute_affordable(const Evaluator& evaluator) {
@@ -173,6 +202,9 @@ Reference interpret(const Graph& graph, const Tensors& tensors, const Interpreta
                                      ? size_of(output.type) > 2 && nodes[0].kind->name.starts_with("conv")
                                      : how.engine && how.engine->winograd_tile > 0;
     if (may_be_winograd) expected.tail = kWinogradTail;
+    if (const GraphTensor* lengths = lengths_of_rows(evaluator->graph(), output);
+        lengths != nullptr && !lengths->values.empty())
+      leave_out_padded_rows(expected, output.shape, lengths->values);
     if (!output.offsets.empty()) leave_out_absent(expected, graph.layout_of(output));
   }
   return reference;

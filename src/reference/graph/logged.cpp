@@ -47,11 +47,10 @@ void put_in_running_order(Graph& graph) {
   graph.nodes = std::move(ordered);
 }
 
-// The backward graph of attention, the only one with more than two products, keeps sums in real tensors. Its
-// kernels use them as they like, so they are no results.
+// The backward graph of attention keeps sums in real tensors. Its kernels use them as they like, so they are
+// no results.
 void find_outputs(Graph& graph) {
-  const bool has_scratch =
-      std::ranges::count_if(graph.nodes, [](const Node& n) { return n.is("matmul"); }) > 2;
+  const bool has_scratch = is_attention_backward(graph);
   for (const Node& node : graph.nodes) {
     for (const std::string& name : node.outputs()) {
       GraphTensor& tensor = graph.at(name);
@@ -117,7 +116,8 @@ void name_tensors(LoggedGraph& logged) {
 const GraphTensor* scaled_queries(const Graph& graph, const Node& node) {
   if (node.is("attention")) return &graph[node["q"]];
   const Node* product = node.is("mul") ? graph.producer(node["a"]) : nullptr;
-  const bool has_softmax = std::ranges::any_of(graph.nodes, [](const Node& n) { return n.is("exp"); });
+  const bool has_softmax =
+      std::ranges::any_of(graph.nodes, [](const Node& n) { return n.is("exp") || n.is("softmax"); });
   return has_softmax && product != nullptr && product->is("matmul") ? &graph[(*product)["a"]] : nullptr;
 }
 
@@ -127,7 +127,11 @@ double usual_constant(const Graph& graph, const GraphTensor& constant) {
     // These two are PyTorch's defaults.
     if (is_at("epsilon")) return 1e-5;
     if (is_at("momentum")) return 0.1;
-    if (node->is("select") && is_real(constant.type)) return -HUGE_VAL;
+    if (is_at("fill") || (node->is("select") && is_real(constant.type))) return -HUGE_VAL;
+    for (const char* port : {"q_lengths", "kv_lengths"}) {
+      if (is_at(port) && node->is("band_mask") && graph[(*node)["x"]].shape.size() == 4)
+        return static_cast<double>(node->kind->longest(graph, *node, port).value());
+    }
     if (const GraphTensor* queries = scaled_queries(graph, *node))
       return 1 / std::sqrt(static_cast<double>(queries->shape.back()));
   }
@@ -164,7 +168,9 @@ void read_values(LoggedGraph& logged) {
   for (GraphTensor& tensor : logged.graph.tensors) {
     const bool listed = tensor.role == GraphTensor::Role::constant ||
                         (tensor.role == GraphTensor::Role::input && is_index(tensor.type));
-    const auto draws = [](const Node* node) { return node->is("random"); };
+    const auto draws = [&](const Node* node) {
+      return node->at_or_none("seed") == tensor.name || node->at_or_none("offset") == tensor.name;
+    };
     if (!listed || !tensor.values.empty() || !logged.pointers.contains(tensor.name) ||
         std::ranges::any_of(logged.graph.consumers(tensor.name), draws))
       continue;
@@ -198,6 +204,18 @@ void assume_values(LoggedGraph& logged) {
 }
 
 }  // namespace
+
+bool is_attention_backward(const Graph& graph) {
+  return std::ranges::count(graph.nodes, "matmul", &Node::label) > 2 &&
+         std::ranges::any_of(graph.nodes, [&](const Node& last) {
+           bool subtracts_input = false;
+           const Node* node = last.is("exp") ? &last : nullptr;
+           for (; node != nullptr && !node->is("matmul"); node = graph.producer(node->inputs()[0]))
+             subtracts_input = subtracts_input ||
+                               (node->is("sub") && node->has("b") && graph.producer((*node)["b"]) == nullptr);
+           return subtracts_input && node != nullptr;
+         });
+}
 
 void complete_graph(LoggedGraph& logged) {
   Graph& graph = logged.graph;

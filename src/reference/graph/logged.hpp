@@ -18,6 +18,9 @@ struct LoggedGraph {
   std::map<std::string, Argument::Pointer> pointers{};  // to the tensors, where known
   ReadMemory memory{};  // a running program's, which holds the constants and the lengths
   Strings assumed{};    // the tensors whose numbers matter and were not given
+  Strings unknown_knobs{};
+
+  void add_knob(std::string_view enumerator, int64_t value);
 };
 
 // The text is no JSON, or does not follow the schema that we know.
@@ -30,6 +33,13 @@ class UnreadableJson : public InputError {
 // `known` may have the pointers, under the tensors' unique IDs, and the memory.
 LoggedGraph graph_from_cudnn_json(std::string_view text, LoggedGraph known = {});
 
+// What can still be told of a graph that cannot be read: its tensors in memory, named by their unique IDs.
+// Those that no known node reads count as outputs, and a ragged one has `offsets` that name nothing.
+std::vector<GraphTensor> loose_tensors_in(std::string_view json);
+
+// Whether it recomputes a softmax from the forward pass's statistics, and makes gradients from that.
+bool is_attention_backward(const Graph& graph);
+
 // The rest serves whatever reads one of cuDNN's descriptions. All of it throws InputError.
 
 // How a description answers for one node.
@@ -41,7 +51,6 @@ struct NodeSource {
 const NodeKind& logged_kind(std::string_view descriptor, std::string_view pointwise_mode);
 Node logged_node(const NodeKind& kind, const NodeSource& source);
 DType logged_type(std::string_view enumerator);
-int64_t logged_knob(std::string_view enumerator);  // -1 for one that is newer than our table
 
 // Takes nodes in any order, and tensors with any names whose role is input unless they are passing or
 // constant. Makes a valid graph of them, with names that depend only on its structure.

@@ -26,6 +26,10 @@ Value setting_value(const Setting& setting, const Value& given) {
       if (word.empty()) reject("the {} {}", setting.name, quoted_word(name));
       return word;
     }
+    case Setting::Type::flag:
+      if (integer != nullptr) return *integer != 0;
+      if (std::holds_alternative<bool>(given)) return given;
+      break;
     case Setting::Type::integer:
       if (integer != nullptr) return given;
       break;
@@ -77,10 +81,11 @@ DType logged_type(std::string_view enumerator) {
   return dtype_named(word);
 }
 
-int64_t logged_knob(std::string_view enumerator) {
+void LoggedGraph::add_knob(std::string_view enumerator, int64_t value) {
   const Strings& names = knob_names();
   const auto found = std::ranges::find(names, replace_all(lower(enumerator), "cudnn_knob_type_", ""));
-  return found == names.end() ? -1 : found - names.begin();
+  if (found == names.end()) return unknown_knobs.push_back(quoted_word(enumerator));
+  knobs[found - names.begin()] = value;
 }
 
 }  // namespace dnnrepro

@@ -5,91 +5,6 @@
 namespace dnnrepro {
 namespace {
 
-int64_t unique_id(const Graph& graph, const GraphTensor& tensor) {
-  return 1 + (&tensor - graph.tensors.data());
-}
-
-class Describer {
- public:
-  Describer(Plan& plan, std::string name, const Graph& graph)
-      : plan_(plan), name_(std::move(name)), graph_(graph) {}
-
-  Backend node(const Node& node, size_t number) {
-    const NodeKind& kind = *node.kind;
-    for (const auto& [port, name] : node.ports) tensor(graph_[name]);
-    std::optional<Backend> part;
-    if (kind.part) {
-      part = Backend::create(plan_, fmt::format("{}_node{}_part", name_, number), kind.part->descriptor);
-      if (kind.part->spatial_rank)
-        part->set(*kind.part->spatial_rank, Ints{std::ssize(graph_[node["out"]].shape) - 2});
-      set_settings(*part, node, Setting::Home::part);
-      part->finalize();
-    }
-    Backend made = Backend::create(plan_, fmt::format("{}_node{}", name_, number), kind.descriptor);
-    if (part) made.set(kind.part->attribute, *part);
-    set_settings(made, node, Setting::Home::node);
-    for (const Port& port : kind.ports) {
-      if (node.has(port.name)) made.set(port.attribute, tensors_.at(node[port.name]));
-    }
-    made.finalize();
-    return made;
-  }
-
- private:
-  // A case's offset takes away some of the alignment that the graph could promise.
-  int64_t alignment_of(const GraphTensor& tensor) const {
-    const TensorSpec* spec = tensor.in_memory() ? find_tensor(plan_.tensors(), tensor.home()) : nullptr;
-    return spec == nullptr ? tensor.alignment
-                           : std::gcd(tensor.alignment, plan_.offset_of(*spec) * size_of(spec->type));
-  }
-
-  const Backend& tensor(const GraphTensor& t) {
-    if (const auto made = tensors_.find(t.name); made != tensors_.end()) return made->second;
-    if (!t.offsets.empty()) tensor(graph_[t.offsets]);
-    const Backend made = Backend::create(plan_, fmt::format("{}_{}_desc", name_, t.name),
-                                         NAMED(CUDNN_BACKEND_TENSOR_DESCRIPTOR));
-    made.set(NAMED(CUDNN_ATTR_TENSOR_DATA_TYPE), data_type(t.type))
-        .set(NAMED(CUDNN_ATTR_TENSOR_DIMENSIONS), t.shape)
-        .set(NAMED(CUDNN_ATTR_TENSOR_STRIDES), t.strides)
-        .set(NAMED(CUDNN_ATTR_TENSOR_UNIQUE_ID), Ints{unique_id(graph_, t)})
-        .set(NAMED(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT), Ints{alignment_of(t)});
-    if (t.role == GraphTensor::Role::passing)
-      made.set_number(NAMED(CUDNN_ATTR_TENSOR_IS_VIRTUAL), DType::boolean, 1);
-    if (t.role == GraphTensor::Role::constant)
-      made.set_number(NAMED(CUDNN_ATTR_TENSOR_IS_BY_VALUE), DType::boolean, 1);
-    if (!t.offsets.empty()) made.set(NAMED(CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC), tensors_.at(t.offsets));
-    made.finalize();
-    return tensors_.emplace(t.name, made).first->second;
-  }
-
-  void set_settings(const Backend& descriptor, const Node& node, Setting::Home home) const {
-    for (const Setting& s : node.kind->settings) {
-      if (s.home != home || !(s.always_set || node.settings.contains(s.name))) continue;
-      switch (s.type) {
-        case Setting::Type::word:
-          descriptor.set_enumerator(s.attribute, s.choices->type, s.choices->constant(node.word(s.name)));
-          break;
-        case Setting::Type::integer:
-        case Setting::Type::integers:
-          descriptor.set(s.attribute, node.per_axis(s.name, s.type == Setting::Type::integer
-                                                                ? 1
-                                                                : graph_[node["out"]].shape.size() - 2));
-          break;
-        case Setting::Type::real:
-        case Setting::Type::scaling:
-          descriptor.set_number(
-              s.attribute, s.type == Setting::Type::real ? DType::f64 : accumulator_of(node.compute_type()),
-              node.real(s.name));
-      }
-    }
-  }
-
-  Plan& plan_;
-  std::string name_;
-  const Graph& graph_;
-  std::map<std::string, Backend> tensors_;
-};
-
 Arg<void*> pointer_to(Plan& plan, const GraphCall& call, const GraphTensor& tensor) {
   if (tensor.in_memory()) return plan.tensor(tensor.home());
   const std::string name = fmt::format("{}_{}", call.name, tensor.name);
@@ -101,10 +16,96 @@ Arg<void*> pointer_to(Plan& plan, const GraphCall& call, const GraphTensor& tens
 
 }  // namespace
 
+Backend GraphLowering::node(const Node& node) {
+  const int number = ++nodes_made_;
+  const NodeKind& kind = *node.kind;
+  for (const auto& [port, name] : node.ports) tensor(graph_[name]);
+  std::optional<Backend> part;
+  if (kind.part) {
+    part = Backend::create(plan_, fmt::format("{}_node{}_part", name_, number), kind.part->descriptor);
+    if (kind.part->spatial_rank)
+      part->set(*kind.part->spatial_rank, Ints{std::ssize(graph_[node["out"]].shape) - 2});
+    set_settings(*part, node, Setting::Home::part);
+    part->finalize();
+  }
+  Backend made = Backend::create(plan_, fmt::format("{}_node{}", name_, number), kind.descriptor);
+  if (part) made.set(kind.part->attribute, *part);
+  set_settings(made, node, Setting::Home::node);
+  for (const Port& port : kind.ports) {
+    if (node.has(port.name) && !kind.is_nested(node, port))
+      made.set(port.attribute, tensors_.at(node[port.name]));
+  }
+  kind.lower_nested(*this, node, made);
+  made.finalize();
+  return made;
+}
+
+// A case's offset takes away some of the alignment that the graph could promise.
+int64_t GraphLowering::alignment_of(const GraphTensor& tensor) const {
+  const TensorSpec* spec = tensor.in_memory() ? find_tensor(plan_.tensors(), tensor.home()) : nullptr;
+  return spec == nullptr ? tensor.alignment
+                         : std::gcd(tensor.alignment, plan_.offset_of(*spec) * size_of(spec->type));
+}
+
+const Backend& GraphLowering::tensor(const GraphTensor& t) {
+  if (const auto made = tensors_.find(t.name); made != tensors_.end()) return made->second;
+  if (!t.offsets.empty()) tensor(graph_[t.offsets]);
+  const Backend made = Backend::create(plan_, fmt::format("{}_{}_desc", name_, t.name),
+                                       NAMED(CUDNN_BACKEND_TENSOR_DESCRIPTOR));
+  made.set(NAMED(CUDNN_ATTR_TENSOR_DATA_TYPE), data_type(t.type))
+      .set(NAMED(CUDNN_ATTR_TENSOR_DIMENSIONS), t.shape)
+      .set(NAMED(CUDNN_ATTR_TENSOR_STRIDES), t.strides)
+      .set(NAMED(CUDNN_ATTR_TENSOR_UNIQUE_ID), Ints{id_of(t.name)})
+      .set(NAMED(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT), Ints{alignment_of(t)});
+  if (t.role == GraphTensor::Role::passing)
+    made.set_number(NAMED(CUDNN_ATTR_TENSOR_IS_VIRTUAL), DType::boolean, 1);
+  if (t.role == GraphTensor::Role::constant)
+    made.set_number(NAMED(CUDNN_ATTR_TENSOR_IS_BY_VALUE), DType::boolean, 1);
+  if (!t.offsets.empty()) made.set(NAMED(CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC), tensors_.at(t.offsets));
+  made.finalize();
+  return tensors_.emplace(t.name, made).first->second;
+}
+
+void GraphLowering::set_settings(const Backend& descriptor, const Node& node, Setting::Home home) const {
+  for (const Setting& s : node.kind->settings) {
+    if (s.home != home || !(s.always_set || node.settings.contains(s.name))) continue;
+    switch (s.type) {
+      case Setting::Type::word:
+        descriptor.set_enumerator(s.attribute, s.choices->type, s.choices->constant(node.word(s.name)));
+        break;
+      case Setting::Type::flag:
+        descriptor.set_number(s.attribute, DType::boolean, node.flag(s.name) ? 1 : 0);
+        break;
+      case Setting::Type::integer:
+      case Setting::Type::integers:
+        descriptor.set(s.attribute, node.per_axis(s.name, s.type == Setting::Type::integer
+                                                              ? 1
+                                                              : graph_[node["out"]].shape.size() - 2));
+        break;
+      case Setting::Type::real:
+      case Setting::Type::scaling:
+        descriptor.set_number(
+            s.attribute, s.type == Setting::Type::real ? DType::f64 : accumulator_of(node.compute_type()),
+            node.real(s.name));
+    }
+  }
+}
+
+Backend GraphLowering::subgraph(const std::vector<Backend>& operations) {
+  Backend made = Backend::create(plan_, fmt::format("{}_subgraph{}", name_, nodes_made_),
+                                 NAMED(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR));
+  made.set(NAMED(CUDNN_ATTR_OPERATIONGRAPH_OPS), operations).finalize();
+  return made;
+}
+
 std::vector<Backend> describe_graph(Plan& plan, const std::string& name, const Graph& graph) {
-  Describer describer(plan, name, graph);
+  GraphLowering lowering(plan, name, graph);
+  std::vector<const Node*> nested;
+  for (const Node& node : graph.nodes) std::ranges::copy(graph.subgraph_of(node), std::back_inserter(nested));
   std::vector<Backend> nodes;
-  for (const Node& node : graph.nodes) nodes.push_back(describer.node(node, nodes.size() + 1));
+  for (const Node& node : graph.nodes) {
+    if (!contains(nested, &node)) nodes.push_back(lowering.node(node));
+  }
   return nodes;
 }
 
@@ -119,7 +120,7 @@ void plan_graph_calls(Plan& plan, const std::vector<GraphCall>& calls) {
     std::vector<Arg<void*>> pointers;
     for (const GraphTensor& tensor : calls[i].graph.tensors) {
       if (tensor.role == GraphTensor::Role::passing) continue;
-      ids.push_back(unique_id(calls[i].graph, tensor));
+      ids.push_back(1 + (&tensor - calls[i].graph.tensors.data()));
       pointers.push_back(pointer_to(plan, calls[i], tensor));
     }
     execute_graph(plan, plans[i], calls[i].phase, ids, pointers);

@@ -6,6 +6,7 @@
 #include "model/case/scalars.hpp"
 #include "reference/graph/builder.hpp"
 #include "reference/graph/shapes.hpp"
+#include "reference/nodes/pointwise.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -47,6 +48,8 @@ Value read_setting(const YamlNode& value, const Setting& setting) {
   switch (setting.type) {
     case Setting::Type::word:
       return read_choice(value, setting.choices->words());
+    case Setting::Type::flag:
+      return read_flag(value);
     case Setting::Type::integer:
       return read_integer(value);
     case Setting::Type::integers:
@@ -178,7 +181,7 @@ class GraphReader {
     const YamlNode::Entry* op = item.find("op");
     if (op == nullptr) reject("it needs an op, as in {{op: relu, a: x, out: y}}");
     Strings names = pointwise_modes().words();
-    for (const NodeKind& kind : node_kinds()) names.push_back(kind.name);
+    for (const auto& kind : node_kinds()) names.push_back(kind->name);
     names.emplace_back("transpose");
     std::erase(names, "pointwise_backward");
     std::string name = read_choice(*op->value, names,
@@ -354,7 +357,7 @@ class GraphReader {
   // A length past its axis would send cuDNN out of bounds.
   void settle_values(GraphTensor& tensor) const {
     const std::optional<int64_t> limit = limited_size(graph_, tensor.name);
-    if (!limit) return;
+    if (!limit || tensor.role == GraphTensor::Role::constant) return;
     const auto most = static_cast<double>(*limit);
     if (tensor.values.empty()) tensor.values = {most};
     if (std::ranges::min(tensor.values) < 0 || std::ranges::max(tensor.values) > most)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "reference/graph/shapes.hpp"
+#include "reference/nodes/reshape.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -53,12 +54,13 @@ class GraphMatch {
     const Node& our_from = *ours_->producer(b.name);
     if (from.kind != our_from.kind || !same_settings(from, our_from)) return false;
     if (from.is("random") && !paired(a, b)) return false;
-    if (from.is("reshape") &&
-        reordered_axes(theirs_->graph[from["x"]], a) != reordered_axes((*ours_)[our_from["x"]], b))
+    if (from.is("reshape") && reordered_axes(theirs_->graph, from) != reordered_axes(*ours_, our_from))
       return false;
     // An index depends only on its operand's shape.
     if (from.is("gen_index")) return true;
     return std::ranges::all_of(from.kind->ports, [&](const Port& port) {
+      // Ours writes its dropout mask out, and a program's seldom does.
+      if (port.name == "kept") return true;
       if (from.has(port.name) != our_from.has(port.name)) return false;
       if (!from.has(port.name)) return true;
       if (port.is_output()) return (from[port.name] == a.name) == (our_from[port.name] == b.name);
@@ -85,7 +87,8 @@ std::vector<const GraphTensor*> results_of(const Graph& graph) {
   std::vector<const GraphTensor*> results;
   for (const GraphTensor& tensor : graph.tensors) {
     if (tensor.role != GraphTensor::Role::output) continue;
-    const bool kept_mask = graph.producer(tensor.name)->is("random") && !graph.consumers(tensor.name).empty();
+    const bool kept_mask = graph.is_drawn(tensor.name) && (graph.producer(tensor.name)->has("kept") ||
+                                                           !graph.consumers(tensor.name).empty());
     if (!kept_mask) results.push_back(&tensor);
   }
   return results;

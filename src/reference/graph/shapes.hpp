@@ -17,12 +17,19 @@ void check_tensor(const Graph& graph, const GraphTensor& tensor);
 // other, it is shorter than the list.
 std::vector<size_t> running_order(const std::vector<Node>& nodes);
 
-// The output's axis for each of the input's, if the reshape only reorders them; -1 for an axis of size 1.
-std::optional<Ints> reordered_axes(const GraphTensor& from, const GraphTensor& to);
-
+// For the kinds of node.
+std::string described(const GraphTensor& tensor);  // "x [2, 8]"
+Ints broadcast_shape(const Graph& graph, const Strings& names);
+void require_same_rank(const GraphTensor& a, const GraphTensor& b);
+void require_shape(const GraphTensor& tensor, const Ints& shape);
+// Those of the ports that the node has must hold one length for each sample.
+void require_lengths(const Graph& graph, const Node& node, const Strings& ports);
+// The tensor at the port, or the node's output if it has no such port. A gradient stands in for its tensor
+// so.
+const GraphTensor& at_port_or_out(const Graph& graph, const Node& node, const std::string& port);
+// Of the node's inputs, the elements that other nodes compute.
+double computed_elements(const Graph& graph, const Node& node);
 // The sizes that a window's positions have along each spatial axis of `input`.
 Ints window_positions(const Node& node, const Ints& input, const Ints& window);
-
-size_t pointwise_operands(const std::string& mode);
 
 }  // namespace dnnrepro

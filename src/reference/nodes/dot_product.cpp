@@ -1,4 +1,4 @@
-#include "reference/graph/dot_product.hpp"
+#include "reference/nodes/dot_product.hpp"
 
 #include <cmath>
 #include <numeric>

@@ -1,8 +1,8 @@
-#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "reference/nodes/declare.hpp"
 #include "reference/numeric/engine_noise.hpp"
 #include "reference/numeric/product.hpp"
 #include "reference/numeric/sums.hpp"
@@ -257,16 +257,73 @@ class Matmul : public Computation {
   std::optional<DType> parts_;
 };
 
+class MatmulKind : public NodeKind {
+ public:
+  MatmulKind()
+      : NodeKind(
+            {"matmul",
+             NAMED(CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR),
+             NodeKind::Part{NAMED(CUDNN_BACKEND_MATMUL_DESCRIPTOR), ATTR(OPERATION_MATMUL_DESC)},
+             {{"a", kIn, ATTR(OPERATION_MATMUL_ADESC), "matA", "aDesc"},
+              {"b", kIn, ATTR(OPERATION_MATMUL_BDESC), "matB", "bDesc"},
+              {"rows", kMaybeIn, ATTR(OPERATION_MATMUL_GEMM_M_OVERRIDE_DESC), "mOverride", "", DType::i32},
+              {"columns", kMaybeIn, ATTR(OPERATION_MATMUL_GEMM_N_OVERRIDE_DESC), "nOverride", "", DType::i32},
+              {"depth", kMaybeIn, ATTR(OPERATION_MATMUL_GEMM_K_OVERRIDE_DESC), "kOverride", "", DType::i32},
+              {"out", kOut, ATTR(OPERATION_MATMUL_CDESC), "matC", "cDesc"}},
+             {compute(ATTR(MATMUL_COMP_TYPE))}}) {}
+
+  // A leading axis may also divide the other's, as the heads of grouped-query attention do.
+  Ints shape(const Graph& graph, const Node& node, const std::string& /*port*/) const override {
+    const GraphTensor& a = graph[node["a"]];
+    const GraphTensor& b = graph[node["b"]];
+    require_same_rank(a, b);
+    const size_t rank = a.shape.size();
+    if (rank < 2 || a.shape[rank - 1] != b.shape[rank - 2])
+      reject("the last axis of {} must match the last but one of {}", described(a), described(b));
+    Ints shape = a.shape;
+    shape.back() = b.shape.back();
+    for (size_t axis = 0; axis + 2 < rank; ++axis) {
+      shape[axis] = std::max(a.shape[axis], b.shape[axis]);
+      if (shape[axis] % std::min(a.shape[axis], b.shape[axis]) != 0)
+        reject("{} and {} do not broadcast on axis {}", described(a), described(b), axis);
+    }
+    return shape;
+  }
+
+  void check(const Graph& graph, const Node& node) const override {
+    require_lengths(graph, node, {"rows", "columns", "depth"});
+  }
+
+  std::optional<int64_t> longest(const Graph& graph, const Node& node,
+                                 const std::string& port) const override {
+    if (port != "rows" && port != "depth" && port != "columns") return std::nullopt;
+    return graph[node[port == "columns" ? "b" : "a"]].shape.end()[port == "rows" ? -2 : -1];
+  }
+
+  MadeComputation computation(const NodeContext& context) const override {
+    return std::make_unique<Matmul>(context);
+  }
+
+  Cost cost(const Graph& graph, const Node& node) const override {
+    const GraphTensor& out = graph[node["out"]];
+    const auto rows = static_cast<double>(out.shape.end()[-2]);
+    const auto columns = static_cast<double>(out.shape.back());
+    const auto depth = static_cast<double>(graph[node["a"]].shape.back());
+    // A tile takes a whole matrix of b, and rows of a and of the output until they are about as large.
+    return {.terms = depth,
+            .products = static_cast<double>(out.count()) * depth,
+            .tile_elements = depth * columns + std::min(depth * columns, rows * (depth + columns))};
+  }
+
+  int64_t axis_meaning(const Graph& graph, const Node& node, const std::string& port,
+                       int64_t axis) const override {
+    const int64_t from_end = std::ssize(graph[node[port]].shape) - axis;
+    return (port == "a" && from_end == 1) || (port == "b" && from_end == 2) ? kSummedAxis : axis;
+  }
+};
+
 }  // namespace
 
-DType source_type(const Graph& graph, const std::string& tensor) {
-  const Node* node = graph.producer(tensor);
-  const DType own = graph[tensor].type;
-  return node != nullptr && node->is("reshape")
-             ? std::ranges::max(own, source_type(graph, (*node)["x"]), {}, unit_roundoff)
-             : own;
-}
-
-MadeComputation matmul_computation(const NodeContext& context) { return std::make_unique<Matmul>(context); }
+Kinds matmul_kinds() { return {std::make_shared<MatmulKind>()}; }
 
 }  // namespace dnnrepro

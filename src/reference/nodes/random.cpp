@@ -1,8 +1,8 @@
-#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
 #include "base/hash.hpp"
+#include "reference/nodes/declare.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -36,8 +36,40 @@ class Draws : public Computation {
   uint64_t key_ = 0;
 };
 
+const Enumeration& distributions() {
+  static const Enumeration kAll{NAMED(CUDNN_TYPE_RNG_DISTRIBUTION),
+                                {{"bernoulli", NAMED(CUDNN_RNG_DISTRIBUTION_BERNOULLI)},
+                                 {"uniform", NAMED(CUDNN_RNG_DISTRIBUTION_UNIFORM)},
+                                 {"normal", NAMED(CUDNN_RNG_DISTRIBUTION_NORMAL)}}};
+  return kAll;
+}
+
+class RandomKind : public NodeKind {
+ public:
+  RandomKind()
+      : NodeKind({"random",
+                  NAMED(CUDNN_BACKEND_OPERATION_RNG_DESCRIPTOR),
+                  NodeKind::Part{NAMED(CUDNN_BACKEND_RNG_DESCRIPTOR), ATTR(OPERATION_RNG_DESC)},
+                  {{"seed", kIn, ATTR(OPERATION_RNG_SEED), "seedTensor", "", DType::i64},
+                   {"offset", kIn, ATTR(OPERATION_RNG_OFFSET_DESC), "offset", "", DType::i64},
+                   {"out", kOut, ATTR(OPERATION_RNG_YDESC), "Y", "yDesc"}},
+                  {{"distribution", kWord, kPart, ATTR(RNG_DISTRIBUTION), "distribution", "distribution",
+                    "bernoulli", &distributions()},
+                   real("probability", ATTR(RNG_BERNOULLI_DIST_PROBABILITY), "bernoulli_dist_probability",
+                        "bernoulliProbability", -1),
+                   real("mean", ATTR(RNG_NORMAL_DIST_MEAN), "normal_dist_mean", "normalDistMean", -1),
+                   real("deviation", ATTR(RNG_NORMAL_DIST_STANDARD_DEVIATION), "normal_dist_std_dev",
+                        "normalDistStdDev", -1),
+                   real("low", ATTR(RNG_UNIFORM_DIST_MINIMUM), "uniform_dist_min", "uniformMin", -1),
+                   real("high", ATTR(RNG_UNIFORM_DIST_MAXIMUM), "uniform_dist_max", "uniformMax", -1)}}) {}
+
+  MadeComputation computation(const NodeContext& context) const override {
+    return std::make_unique<Draws>(context);
+  }
+};
+
 }  // namespace
 
-MadeComputation random_computation(const NodeContext& context) { return std::make_unique<Draws>(context); }
+Kinds random_kinds() { return {std::make_shared<RandomKind>()}; }
 
 }  // namespace dnnrepro

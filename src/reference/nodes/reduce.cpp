@@ -1,8 +1,9 @@
-#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "reference/graph/evaluator.hpp"
+#include "reference/nodes/declare.hpp"
 #include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
@@ -167,10 +168,102 @@ class Reduction : public Computation {
   double chain_ = 0;
 };
 
+void require_divisor(const GraphTensor& whole, const GraphTensor& part) {
+  require_same_rank(whole, part);
+  for (size_t axis = 0; axis < whole.shape.size(); ++axis) {
+    if (whole.shape[axis] % part.shape[axis] != 0)
+      reject("axis {} of {} must divide that of {}", axis, described(part), described(whole));
+  }
+}
+
+const Enumeration& reduction_modes() {
+  static const Enumeration kModes{NAMED(CUDNN_TYPE_REDUCTION_OPERATOR_TYPE),
+                                  {{"sum", NAMED(CUDNN_REDUCE_TENSOR_ADD)},
+                                   {"mean", NAMED(CUDNN_REDUCE_TENSOR_AVG)},
+                                   {"min", NAMED(CUDNN_REDUCE_TENSOR_MIN)},
+                                   {"max", NAMED(CUDNN_REDUCE_TENSOR_MAX)},
+                                   {"amax", NAMED(CUDNN_REDUCE_TENSOR_AMAX)},
+                                   {"prod", NAMED(CUDNN_REDUCE_TENSOR_MUL)},
+                                   {"prod_nonzero", NAMED(CUDNN_REDUCE_TENSOR_MUL_NO_ZEROS)},
+                                   {"norm1", NAMED(CUDNN_REDUCE_TENSOR_NORM1)},
+                                   {"norm2", NAMED(CUDNN_REDUCE_TENSOR_NORM2)}}};
+  return kModes;
+}
+
+const Enumeration& statistics_modes() {
+  static const Enumeration kModes{NAMED(CUDNN_TYPE_GENSTATS_MODE),
+                                  {{"sum_and_squares", NAMED(CUDNN_GENSTATS_SUM_SQSUM)}}};
+  return kModes;
+}
+
+class ReduceKind : public NodeKind {
+ public:
+  ReduceKind()
+      : NodeKind({"reduce",
+                  NAMED(CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR),
+                  NodeKind::Part{NAMED(CUDNN_BACKEND_REDUCTION_DESCRIPTOR), ATTR(OPERATION_REDUCTION_DESC)},
+                  {{"x", kIn, ATTR(OPERATION_REDUCTION_XDESC), "X", "xDesc"},
+                   {"out", kOut, ATTR(OPERATION_REDUCTION_YDESC), "Y", "yDesc"}},
+                  {{"mode", kWord, kPart, ATTR(REDUCTION_OPERATOR), "reductionOp", "reduceOp", "sum",
+                    &reduction_modes()},
+                   compute(ATTR(REDUCTION_COMP_TYPE))},
+                  {{"isDeterministic", ""}}}) {}
+
+  void check(const Graph& graph, const Node& node) const override {
+    require_divisor(graph[node["x"]], graph[node["out"]]);
+  }
+
+  // Rows are reduced first, so that no tile has to hold all of a large tensor.
+  bool expand(Expansion& g, const Node& node) const override {
+    Ints rows = g.shape_of(node["x"]);
+    const Ints wanted = g.shape_of(node["out"]);
+    if (std::exchange(rows.back(), wanted.back()) == wanted.back() || rows == wanted) return false;
+    g.node("reduce", {{"x", g.node("reduce", {{"x", node["x"]}}, node.settings, rows)}, {"out", node["out"]}},
+           node.settings);
+    return true;
+  }
+
+  MadeComputation computation(const NodeContext& context) const override {
+    return std::make_unique<Reduction>(context);
+  }
+
+  // A sum is never split between tiles, so a long one makes its tile large.
+  Cost cost(const Graph& graph, const Node& node) const override {
+    const auto all = static_cast<double>(graph[node["x"]].count());
+    const auto results = static_cast<double>(graph[node["out"]].count());
+    return {.terms = all / results,
+            .kept_elements = is_worth_keeping(graph, node) ? results : 0,
+            .tile_elements = std::min(all, 2 * all / results)};
+  }
+};
+
+class StatisticsKind : public NodeKind {
+ public:
+  StatisticsKind()
+      : NodeKind({"statistics",
+                  NAMED(CUDNN_BACKEND_OPERATION_GEN_STATS_DESCRIPTOR),
+                  std::nullopt,
+                  {{"x", kIn, ATTR(OPERATION_GENSTATS_XDESC), "X", "xDesc"},
+                   {"out", kOut, ATTR(OPERATION_GENSTATS_SUMDESC), "Sum", "sumDesc"},
+                   {"squares", kOut, ATTR(OPERATION_GENSTATS_SQSUMDESC), "SqSum", "sqSumDesc"}},
+                  {{"mode", kWord, kNode, ATTR(OPERATION_GENSTATS_MODE), "", "mode", "sum_and_squares",
+                    &statistics_modes()},
+                   {"compute", kWord, kNode, ATTR(OPERATION_GENSTATS_MATH_PREC), "mathPrec", "prec", "f32",
+                    &data_types()}}}) {}
+
+  void check(const Graph& graph, const Node& node) const override {
+    for (const std::string& output : node.outputs()) require_divisor(graph[node["x"]], graph[output]);
+  }
+
+  bool expand(Expansion& g, const Node& node) const override {
+    g.give(node, "out", g.reduce("sum", node["x"], g.shape_of(node["out"])));
+    g.give(node, "squares", g.reduce("sum", g.mul(node["x"], node["x"]), g.shape_of(node["squares"])));
+    return true;
+  }
+};
+
 }  // namespace
 
-MadeComputation reduction_computation(const NodeContext& context) {
-  return std::make_unique<Reduction>(context);
-}
+Kinds reduce_kinds() { return {std::make_shared<ReduceKind>(), std::make_shared<StatisticsKind>()}; }
 
 }  // namespace dnnrepro

@@ -1,8 +1,8 @@
-#include "reference/graph/computation.hpp"
 
 #include <numeric>
 
 #include "reference/graph/shapes.hpp"
+#include "reference/nodes/declare.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -147,8 +147,120 @@ class Pooling : public Computation {
   std::optional<WholeTensor> dy_;
 };
 
+std::vector<Setting> resample_settings() {
+  static const Enumeration kModes{NAMED(CUDNN_TYPE_RESAMPLE_MODE),
+                                  {{"max", NAMED(CUDNN_RESAMPLE_MAXPOOL)},
+                                   {"average", NAMED(CUDNN_RESAMPLE_AVGPOOL_INCLUDE_PADDING)},
+                                   {"average_inside", NAMED(CUDNN_RESAMPLE_AVGPOOL_EXCLUDE_PADDING)},
+                                   {"nearest", NAMED(CUDNN_RESAMPLE_NEAREST)},
+                                   {"bilinear", NAMED(CUDNN_RESAMPLE_BILINEAR)}}};
+  static const Enumeration kFills{NAMED(CUDNN_TYPE_PADDING_MODE),
+                                  {{"zero", NAMED(CUDNN_ZERO_PAD)},
+                                   {"minus_infinity", NAMED(CUDNN_NEG_INF_PAD)},
+                                   {"edge", NAMED(CUDNN_EDGE_VAL_PAD)}}};
+  return {{"mode", kWord, kPart, ATTR(RESAMPLE_MODE), "mode", "mode", std::nullopt, &kModes},
+          {"fill", kWord, kPart, ATTR(RESAMPLE_PADDING_MODE), "paddingMode", "paddingMode", "zero", &kFills},
+          compute(ATTR(RESAMPLE_COMP_TYPE), "compType", "compType"),
+          per_axis("window", ATTR(RESAMPLE_WINDOW_DIMS), "windowDim", "windowDimA", std::nullopt),
+          per_axis("stride", ATTR(RESAMPLE_STRIDES), "stride", "strideA", int64_t{1}),
+          per_axis("padding", ATTR(RESAMPLE_PRE_PADDINGS), "prePad", "prePaddingA", int64_t{0}),
+          per_axis("post_padding", ATTR(RESAMPLE_POST_PADDINGS), "postPad", "postPaddingA", int64_t{0})};
+}
+
+Ints pooled_shape(const Node& node, const GraphTensor& x) {
+  if (x.shape.size() < 3) reject("{} needs a spatial axis", described(x));
+  Ints shape = window_positions(node, x.shape, node.per_axis("window", x.shape.size() - 2));
+  shape.insert(shape.begin(), {x.shape[0], x.shape[1]});
+  return shape;
+}
+
+bool pools(const Node& node) { return node.word("mode") != "nearest" && node.word("mode") != "bilinear"; }
+
+void check_interpolation(const Graph& graph, const Node& node) {
+  const GraphTensor& out = graph[node["out"]];
+  require_same_rank(graph[node.inputs()[0]], out);
+  if (out.shape.size() < 3) reject("{} needs a spatial axis", described(out));
+  const size_t axes = out.shape.size() - 2;
+  for (const char* name : {"window", "stride", "padding", "post_padding"}) {
+    if (node.per_axis(name, axes).size() != axes) reject("{} needs one number, or a list of {}", name, axes);
+  }
+}
+
+// The interpreter visits each place of a window, so this keeps its work in proportion to the tensor.
+bool dwarfs_its_input(const Graph& graph, const Node& node) {
+  constexpr double kMostPlacesPerElement = 4096;
+  const Ints& x = graph[node[node.has("x") ? "x" : "out"]].shape;
+  const Ints window = node.per_axis("window", x.size() - 2);
+  double ratio = 1;
+  for (size_t axis = 0; axis < window.size(); ++axis)
+    ratio *= static_cast<double>(window[axis]) / static_cast<double>(x[2 + axis]);
+  return ratio > kMostPlacesPerElement;
+}
+
+class ResampleKind : public NodeKind {
+ public:
+  explicit ResampleKind(NodeDeclaration declaration) : NodeKind(std::move(declaration)) {
+    other_keys = {{"alpha", "1.0"}, {"beta", "0.0"}, {"nbSpatialDims", ""}, {"nanOpt", ""}};
+  }
+
+  Ints shape(const Graph& graph, const Node& node, const std::string& /*port*/) const override {
+    if (node.has("dy")) return node.has("x") ? graph[node["x"]].shape : Ints();
+    return pools(node) ? pooled_shape(node, graph[node["x"]]) : Ints();
+  }
+
+  void check(const Graph& graph, const Node& node) const override {
+    if (!pools(node)) return check_interpolation(graph, node);
+    if (node.has("dy")) require_shape(graph[node["dy"]], pooled_shape(node, graph[node["out"]]));
+  }
+
+  std::string lack(const Graph& graph, const Node& node) const override {
+    const std::string mode = node.word("mode");
+    if (mode == "nearest" || mode == "bilinear") return "in " + mode + " mode";
+    if (dwarfs_its_input(graph, node)) return "whose window is nearly all padding";
+    if (node.has("index")) return "with an index, whose format is cuDNN's own";
+    if (!node.has("dy"))
+      return mode != "max" && node.word("fill") == "minus_infinity" ? "that averages in minus infinity" : "";
+    return node.word("fill") == "edge"       ? "backward with edge padding"
+           : mode == "max" && !node.has("x") ? "backward without x"
+                                             : "";
+  }
+
+  MadeComputation computation(const NodeContext& context) const override {
+    return std::make_unique<Pooling>(context);
+  }
+
+  Cost cost(const Graph& graph, const Node& node) const override {
+    return {.kept_elements = computed_elements(graph, node)};
+  }
+
+  Ints shape_of_dy(const Graph& graph, const Node& node) const override {
+    return node.has("dy") && pools(node) ? pooled_shape(node, at_port_or_out(graph, node, "x")) : Ints();
+  }
+};
+
 }  // namespace
 
-MadeComputation pooling_computation(const NodeContext& context) { return std::make_unique<Pooling>(context); }
+Kinds resample_kinds() {
+  return {std::make_shared<ResampleKind>(
+              NodeDeclaration{"resample",
+                              NAMED(CUDNN_BACKEND_OPERATION_RESAMPLE_FWD_DESCRIPTOR),
+                              NodeKind::Part{NAMED(CUDNN_BACKEND_RESAMPLE_DESCRIPTOR),
+                                             ATTR(OPERATION_RESAMPLE_FWD_DESC), ATTR(RESAMPLE_SPATIAL_DIMS)},
+                              {{"x", kIn, ATTR(OPERATION_RESAMPLE_FWD_XDESC), "X", "xDesc"},
+                               {"out", kOut, ATTR(OPERATION_RESAMPLE_FWD_YDESC), "Y", "yDesc"},
+                               {"index", kMaybeOut, ATTR(OPERATION_RESAMPLE_FWD_IDXDESC), "Idx", "idxDesc"}},
+                              resample_settings()}),
+          std::make_shared<ResampleKind>(
+              NodeDeclaration{"resample_backward",
+                              NAMED(CUDNN_BACKEND_OPERATION_RESAMPLE_BWD_DESCRIPTOR),
+                              NodeKind::Part{NAMED(CUDNN_BACKEND_RESAMPLE_DESCRIPTOR),
+                                             ATTR(OPERATION_RESAMPLE_BWD_DESC), ATTR(RESAMPLE_SPATIAL_DIMS)},
+                              {{"dy", kIn, ATTR(OPERATION_RESAMPLE_BWD_DYDESC), "dY", "dyDesc"},
+                               {"x", kMaybeIn, ATTR(OPERATION_RESAMPLE_BWD_XDESC), "X", "xDesc"},
+                               {"y", kMaybeIn, ATTR(OPERATION_RESAMPLE_BWD_YDESC), "Y", "yDesc"},
+                               {"index", kMaybeIn, ATTR(OPERATION_RESAMPLE_BWD_IDXDESC), "Idx", "idxDesc"},
+                               {"out", kOut, ATTR(OPERATION_RESAMPLE_BWD_DXDESC), "dX", "dxDesc"}},
+                              resample_settings()})};
+}
 
 }  // namespace dnnrepro

@@ -63,6 +63,13 @@ bool checked_known_tensors(const Result& result, const Known& known) {
   });
 }
 
+// What a stray access hits depends on the release and on where the buffers lie.
+bool corrupts_memory(const Known& known) {
+  return known.status == "CUDA_ERROR_ILLEGAL_ADDRESS" ||
+         std::ranges::any_of(known.symptoms,
+                             [](const Symptom& symptom) { return contains(symptom.kinds, "overrun"); });
+}
+
 }  // namespace
 
 Result result_for(const Case& c) {
@@ -156,11 +163,18 @@ void judge(Result& result, const Case& c, Version cudnn) {
   const bool as_expected = result.observed == Verdict::error && result.failure &&
                            !result.blames_environment() && !c.expect.empty() &&
                            same_status_category(c.expect, result.failure->status);
+  const Misuse misuse = op_of(c).misuse(c).on(cudnn);
   if (as_expected) {
     result.verdict = Verdict::pass;
     result.reason = "refused as expected: " + result.reason;
   } else if (known && matches(*c.known, result)) {
     result.verdict = Verdict::known;
+  } else if (known && is_failure(result.observed) && !result.blames_environment() &&
+             (corrupts_memory(*c.known) || explains(misuse, result))) {
+    result.verdict = Verdict::known;
+    result.notes.push_back(
+        fmt::format("it fails in another way than was recorded, as a case that {} may",
+                    corrupts_memory(*c.known) ? "corrupts memory" : "breaks cuDNN's contract"));
   } else if (result.observed == Verdict::pass &&
              (known ? checked_known_tensors(result, *c.known) : !c.expect.empty())) {
     result.verdict = Verdict::fixed;
@@ -170,8 +184,7 @@ void judge(Result& result, const Case& c, Version cudnn) {
     result.notes.push_back(known ? std::string(kNotTheKnownFailure)
                                  : fmt::format("this case is not known to fail on cuDNN {}", cudnn.text()));
   }
-  if (const Misuse misuse = op_of(c).misuse(c).on(cudnn);
-      is_failure(result.verdict) && explains(misuse, result))
+  if (is_failure(result.verdict) && explains(misuse, result))
     result.notes.push_back("this need not be cuDNN's fault: " + misuse.text);
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/case/scalars.hpp"
 #include "model/case/schema.hpp"
+#include "model/case/status.hpp"
 #include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
@@ -10,17 +11,19 @@ namespace {
 Condition read_condition(const YamlNode::Entry& entry) {
   const YamlNode& node = *entry.value;
   if (node.kind != YamlNode::Kind::map) return {entry.key, read_list(node, read_text)};
-  const KnowledgeRow row(node, {"from", "modulo", "is", "given"});
+  const KnowledgeRow row(node, {"from", "modulo", "is", "given", "has"});
   const auto number = [&](const char* key, int64_t fallback) {
     return row.find(key) != nullptr ? read_integer(*row.find(key)) : fallback;
   };
-  return {
-      entry.key, {}, number("from", 0), number("modulo", 0), number("is", -1), row.find("given") != nullptr};
+  return {entry.key,         {},
+          number("from", 0), number("modulo", 0),
+          number("is", -1),  row.find("given") != nullptr,
+          row.texts("has")};
 }
 
 KnownProblem read_problem(const YamlNode& node, KnownProblem::Kind kind) {
-  const KnowledgeRow row(node, {"cases", "what", "source", "symptom", "tensors", "when", "seen", "since",
-                                "fixed_in", "workarounds"});
+  const KnowledgeRow row(node, {"cases", "what", "source", "symptom", "tensors", "value", "expected_below",
+                                "needs_data", "when", "seen", "since", "fixed_in", "workarounds"});
   KnownProblem problem{.kind = kind,
                        .cases = row.texts("cases"),
                        .what = row.text("what"),
@@ -31,6 +34,9 @@ KnownProblem read_problem(const YamlNode& node, KnownProblem::Kind kind) {
                        .since = Version::parse(row.text_or_empty("since")),
                        .fixed_in = Version::parse(row.text_or_empty("fixed_in"))};
   problem.op = split(problem.cases.at(0), '/').at(0);
+  problem.needs_data = row.find("needs_data") != nullptr;
+  if (const YamlNode* values = row.find("value")) problem.values = read_list(*values, read_real);
+  if (const YamlNode* bound = row.find("expected_below")) problem.expected_below = read_real(*bound);
   if (const YamlNode* when = row.find("when"))
     std::ranges::transform(when->entries, std::back_inserter(problem.conditions), read_condition);
   if (const YamlNode* list = row.find("workarounds")) problem.own_workarounds = read_workarounds(*list);
@@ -46,6 +52,17 @@ Ints numbers_of(const Case& c, const std::string& key) {
   return entry < numbers.size() ? Ints{numbers[entry]} : Ints();
 }
 
+bool accounts_for(const KnownProblem& problem, const TensorCheck& check) {
+  const Element worst = check.worst.empty() ? Element() : check.worst[0];
+  const auto is_held = [&](double value) {
+    return static_cast<float>(value) == static_cast<float>(worst.value);
+  };
+  return (problem.tensors.empty() || contains(problem.tensors, check.name)) &&
+         (problem.symptom == "wrong" || (problem.symptom == "nan" && check.problem == "non-finite")) &&
+         (problem.values.empty() || std::ranges::any_of(problem.values, is_held)) &&
+         (std::isinf(problem.expected_below) || worst.expected < problem.expected_below);
+}
+
 }  // namespace
 
 bool Condition::holds_for(int64_t number) const {
@@ -57,6 +74,9 @@ bool Condition::holds_for(int64_t number) const {
 
 bool Condition::holds_for(const Case& c) const {
   if (given) return c.params.contains(key);
+  if (!has.empty())
+    return std::ranges::any_of(
+        has, [&](const std::string& word) { return has_text(value_text(c.value(key)), word); });
   const Ints numbers = numbers_of(c, key);
   if (numbers.empty())
     return !values.empty() && c.schema->find_param(key) != nullptr &&
@@ -65,7 +85,7 @@ bool Condition::holds_for(const Case& c) const {
 }
 
 bool KnownProblem::fits(const Case& c) const {
-  return c.op() == op && !conditions.empty() &&
+  return c.op() == op && !(conditions.empty() && values.empty()) &&
          std::ranges::all_of(conditions, [&](const Condition& each) { return each.holds_for(c); });
 }
 
@@ -97,6 +117,39 @@ const KnownProblem* known_problem_shown_by(const std::string& built_in_id) {
     if (contains(problem.cases, built_in_id.substr(0, built_in_id.find(':')))) return &problem;
   }
   return nullptr;
+}
+
+const KnownProblem* known_problem_fitting(const Case& c, const Result& result, Version cudnn) {
+  const auto first_that = [&](const auto& shows) -> const KnownProblem* {
+    for (const KnownProblem& problem : known_problems()) {
+      if (problem.applies_to(cudnn) && problem.fits(c) && !(problem.needs_data && c.data.empty()) &&
+          shows(problem))
+        return &problem;
+    }
+    return nullptr;
+  };
+  if (result.failure)
+    return first_that(
+        [&](const KnownProblem& p) { return same_status_category(p.symptom, result.failure->status); });
+  if (result.observed != Verdict::wrong) return nullptr;
+  // Shrinking may lead into a second defect, so each wrong tensor may have its own.
+  const KnownProblem* first = nullptr;
+  for (const TensorCheck& check : result.tensors) {
+    if (check.ok()) continue;
+    const KnownProblem* own = first_that([&](const KnownProblem& p) { return accounts_for(p, check); });
+    if (own == nullptr) return nullptr;
+    if (first == nullptr) first = own;
+  }
+  return first;
+}
+
+Strings advice_on(const KnownProblem& problem) {
+  Strings lines{fmt::format("this looks like the known {} {}: {}",
+                            problem.kind == KnownProblem::Kind::defect ? "defect" : "limit", problem.cases[0],
+                            problem.what)};
+  for (const std::string& text : workaround_texts(problem.own_workarounds, ""))
+    lines.push_back("workaround: " + text);
+  return lines;
 }
 
 }  // namespace dnnrepro

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "model/case/case.hpp"
+#include "results/check/result.hpp"
 #include "results/knowledge/workaround.hpp"
+
+#include <cmath>
 
 namespace dnnrepro {
 
@@ -14,6 +17,7 @@ struct Condition {
   int64_t modulo = 0;  // or leaves `remainder`, or if that is -1 any remainder but 0
   int64_t remainder = -1;
   bool given = false;  // or differs from its default
+  Strings has{};       // or its text holds one of these
 
   bool holds_for(int64_t number) const;
   bool holds_for(const Case& c) const;
@@ -27,10 +31,13 @@ struct KnownProblem {
   std::string op{};
   Strings cases{};  // the built-in ones that show it, which are its evidence
   std::string what{};
-  std::string source{};                 // a public report of it, if there is one
-  std::string symptom{};                // a status category such as "NOT_SUPPORTED", or "nan", or "wrong"
-  Strings tensors{};                    // those that are wrong; empty for any
-  std::vector<Condition> conditions{};  // empty if it depends on the data alone, and no shape points to it
+  std::string source{};              // a public report of it, if there is one
+  std::string symptom{};             // a status category such as "NOT_SUPPORTED", or "nan", or "wrong"
+  Strings tensors{};                 // those that are wrong; empty for any
+  Reals values{};                    // what the worst element holds; empty for any
+  double expected_below = INFINITY;  // and what it should have held
+  bool needs_data = false;           // the default inputs never show it
+  std::vector<Condition> conditions{};
   Strings seen{};
   std::optional<Version> since{};
   std::optional<Version> fixed_in{};
@@ -46,6 +53,10 @@ struct KnownProblem {
 };
 
 const std::vector<KnownProblem>& known_problems();
+// The known limit or defect whose conditions and symptom fit this failure of the case. It may be null.
+const KnownProblem* known_problem_fitting(const Case& c, const Result& result, Version cudnn);
+// What to tell someone whose own case has met it.
+Strings advice_on(const KnownProblem& problem);
 const KnownProblem* known_problem_shown_by(const std::string& built_in_id);  // null if there is none
 
 }  // namespace dnnrepro

@@ -30,6 +30,17 @@ def ctc_batch() -> None:
     print(ctc_loss(logits, torch.randint(1, 5, (2 * batch,)), [2] * batch).item())
 
 
+def nan_into_attention() -> None:
+    q, k, v = (torch.randn(2, 4, 256, 64, device="cuda", dtype=torch.bfloat16) for _ in range(3))
+    for step in range(6):
+        if step == 4:
+            k[1, 2, 17, 5] = torch.nan
+        with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.CUDNN_ATTENTION):
+            y = nn.functional.scaled_dot_product_attention(q.requires_grad_(), k, v, is_causal=True)
+        y.sum().backward()
+        require_finite(y, step)
+
+
 def long_lstm() -> None:
     model = nn.LSTM(4, 16).cuda()
     with torch.no_grad():
@@ -193,6 +204,7 @@ def import_error() -> None:
 
 PROGRAMS = [
     ctc_batch,
+    nan_into_attention,
     long_lstm,
     survived_refusal,
     empty_label,

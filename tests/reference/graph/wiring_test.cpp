@@ -13,7 +13,7 @@ class Wirer {
 
   std::string file() {
     Strings nodes(random_.between(1, 2));
-    for (std::string& text : nodes) text = node(random_.pick(node_kinds()));
+    for (std::string& text : nodes) text = node(*random_.pick(node_kinds()));
     return graph_file(tensors_, nodes);
   }
 
@@ -45,6 +45,7 @@ class Wirer {
 
   std::string value_of(const Setting& setting) {
     if (setting.choices != nullptr) return random_.pick(setting.choices->words());
+    if (setting.type == Setting::Type::flag) return random_.chance(0.5) ? "true" : "false";
     return std::to_string(random_.between(0, 3));
   }
 

@@ -38,7 +38,9 @@ bool has_lengths(const Graph& graph) {
 // Kernels load whole tiles, padding included, and multiply what they do not want by 0.
 bool padding_may_spread(const Graph& graph, const Tensors& tensors) {
   return has_lengths(graph) && std::ranges::any_of(graph.tensors, [&](const GraphTensor& tensor) {
-           const auto multiplies = [](const Node* node) { return node->is("matmul") || node->is("reshape"); };
+           const auto multiplies = [](const Node* node) {
+             return node->is("matmul") || node->is("reshape") || node->is("paged_load");
+           };
            return tensor.role == GraphTensor::Role::input &&
                   std::ranges::any_of(graph.consumers(tensor.name), multiplies) &&
                   !is_all_finite(tensors.at(tensor.home()));

@@ -20,10 +20,22 @@ const Node* attention_after(const Graph& graph, const Node& scores) {
   return found == graph.nodes.end() ? nullptr : &*found;
 }
 
+// Of k or v, whether it is in pages or not.
+std::string in_order(Expansion& g, const Node& attention, const std::string& port) {
+  if (!attention.has(port + "_pages")) return attention[port];
+  const Ints scores = attention.kind->shape(g.graph(), attention, "kept");
+  const Ints pages = g.shape_of(attention[port]);
+  return g.node("paged_load",
+                {{"pages", attention[port]},
+                 {"lengths", attention["kv_lengths"]},
+                 {"table", attention[port + "_pages"]}},
+                {}, {scores[0], pages[1], scores[3], pages[3]});
+}
+
 std::string scaled_scores(Expansion& g, const Node& attention) {
   const std::string scores = g.node("matmul",
                                     {{"a", attention["q"]},
-                                     {"b", g.transpose(attention["k"])},
+                                     {"b", g.transpose(in_order(g, attention, "k"))},
                                      {"rows", attention.at_or_none("q_lengths")},
                                      {"columns", attention.at_or_none("kv_lengths")}},
                                     {{"compute", attention.word("compute")}});
@@ -141,12 +153,11 @@ class AttentionKind : public NodeKind {
     if (q.shape[3] != k.shape[3] || q.shape[1] % k.shape[1] != 0 || q.shape[1] % v.shape[1] != 0 ||
         (!paged && (k.shape[2] != v.shape[2] || k.shape[0] != q.shape[0] || v.shape[0] != q.shape[0])))
       reject("{}, {} and {} do not fit together", described(q), described(k), described(v));
-    const int64_t pages =
-        node.has("k_pages") && graph[node["k_pages"]].shape.size() == 4 ? graph[node["k_pages"]].shape[2] : 1;
-    return {q.shape[0], q.shape[1], q.shape[2],
-            port == "out"    ? v.shape[3]
-            : port == "kept" ? checked_product(pages, k.shape[2])
-                             : 1};
+    const bool all_paged =
+        node.has("k_pages") && node.has("v_pages") && graph[node["k_pages"]].shape.size() == 4;
+    const int64_t keys = all_paged ? checked_product(graph[node["k_pages"]].shape[2], k.shape[2])
+                                   : (node.has("k_pages") ? v : k).shape[2];
+    return {q.shape[0], q.shape[1], q.shape[2], port == "out" ? v.shape[3] : port == "kept" ? keys : 1};
   }
 
   void check(const Graph& graph, const Node& node) const override {
@@ -182,8 +193,10 @@ class AttentionKind : public NodeKind {
   }
 
   std::string lack(const Graph& /*graph*/, const Node& node) const override {
-    return node.has("block_mask") || node.has("k_pages") || node.has("v_pages") ? "with pages or a block mask"
-                                                                                : "";
+    if (node.has("block_mask")) return "with a block mask";
+    return (node.has("k_pages") || node.has("v_pages")) && !node.has("kv_lengths")
+               ? "with pages and no lengths"
+               : "";
   }
 
   bool expand(Expansion& g, const Node& node) const override {
@@ -201,7 +214,10 @@ class AttentionKind : public NodeKind {
     }
     g.give(node, "out",
            g.node("matmul",
-                  {{"a", weights}, {"b", node["v"]}, {"rows", node.at_or_none("q_lengths")}, {"depth", keys}},
+                  {{"a", weights},
+                   {"b", in_order(g, node, "v")},
+                   {"rows", node.at_or_none("q_lengths")},
+                   {"depth", keys}},
                   {{"compute", node.word("compute")}}));
     return true;
   }

@@ -3,6 +3,50 @@
 namespace dnnrepro {
 namespace {
 
+// The output is [batch, heads, length, size]. Keys may come with the last two swapped, ready to be
+// multiplied.
+bool is_transposed(const GraphTensor& pages, const GraphTensor& out) {
+  return out.shape[3] != pages.shape[3] || (out.shape[2] == out.shape[3] && out.strides[2] < out.strides[3]);
+}
+
+class PagedLoad : public Computation {
+ public:
+  explicit PagedLoad(const NodeContext& context)
+      : pages_(context.whole(context.node["pages"]).values),
+        lengths_(context["lengths"]),
+        table_(context["table"]),
+        transposed_(is_transposed(context["pages"], context["out"])) {}
+
+  std::vector<Need> needs(const Box& /*box*/) const override { return {}; }
+
+  Tile compute(const Box& box, const std::vector<SharedTile>& /*operands*/, bool noisy) const override {
+    Tile out{box.shape, Scratch(box.count(), 0), noisy ? Scratch(box.count(), INFINITY) : Scratch()};
+    const Ints& shape = pages_.shape();
+    for (int64_t i = 0; i < out.count(); ++i) {
+      Ints at = coordinates_of(i, box.shape);
+      std::ranges::transform(at, box.first, at.begin(), std::plus());
+      if (transposed_) std::swap(at[2], at[3]);
+      const int64_t entry = at[2] / shape[2];
+      if (at[2] >= number(lengths_, at[0]) || entry >= table_.shape[2]) continue;
+      const int64_t page = number(table_, at[0] * table_.shape[2] + entry);
+      if (page < 0 || page >= shape[0]) continue;
+      out.values[i] = pages_.at(((page * shape[1] + at[1]) * shape[2] + at[2] % shape[2]) * shape[3] + at[3]);
+      if (noisy) out.variances[i] = 0;
+    }
+    return out;
+  }
+
+ private:
+  static int64_t number(const GraphTensor& listed, int64_t index) {
+    return listed.values.empty() ? 0 : static_cast<int64_t>(listed.values[index % std::ssize(listed.values)]);
+  }
+
+  Tensor pages_;
+  GraphTensor lengths_;
+  GraphTensor table_;
+  bool transposed_;
+};
+
 class PagedLoadKind : public NodeKind {
  public:
   PagedLoadKind()
@@ -17,7 +61,25 @@ class PagedLoadKind : public NodeKind {
                DType::i32},
               {"out", kOut, LATER_ATTR(OPERATION_PAGED_CACHE_LOAD_YDESC, 1951), "Y", ""}}}) {}
 
-  std::string lack(const Graph& /*graph*/, const Node& /*node*/) const override { return "of any kind"; }
+  DType type(const Graph& graph, const Node& node) const override { return graph[node["pages"]].type; }
+
+  std::string lack(const Graph& graph, const Node& node) const override {
+    const GraphTensor& pages = graph[node["pages"]];
+    const GraphTensor& table = graph[node["table"]];
+    const GraphTensor& out = graph[node["out"]];
+    const bool fits = pages.shape.size() == 4 && table.shape.size() == 4 && out.shape.size() == 4 &&
+                      table.offsets.empty() && table.shape == Ints{out.shape[0], 1, table.shape[2], 1} &&
+                      pages.shape[1] == out.shape[1] &&
+                      pages.shape[3] == out.shape[is_transposed(pages, out) ? 2 : 3] &&
+                      is_index(table.type) && is_index(graph[node["lengths"]].type) &&
+                      graph.producer(table.name) == nullptr && graph.producer(pages.name) == nullptr &&
+                      graph.producer(node["lengths"]) == nullptr;
+    return fits ? "" : "whose tensors are not laid out as cudnn-frontend's";
+  }
+
+  MadeComputation computation(const NodeContext& context) const override {
+    return std::make_unique<PagedLoad>(context);
+  }
 };
 
 }  // namespace

@@ -250,3 +250,13 @@ kv_len: 128
 head_size: 64
 engine: 6
 knobs: {stages: -1, kernel_cfg: 26}
+---
+id: attention/one-row-bias
+title: One bias for every sample, head and query, as TransformerEngine sends it
+op: attention
+batch: 2
+heads: 2
+q_len: 40
+kv_len: 72
+head_size: 32
+bias: [1, 1, 1, 72]

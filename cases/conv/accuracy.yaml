@@ -32,3 +32,9 @@ filters: 1
 kernel: 1
 engine: 4
 pass: forward
+---
+# The heuristic's engines for these keep parts of their sums in 16 bits on some releases, with no note to say so.
+- {id: conv/narrow-parts-strided, title: A strided 1x1 filter in bf16, op: conv, shape: [7, 384, 1, 10], filters: 341, kernel: 1, stride: 2, dtype: bf16}
+- {id: conv/narrow-parts-depthwise, title: A depthwise 5x5 filter in f16, op: conv, shape: [32, 144, 59, 59], filters: 144, kernel: 5, stride: 2, groups: 144, layout: nhwc, dtype: f16}
+- {id: conv/narrow-parts-wide-filter, title: A filter as high as its image, op: conv, shape: [1, 2, 11, 48], filters: 69, kernel: [11, 16], dtype: bf16}
+- {id: conv/narrow-parts-few-filters, title: Many channels and few filters, op: conv, shape: [8, 1024, 712], filters: 29, kernel: 1, layout: nhwc, dtype: bf16}

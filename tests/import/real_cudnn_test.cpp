@@ -34,6 +34,8 @@ class LoggingCudnn {
     unsetenv("CUDNN_LOGDEST_DBG");
   }
 
+  Version version() const { return cudnn_->version(); }
+
   std::vector<LogRecord> finalise(const Case& c, const Graph& graph) {
     Plan plan(c);
     const std::vector<Backend> nodes = describe_graph(plan, "test", graph);
@@ -63,14 +65,19 @@ bool text_can_hold(const Graph& graph) {
   return std::ranges::none_of(graph.tensors, [](const GraphTensor& t) { return !t.offsets.empty(); }) &&
          std::ranges::none_of(graph.nodes, [](const Node& node) {
            return node.is("gen_index") || node.is("select") || node.label().starts_with("logical_") ||
-                  node.is("random") || node.is("swish") || node.has("rows") ||
+                  node.is("random") || node.is("swish") || node.has("rows") || node.is("band_mask") ||
+                  node.has("scores") || node.has("sink") || node.is("paged_load") ||
+                  (node.is("attention") && node.flag("softmax_node")) ||
                   (node.is("resample_backward") && node.has("x"));
          });
 }
 
 void expect_read_back(const Case& c, const Graph& graph, const std::vector<LogRecord>& records) {
-  const auto json = std::ranges::find(records, "cudnnBackendFinalizeGraphVisualize", &LogRecord::function);
-  ASSERT_TRUE(json != records.end() && json != records.begin());
+  // A subgraph is finalised, and logged, before the graph that holds it.
+  const auto last = std::ranges::find(records.rbegin(), records.rend(), "cudnnBackendFinalizeGraphVisualize",
+                                      &LogRecord::function);
+  ASSERT_GE(records.rend() - last, 2);
+  const auto json = last.base() - 1;
   LoggedGraph logged = graph_from_cudnn_json(parse_call(*json).arguments["apiLog"].text());
   EXPECT_TRUE(same_graph(logged, graph));
   if (text_can_hold(graph)) {
@@ -82,9 +89,7 @@ void expect_read_back(const Case& c, const Graph& graph, const std::vector<LogRe
   EXPECT_EQ(read_graph_call({}, [&] { return logged; }).op, c.op());
 }
 
-TEST(RealCudnn9, FinalisesOurGraphsAndLogsThemAsWeReadThem) {
-  const std::string prefix = environment_variable("DNNREPRO_CUDNN9");
-  if (prefix.empty()) GTEST_SKIP() << "set DNNREPRO_CUDNN9 to the prefix of a cuDNN 9.19 or later";
+void expect_graphs_read_back(const std::string& prefix) {
   LoggingCudnn cudnn(prefix);
   std::vector<Case> cases = parse_cases(kGraphCases, all_ops());
   CaseLoader loader(all_ops());
@@ -93,12 +98,25 @@ TEST(RealCudnn9, FinalisesOurGraphsAndLogsThemAsWeReadThem) {
                        [](const Case& c) { return c.expect.empty(); });
   for (const Case& c : cases) {
     const auto* op = dynamic_cast<const GraphBasedOp*>(c.schema);
-    if (op == nullptr) continue;
+    const auto is_met = [&](const Requirement& need) { return need.cudnn <= cudnn.version(); };
+    if (op == nullptr || !std::ranges::all_of(op->requirements(c), is_met)) continue;
     for (const GraphCall& call : op->graphs(c)) {
       SCOPED_TRACE(call.name + " of " + inline_form(c));
       EXPECT_NO_THROW(expect_read_back(c, call.graph, cudnn.finalise(c, call.graph)));
     }
   }
+}
+
+TEST(RealCudnn9, FinalisesOurGraphsAndLogsThemAsWeReadThem) {
+  const std::string prefix = environment_variable("DNNREPRO_CUDNN9");
+  if (prefix.empty()) GTEST_SKIP() << "set DNNREPRO_CUDNN9 to the prefix of a cuDNN 9.19 or later";
+  expect_graphs_read_back(prefix);
+}
+
+TEST(RealCudnn9, TheNewestFinalisesOurGraphsAndLogsThemAsWeReadThem) {
+  const std::string prefix = environment_variable("DNNREPRO_CUDNN_NEWEST");
+  if (prefix.empty()) GTEST_SKIP() << "set DNNREPRO_CUDNN_NEWEST to the prefix of a cuDNN 9.29 or later";
+  expect_graphs_read_back(prefix);
 }
 
 }  // namespace

@@ -49,6 +49,16 @@ TEST_P(PlantedInAttention, BiasAndDropout) {
 
 TEST_P(PlantedInAttention, Unified) { expect_caught("form: unified", {"wrong_head", "unwritten_tile"}); }
 
+TEST_P(PlantedInAttention, SoftmaxNodes) {
+  expect_caught("softmax_nodes: true, mask: causal, window: 16",
+                {"mask_off_by_one", "drop_last_key", "missing_scale"});
+}
+
+TEST_P(PlantedInAttention, Subgraph) {
+  expect_caught("form: unified, mask: causal, bias: [1, 4, 48, 48], dropout: 0.25",
+                {"mask_off_by_one", "wrong_head"});
+}
+
 // Real kernels err by 0.25% in bf16 and 0.03% in f16, and the limits stay within ten times that.
 TEST_P(PlantedInAttention, AnErrorEightTimesTheHonestOne) {
   const auto& [dtype, pass] = GetParam();

@@ -83,6 +83,8 @@ void AttentionOp::redraw(Case& c, Random& random) const {
   if (random.chance(0.3)) c.params["mask"] = std::string("causal");
   if (random.chance(0.5)) c.params.erase("ragged");
   if (!c.params.contains("ragged") && random.chance(0.1)) c.params["layout"] = draw_odd_layout(c, random);
+  // Mostly what frameworks build: where a cuDNN lacks the newer nodes, those cases are skipped.
+  if (c.is("form", "unified") && random.chance(0.8)) c.params.erase("softmax_nodes");
   if (random.chance(0.8)) c.params.erase("engine");
   if (!c.integers("engine").empty()) c.params["engine"] = random.between(0, 10);
   draw_scores(c, random);

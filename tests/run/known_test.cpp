@@ -128,9 +128,10 @@ TEST(Inconclusive, WhatCanBeJudgedStillIs) {
 }
 
 TEST(Inconclusive, APassNamesWhatItDidNotCheck) {
-  const OnStandIn run("{}", {"run",
-                             "{op: rnn, cell: gru, time: 3, batch: 2, input_size: 4, hidden_size: 4, layers: "
-                             "2, dropout: 0.5, pass: forward}"});
+  const OnStandIn run(fault("missing_scale"),
+                      {"run",
+                       "{op: rnn, cell: gru, time: 3, batch: 2, input_size: 4, hidden_size: 4, layers: "
+                       "2, dropout: 0.5, pass: forward}"});
   EXPECT_EQ(run.verdicts(), Strings{"pass"});
   EXPECT_THAT(run.out, HasSubstr("could not check y: dropout"));
 }

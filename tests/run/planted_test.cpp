@@ -19,6 +19,7 @@ void PrintTo(const Planted& planted, std::ostream* stream) { *stream << planted.
 std::vector<Planted> planted_faults() {
   const std::string network =
       "op: rnn, time: 5, batch: 4, input_size: 1024, hidden_size: 64, math: fma, cell: ";
+  const std::string small_network = "op: rnn, time: 5, batch: 4, input_size: 400, hidden_size: 8, cell: ";
   const std::map<std::string, std::string> workloads{
       {"ctc", "op: ctc, time: 20, batch: 3, classes: 9, label_lengths: [4, 2, 5]"},
       {"gru", network + "gru"},
@@ -45,9 +46,12 @@ std::vector<Planted> planted_faults() {
       const bool long_sums =
           contains(Strings{"batchnorm", "reduce", "conv"}, name) || (recurrent && dtype == "f16");
       if (long_sums || !dtype.ends_with("16")) faults.emplace_back("half_accumulate");
-      for (const std::string& fault : faults)
+      for (const std::string& fault : faults) {
+        // Each imprecise output costs 32 more runs, on exact data.
+        const bool is_costly = recurrent && dtype == "f16" && fault == "half_accumulate";
         all.push_back({fmt::format("{}_{}_{}", name, dtype, fault), fault,
-                       fmt::format("{{{}, dtype: {}}}", workload, dtype)});
+                       fmt::format("{{{}, dtype: {}}}", is_costly ? small_network + name : workload, dtype)});
+      }
     }
   }
   return all;
@@ -60,8 +64,8 @@ TEST_P(PlantedFault, IsCaught) {
   EXPECT_EQ(OnStandIn("{}", command).verdicts(), Strings{"pass"});
   const OnStandIn faulty(fault(GetParam().fault), command);
   // Parts of a sum may be kept in 16 bits where the sum is. A batch norm's are kept in f32.
-  const bool is_legitimate = has_text(GetParam().name, "16_half_accumulate") &&
-                             !has_text(GetParam().name, "batchnorm") && !has_text(GetParam().workload, "rnn");
+  const bool is_legitimate =
+      has_text(GetParam().name, "16_half_accumulate") && !has_text(GetParam().name, "batchnorm");
   EXPECT_EQ(faulty.verdicts(), Strings{is_legitimate ? "imprecise" : "wrong"}) << faulty.out;
   EXPECT_EQ(faulty.status, is_legitimate ? 0 : 1);
 }

@@ -4,12 +4,12 @@
 
 #include "stand_in/job.hpp"
 // After the API's declarations.
-#include "ops/rnn/network.hpp"
 #include "ops/rnn/rnn.hpp"
 #include "stand_in/device.hpp"
+#include "stand_in/rnn_values.hpp"
 
 struct cudnnDropoutStruct {
-  float probability = 0;  // noted, and never applied
+  float probability = 0;
   void* states = nullptr;
   unsigned long long seed = 0;
 };
@@ -40,7 +40,8 @@ struct cudnnRNNStruct {
 
   Arguments given{};
   Clip clip{};
-  dnnrepro::Case network{};  // of one step and one sequence
+  dnnrepro::Random draws{0};  // as in cuDNN, each forward call draws new masks
+  dnnrepro::Case network{};   // of one step and one sequence
   // Each weight's offset and size in bytes. They are kept because a caller asks once for every gate.
   std::map<std::string, std::pair<int64_t, int64_t>> places{};
 };
@@ -101,51 +102,20 @@ Case rnn_case(const cudnnRNNStruct& rnn, const cudnnRNNDataStruct& x, const char
   return c;
 }
 
-// The reserve space holds the weights' gradients, and then x.
+// The reserve space holds the weights' gradients, then x, and then the draw of any dropout masks.
 size_t x_bytes(const Case& c) { return tensors_of(c).front().bytes(); }
 void* x_in(void* reserve, const Case& c) { return static_cast<std::byte*>(reserve) + weight_bytes(c); }
+void* draw_in(void* reserve, const Case& c) { return static_cast<std::byte*>(x_in(reserve, c)) + x_bytes(c); }
+size_t draw_bytes(const Case& c) { return RnnShape(c).drops ? sizeof(uint64_t) : 0; }
 
-class HalfAccumulator : public Arithmetic {
- public:
-  void product(const Product& p) const override {
-    const auto at = [](const MatrixView& m, int64_t row, int64_t column) {
-      return m.transposed ? m.data[column * m.stride + row] : m.data[row * m.stride + column];
-    };
-    for (int64_t i = 0; i < p.rows * p.columns; ++i) {
-      double sum = 0;
-      for (int64_t k = 0; k < p.depth; ++k)
-        sum = round_to(DType::f16, sum + at(p.left, i / p.columns, k) * at(p.right, k, i % p.columns));
-      p.out[i / p.columns * p.out_stride + i % p.columns] = sum;
-    }
-  }
-};
-
-Outputs rnn_with_mistakes(Job job) {
-  const RnnShape s(job.c);
-  if (job.makes("swap_gates") && s.gates > 1) {
-    alter_input(job, "weight_hh_l0", [&](Reals& values) {
-      const int64_t gate = s.hidden * s.output;
-      std::swap_ranges(values.begin(), values.begin() + gate, values.begin() + gate);
-    });
-  }
-  if (job.makes("drop_last")) {
-    Ints lengths = job.c.integers("lengths", s.batch);
-    lengths.back() = std::max<int64_t>(0, lengths.back() - 1);
-    job.c.params["lengths"] = lengths;
-  }
-  Outputs outputs;
-  for (auto& [name, values] : job.makes("half_accumulate") ? run_network(job.c, job.inputs, HalfAccumulator())
-                                                           : run_network(job.c, job.inputs, Arithmetic()))
-    outputs[name].values = std::move(values);
-  return outputs;
-}
-
-void run_rnn(const char* call, const Case& c, const std::vector<Pointers>& groups) {
+void run_rnn(const char* call, const Case& c, void* reserve, const std::vector<Pointers>& groups) {
   Pointers pointers;
   for (const Pointers& group : groups) pointers.insert(group.begin(), group.end());
   Job job(call, c);
   job.bind(pointers);
-  job.evaluate = rnn_with_mistakes;
+  uint64_t draw = 0;
+  if (draw_bytes(c) > 0) std::memcpy(&draw, draw_in(reserve, c), sizeof draw);
+  job.evaluate = [draw](const Job& self) { return rnn_values(self, draw); };
   run(std::move(job));
 }
 
@@ -202,6 +172,7 @@ cudnnStatus_t cudnnSetRNNDescriptor_v8(cudnnRNNDescriptor_t rnn, cudnnRNNAlgo_t 
          {"batch", int64_t{1}}});
     if (projection != hidden) rnn->network.params["projection"] = int64_t{projection};
     normalise(rnn->network);
+    rnn->draws = Random(dropout == nullptr ? 0 : dropout->seed);
     rnn->places.clear();
     int64_t next = 0;
     for (const TensorSpec& spec : weights_of(rnn->network))
@@ -286,7 +257,7 @@ cudnnStatus_t cudnnGetRNNTempSpaceSizes(cudnnHandle_t, cudnnRNNDescriptor_t rnn,
   return guarded([&] {
     const Case c = rnn_case(*rnn, *x, "forward");
     *bytes = kWorkspaceBytes;
-    *reserve_bytes = mode == CUDNN_FWD_MODE_TRAINING ? weight_bytes(c) + x_bytes(c) : 0;
+    *reserve_bytes = mode == CUDNN_FWD_MODE_TRAINING ? weight_bytes(c) + x_bytes(c) + draw_bytes(c) : 0;
   });
 }
 
@@ -316,7 +287,9 @@ cudnnStatus_t cudnnRNNForward(cudnnHandle_t, cudnnRNNDescriptor_t rnn, cudnnForw
     const Pointers states{{"hx", hx}, {"cx", cx}, {"hy", hy}, {"cy", cy}};
     const Case c = rnn_case(*rnn, *x_desc, mode == CUDNN_FWD_MODE_TRAINING ? "forward" : "inference", states);
     if (mode == CUDNN_FWD_MODE_TRAINING) std::memcpy(x_in(reserve, c), x, x_bytes(c));
-    run_rnn("cudnnRNNForward", c, {states, {{"x", x}, {"y", y}}, weights_in(weights, c)});
+    const auto draw = static_cast<uint64_t>(rnn->draws.between(0, INT32_MAX));
+    if (draw_bytes(c) > 0) std::memcpy(draw_in(reserve, c), &draw, sizeof draw);
+    run_rnn("cudnnRNNForward", c, reserve, {states, {{"x", x}, {"y", y}}, weights_in(weights, c)});
   });
 }
 
@@ -330,7 +303,7 @@ cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t, cudnnRNNDescriptor_t rnn, c
     require_workspace(workspace, bytes);
     const Pointers states{{"hx", hx}, {"cx", cx}, {"dhy", dhy}, {"dcy", dcy}, {"dhx", dhx}, {"dcx", dcx}};
     const Case c = rnn_case(*rnn, *x_desc, "backward", states);
-    run_rnn("cudnnRNNBackwardData_v8", c,
+    run_rnn("cudnnRNNBackwardData_v8", c, reserve,
             {states,
              {{"x", x_in(reserve, c)}, {"dy", dy}, {"dx", dx}},
              weights_in(weights, c),

@@ -18,6 +18,8 @@ class Arithmetic {
   virtual void store(std::span<double> /*values*/) const {}
   // Values come out of a sigmoid or a tanh.
   virtual void activated(std::span<double> /*values*/) const {}
+  // The factor by which dropout multiplies what it keeps.
+  virtual double dropout_scale(double exact) const { return exact; }
   // The slope of max(0, distance), where the distance came from numbers of about this scale.
   // `place` numbers this corner among all of the network's.
   virtual double slope(int64_t /*place*/, double distance, double /*scale*/) const {

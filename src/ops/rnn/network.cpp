@@ -9,6 +9,7 @@
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "ops/rnn/cells.hpp"
+#include "ops/rnn/dropout.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -82,6 +83,7 @@ struct Network {
   RnnShape s;
   Cells cells;
   Ints lengths;
+  double dropout_scale;
 
   Matrix load(const std::string& name, int64_t rows, int64_t columns) const {
     Matrix matrix(rows, columns);
@@ -97,6 +99,18 @@ struct Network {
       if (row / s.batch >= lengths[row % s.batch]) std::fill_n(matrix.row(row).begin(), width, 0.0);
     }
     return matrix;
+  }
+
+  // Applies a layer's mask to its output, or to that output's gradient.
+  void drop(int64_t layer, const Matrix& matrix) const {
+    const auto mask = inputs.find(mask_name(layer));
+    if (mask == inputs.end()) return;
+    matrix.in_pieces([&](int64_t first, std::span<double> piece) {
+      Reals kept(piece.size());
+      mask->second.read(first, kept);
+      for (size_t j = 0; j < piece.size(); ++j) piece[j] *= kept[j] * dropout_scale;
+      arithmetic.store(piece);
+    });
   }
 
   Matrix as_operand(Matrix matrix) const {
@@ -278,8 +292,12 @@ class Run {
 }  // namespace
 
 std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, const Arithmetic& arithmetic) {
-  const Network net{inputs, arithmetic, RnnShape(c), Cells(c, arithmetic),
-                    c.integers("lengths", c.integer("batch"))};
+  const Network net{inputs,
+                    arithmetic,
+                    RnnShape(c),
+                    Cells(c, arithmetic),
+                    c.integers("lengths", c.integer("batch")),
+                    arithmetic.dropout_scale(scale_of_kept(c))};
   const RnnShape& s = net.s;
   const int64_t states = s.runs() * s.batch;
   std::map<std::string, Reals> outputs;
@@ -301,6 +319,7 @@ std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, c
     net.each_direction([&](int64_t direction) {
       runs[layer * s.directions + direction].forward(layer_inputs.back(), h, cell, flowing);
     });
+    net.drop(layer, flowing);
   }
   keep("y", flowing);
   keep("hy", h);
@@ -311,6 +330,7 @@ std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, c
   const Matrix dcell = net.load("dcy", states, s.hidden);
   flowing = net.load_sequence("dy", s.directions * s.output);
   for (int64_t layer = s.layers - 1; layer >= 0; --layer) {
+    net.drop(layer, flowing);
     std::vector<Matrix> shares(s.directions);
     std::vector<std::map<std::string, Reals>> gradients(s.directions);
     net.each_direction([&](int64_t direction) {

@@ -5,7 +5,7 @@
 
 namespace dnnrepro {
 
-// Every output of the case by name, omitted states too, with no dropout.
+// Every output of the case by name, omitted states too. Dropout acts where `inputs` holds its masks.
 // Steps past a sequence's length hold 0.
 std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, const Arithmetic& arithmetic);
 

@@ -2,6 +2,7 @@
 
 #include "ops/rnn/cells.hpp"
 #include "ops/rnn/rnn.hpp"
+#include "reference/numeric/sums.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -202,9 +203,34 @@ Misuse RnnOp::misuse(const Case& c) const {
   return {"nothing says what the final state of a sequence of length 0 is", {"hy", "cy"}};
 }
 
-// Dropout hides all but the first layer's final state from the reference.
+// Where dropout's masks are not known, the first layer's final state is all that can be checked.
 Strings RnnOp::main_outputs(const Case& c) const {
-  return RnnShape(c).drops ? Strings{"hy", "cy"} : Op::main_outputs(c);
+  Strings outputs = RnnShape(c).drops ? Strings{"hy", "cy"} : Strings();
+  for (const std::string& output : Op::main_outputs(c)) {
+    if (!contains(outputs, output)) outputs.push_back(output);
+  }
+  return outputs;
+}
+
+// Activations leave no whole numbers, so the sums are short instead. The biases stay as they are, which keeps
+// a ReLU off its corner.
+ExactData RnnOp::exact_data(const Case& c, const std::string& output) const {
+  const RnnShape s(c);
+  const bool sums_over_steps = output.starts_with("dweight") || output.starts_with("dbias");
+  ExactData exact;
+  for (const TensorSpec& spec : tensors(c)) {
+    if (!spec.is_input() || spec.name.starts_with("bias")) continue;
+    int64_t one_in = 1;
+    if (spec.name.starts_with("weight_hh")) {
+      one_in = 2 * s.output;  // half a term in each sum, so that errors fade from step to step
+    } else if (spec.name.starts_with("weight")) {
+      one_in = std::ranges::max(spec.layout.shape()) / 2;  // two at most, forward and backward
+    } else if (spec.name.starts_with('d') && sums_over_steps) {
+      one_in = sparseness_for_short_sums(static_cast<double>(s.time * s.batch));
+    }
+    exact.data[spec.name] = Data::sparse(one_in);
+  }
+  return exact;
 }
 
 void RnnOp::repair(Case& c) const {

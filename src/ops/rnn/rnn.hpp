@@ -39,6 +39,9 @@ class RnnOp : public Op {
   std::vector<TensorSpec> tensors(const Case& c) const override;
   void plan(const Case& c, Plan& plan) const override;
   Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const override;
+  Reference wide_reference(const Case& c, const Tensors& inputs) const override;
+  ExactData exact_data(const Case& c, const std::string& output) const override;
+  Tensors hidden_inputs(const Case& c, const ProbeRun& probe) const override;
   Work work(const Case& c) const override;
   TorchBody torch(const Case& c) const override;
   CallReaders readers() const override;

@@ -32,27 +32,34 @@ std::optional<double> Survey::observed_output(int64_t place) const {
   const Ints at =
       coordinates_of(place / kCornersPerUnit, {shape_.runs(), shape_.time * shape_.batch, shape_.hidden});
   const int64_t direction = at[0] - (shape_.runs() - shape_.directions);
-  if (y_ == nullptr || shape_.cell != Cell::relu || direction < 0 || shape_.drops) return std::nullopt;
+  if (y_ == nullptr || shape_.cell != Cell::relu || direction < 0) return std::nullopt;
   return y_->at((at[1] * shape_.directions + direction) * shape_.hidden + at[2]);
+}
+
+// What is too small for the storage type becomes 0, whatever its terms.
+double Survey::reach(double error, double scale) const {
+  const DType type = precision_.storage;
+  return kCornerReach *
+         (roundings_ * error * scale + (type == DType::f16 ? smallest_step(type) : smallest_normal(type)));
 }
 
 double Survey::slope(int64_t place, double distance, double scale) const {
   const double exact = Arithmetic::slope(place, distance, scale);
-  const double reach = kCornerReach * precision_.largest_error() * scale;
-  if (!(std::abs(distance) < reach)) return exact;
+  if (!(std::abs(distance) < reach(precision_.largest_error(), scale))) return exact;
   const std::optional<double> output = observed_output(place);
-  // cuDNN gives an input of exactly 0 the slope 1, and in 16 bits a sum comes to that often enough.
-  const bool may_be_zero =
-      size_of(precision_.storage) == 2 && output == 0.0 && std::abs(distance) < reach / 2;
+  // An input of exactly 0 may take either slope, and gives the same y as one below 0. A sum comes to exactly
+  // 0 by its own rounding; that of TF32 operands hardly ever takes it there.
+  const bool may_be_zero = output == 0.0 && std::abs(distance) < reach(precision_.sum_error(), scale) / 2;
   const Corner corner{output ? Arithmetic::slope(place, *output, scale) : exact, output && !may_be_zero};
   const std::lock_guard lock(mutex_);
   corners_[place] = corner;
   unsettled_ = unsettled_ || !corner.settled;
+  exactly_at_corner_ = exactly_at_corner_ || (distance == 0 && !corner.settled);
   return corner.slope;
 }
 
 const Survey::Corner* Survey::near_corner(int64_t place, double distance, double scale) const {
-  if (std::abs(distance) > 4 * kCornerReach * precision_.largest_error() * scale) return nullptr;
+  if (std::abs(distance) > 4 * reach(precision_.largest_error(), scale)) return nullptr;
   const auto found = corners_.find(place);
   return found == corners_.end() ? nullptr : &found->second;
 }

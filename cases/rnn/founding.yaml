@@ -56,7 +56,7 @@ layout: packed
 dropout: 0.3
 ---
 id: rnn/corrnet-bilstm-no-dropout
-title: CorrNet's BiLSTM without dropout, so that every value has a reference
+title: CorrNet's BiLSTM without dropout
 source: https://discuss.pytorch.org/t/cudnn-error-cudnn-status-execution-failed/217297
 note: The lengths are assumed as in rnn/corrnet-bilstm.
 tags: [founding, report]

@@ -156,6 +156,71 @@ layers: 2
 dropout: 0.5
 matrix: {pass: [backward, inference]}
 ---
+id: rnn/dropout-deep
+title: Each layer of a deep network has a dropout mask of its own
+op: rnn
+time: 5
+batch: 3
+input_size: 6
+hidden_size: 10
+layers: 4
+bidirectional: true
+dropout: 0.25
+matrix: {cell: [gru, lstm, tanh, relu], bias: [double, none]}
+---
+id: rnn/dropout-lengths
+title: Dropout with sequences of several lengths, in each layout
+op: rnn
+cell: gru
+time: 6
+batch: 3
+input_size: 10
+hidden_size: 16
+layers: 3
+lengths: [6, 4, 1]
+bias: recurrent
+omit: [hx, hy]
+dropout: 0.3
+matrix: {layout: [time_major, batch_major, packed]}
+---
+id: rnn/dropout-projection
+title: Dropout of a clipped LSTM's projected output
+op: rnn
+cell: lstm
+time: 5
+batch: 3
+input_size: 8
+hidden_size: 24
+projection: 16
+layers: 3
+bias: input
+clip: [-0.5, 0.25]
+dropout: 0.3
+---
+id: rnn/dropout-types
+title: Dropout's scale in each type
+op: rnn
+cell: lstm
+time: 5
+batch: 4
+input_size: 8
+hidden_size: 16
+layers: 2
+dropout: 0.3
+matrix: {dtype: [f16, bf16, f64]}
+---
+id: rnn/relu-at-zero
+title: A ReLU whose input is exactly 0 may take either slope
+op: rnn
+cell: relu
+time: 1
+batch: 1
+input_size: 1
+hidden_size: 1
+layers: 3
+bias: none
+omit: [hx]
+---
 id: rnn/dropout-one-layer
 title: With one layer, dropout has nothing to drop
 op: rnn

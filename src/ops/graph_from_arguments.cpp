@@ -18,6 +18,7 @@ std::optional<Value> node_setting(const Argument& operation, const Setting& sett
     const Argument* field = node_field(operation, name);
     if (field == nullptr) continue;
     if (field->is_null()) reject("a null {}", setting.name);
+    if (field->holds<bool>()) return field->flag();
     if (field->holds<int64_t>()) return field->integer();
     if (field->holds<double>()) return field->real();
     if (field->holds<Argument::List>()) return field->integers();

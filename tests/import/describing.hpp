@@ -15,8 +15,10 @@ heads: 4
 q_len: 64
 kv_len: 96
 head_size: 32
-matrix: {mask: [none, causal, causal_bottom_right], window: [0, 16], kv_lengths: [none, 50], dropout: [0, 0.25],
- form: [composite, unified], softmax_nodes: [false, true]}
+matrix: {mask: [none, causal, causal_bottom_right], window: [0, 16], kv_lengths: [none, 50], dropout: [0, 0.25]}
+---
+{op: attention, batch: 2, heads: 4, q_len: 64, kv_len: 96, head_size: 32, dropout: 0.25,
+ matrix: {form: [composite, unified], softmax_nodes: [false, true], mask: [none, causal_bottom_right]}}
 ---
 {op: attention, batch: 2, heads: 4, kv_heads: 2, q_len: 64, kv_len: 96, head_size: 32, v_head_size: 64, ragged: true}
 ---

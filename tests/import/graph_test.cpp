@@ -198,7 +198,7 @@ TEST(ImportGraph, ARepeatKeepsItsOwnAlignment) {
 TEST(ImportGraph, NamesWhatItCannotHold) {
   const std::string json = logged_graphs("torch-causal-gqa")[0];
   for (const auto& [from, to, reason] : std::vector<std::array<std::string, 3>>{
-           {R"("matA":"0")", R"("matA":"13","other":"0")", "whose use is unknown"},
+           {R"("matA":"0")", R"("matA":"13","other":"0")", "unknown key other"},
            {R"("X":"4","Y":"6")", R"("X":"12","Y":"6")", "a cycle"},
            {R"("matB":"1")", R"("matB":"99")", "does not describe it"},
            {R"("Y":"9")", R"("Y":"7")", "two nodes write one tensor"},

@@ -57,7 +57,8 @@ Reals json_constant(const CudnnJson& value) {
 
 GraphTensor json_tensor(const CudnnJson& json) {
   static const Strings keys = split(
-      "name dataType dim stride isVirtual isByValue value vectCount vectDim ptrAlignment reordering isRagged",
+      "name dataType dim stride isVirtual isByValue value constValue vectCount vectDim ptrAlignment "
+      "reordering isRagged",
       ' ');
   require_known_keys(json, keys, "a tensor");
   if ((json.contains("vectCount") && json_integer(json["vectCount"]) > 1) ||
@@ -73,7 +74,9 @@ GraphTensor json_tensor(const CudnnJson& json) {
     tensor.role = GraphTensor::Role::passing;
   } else if (json.value("isByValue", false)) {
     tensor.role = GraphTensor::Role::constant;
-    if (json.contains("value")) tensor.values = json_constant(json["value"]);
+    for (const char* key : {"value", "constValue"}) {
+      if (json.contains(key)) tensor.values = json_constant(json[key]);
+    }
   }
   return tensor;
 }
@@ -136,7 +139,10 @@ void merge_inner_softmax(Graph& graph, CudnnJson& attention) {
 }
 
 void add_json_graph(Graph& graph, CudnnJson& json, bool is_subgraph) {
-  require_known_keys(json, {"finalizeMode", "tensors", "nodes"}, "a graph");
+  // A plan that may take other shapes is told so by its variant pack when it does.
+  require_known_keys(json,
+                     {"finalizeMode", "tensors", "nodes", "isDynamicShapeEnabled", "isOverrideShapeEnabled"},
+                     "a graph");
   add_json_tensors(graph, json.at("tensors"));
   if (json.at("nodes").size() > kMaxGraphNodes) reject("a graph of more than {} nodes", kMaxGraphNodes);
   for (CudnnJson& node : json.at("nodes")) {

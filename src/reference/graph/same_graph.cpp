@@ -18,10 +18,10 @@ bool same_number(double a, double b) {
 
 bool same_settings(const Node& a, const Node& b) {
   return std::ranges::all_of(a.kind->settings, [&](const Setting& setting) {
-    // Indices and truth values come out the same in any type.
+    // Indices and truth values come out the same in any type, and so do stats from either kind of softmax.
     const bool exact =
         a.is("gen_index") || a.label().starts_with("cmp_") || a.label().starts_with("logical_");
-    if (setting.name == "compute" && exact) return true;
+    if ((setting.name == "compute" && exact) || setting.name == "softmax_node") return true;
     if (setting.type == Setting::Type::real || setting.type == Setting::Type::scaling)
       return same_number(a.real(setting.name), b.real(setting.name));
     return a.setting(setting.name) == b.setting(setting.name);

@@ -23,7 +23,8 @@ NodeDeclaration convolution(const char* name, const Backend::Kind& descriptor, s
            per_axis("dilation", ATTR(CONVOLUTION_DILATIONS), "dilation", "dilationA", int64_t{1}),
            per_axis("stride", ATTR(CONVOLUTION_FILTER_STRIDES), "stride", "strideA", int64_t{1}),
            scaling("alpha", alpha, "alpha", 1, true),
-           scaling("beta", beta, "beta", 0, true)}};
+           scaling("beta", beta, "beta", 0, true)},
+          {{"groupCount", ""}}};  // the shapes say the same
 }
 
 Ints convolved_shape(const Node& node, const GraphTensor& x, const GraphTensor& weight) {

@@ -270,7 +270,9 @@ class MatmulKind : public NodeKind {
               {"columns", kMaybeIn, ATTR(OPERATION_MATMUL_GEMM_N_OVERRIDE_DESC), "nOverride", "", DType::i32},
               {"depth", kMaybeIn, ATTR(OPERATION_MATMUL_GEMM_K_OVERRIDE_DESC), "kOverride", "", DType::i32},
               {"out", kOut, ATTR(OPERATION_MATMUL_CDESC), "matC", "cDesc"}},
-             {compute(ATTR(MATMUL_COMP_TYPE))}}) {}
+             {compute(ATTR(MATMUL_COMP_TYPE))},
+             // What lies past the lengths is never compared.
+             {{"paddingDataType", ""}, {"paddingValue", ""}}}) {}
 
   // A leading axis may also divide the other's, as the heads of grouped-query attention do.
   Ints shape(const Graph& graph, const Node& node, const std::string& /*port*/) const override {

@@ -125,13 +125,13 @@ class ExplainCommand : public Command {
     }
   }
 
-  CaptureOptions capture_options(const CarefulCalls& careful = {}) const {
+  CaptureOptions capture_options(const CallsToSave& to_save = {}) const {
     return {
-        .output_to_stderr = json_.path == "-", .checks = true, .stops_at_defect = stop_, .careful = careful};
+        .output_to_stderr = json_.path == "-", .checks = true, .stops_at_defect = stop_, .to_save = to_save};
   }
 
-  Explanation run_and_explain(const CarefulCalls& careful) {
-    const Captured& captured = captured_ = capture(program_, capture_options(careful));
+  Explanation run_and_explain(const CallsToSave& to_save) {
+    const Captured& captured = captured_ = capture(program_, capture_options(to_save));
     program_was_interrupted_ = captured.ending.interrupted;
     fmt::print(json_.text_stream(), "\n{}\n{}{}",
                captured.stopped ? "The program was stopped at the first thing that went wrong."

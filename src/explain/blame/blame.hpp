@@ -30,7 +30,7 @@ struct Explanation {
   std::optional<CallPlace> call{};
   std::optional<Coverage> coverage{};
   int64_t logged_calls = 0;
-  std::optional<CarefulCalls> for_a_second_run{};  // set if that could settle it
+  std::optional<CallsToSave> for_a_second_run{};  // set if that could settle it
   double seconds_after_program = 0;
 };
 

@@ -10,33 +10,33 @@ namespace {
 
 using Stage = DistinctCall::Stage;
 
-constexpr size_t kMostDistinctCalls = 50'000;
-constexpr size_t kMostCarried = 16;
-constexpr size_t kMostWrong = 8;
-constexpr size_t kMostImprecise = 8;
-constexpr int kMostAttempts = 256;
+constexpr size_t kMaxDistinctCalls = 50'000;
+constexpr size_t kMaxCarried = 16;
+constexpr size_t kMaxWrong = 8;
+constexpr size_t kMaxImprecise = 8;
+constexpr int kMaxAttempts = 256;
 constexpr uint64_t kCallsBeforeAskingAgain = 16;  // more than an autotuner gives one engine
 
-watcher::Orders standing_orders(const CallKind& kind) {
-  watcher::Orders orders;
-  orders.region_count = kind.regions.size();
-  std::ranges::copy(kind.regions, orders.regions.begin());
+watcher::Policy basic_policy(const CallKind& kind) {
+  watcher::Policy policy;
+  policy.region_count = kind.regions.size();
+  std::ranges::copy(kind.regions, policy.regions.begin());
   const LiveTensors* live = kind.live();
-  if (live == nullptr || kind.recorded) return orders;
+  if (live == nullptr || kind.recorded) return policy;
   // Both passes are given the forward call's inputs, which stay where they are in between.
   std::vector<uint64_t> links = live->links;
   for (const PlacedTensor& tensor : live->links.empty() ? kind.tensors : std::vector<PlacedTensor>()) {
     if (!tensor.written && !tensor.spec.name.starts_with('d')) links.push_back(tensor.pointer.address);
   }
-  std::copy_n(links.begin(), std::min(links.size(), orders.links.size()), orders.links.begin());
-  orders.wants_source = !kind.backward;
-  if (live->varies) orders.ask_after = 1;
+  std::copy_n(links.begin(), std::min(links.size(), policy.links.size()), policy.links.begin());
+  policy.wants_source = !kind.backward;
+  if (live->varies) policy.ask_after = 1;
   size_t count = 0;
   for (const auto& [address, value] : kind.values) {
-    if (!live->varies && value.first.memory != Argument::Pointer::Memory::gpu && count < orders.values.size())
-      orders.values[count++] = {address, value.second.size()};
+    if (!live->varies && value.first.memory != Argument::Pointer::Memory::gpu && count < policy.values.size())
+      policy.values[count++] = {address, value.second.size()};
   }
-  return orders;
+  return policy;
 }
 
 // Null if it could not be replayed, or there is no room to keep it.
@@ -81,74 +81,74 @@ std::optional<Call> WatchedProcess::plan_details(int64_t plan) {
 void WatchedProcess::keep_plan_details(int64_t plan, const Call& details) {
   const std::lock_guard lock(mutex_);
   plans_.emplace(plan, details);
-  if (plans_.size() > watcher::kMaxOrders / 4) plans_.erase(plans_.begin());
+  if (plans_.size() > watcher::kMaxPolicies / 4) plans_.erase(plans_.begin());
 }
 
-std::shared_ptr<const CallKind> WatchedProcess::kind_with_orders(uint64_t orders) {
+std::shared_ptr<const CallKind> WatchedProcess::kind_with_policy(uint64_t policy) {
   const std::lock_guard lock(mutex_);
-  return kinds_.contains(orders) ? kinds_.at(orders).kind : nullptr;
+  return kinds_.contains(policy) ? kinds_.at(policy).kind : nullptr;
 }
 
-KnownKind& WatchedProcess::remember(const std::shared_ptr<const CallKind>& kind, uint64_t orders) {
-  const bool has_room = distinct_.size() < kMostDistinctCalls || distinct_.contains(kind->identity);
+KnownKind& WatchedProcess::remember(const std::shared_ptr<const CallKind>& kind, uint64_t policy) {
+  const bool has_room = distinct_.size() < kMaxDistinctCalls || distinct_.contains(kind->identity);
   std::shared_ptr<DistinctCall> uncounted;
   std::shared_ptr<DistinctCall>& distinct =
-      kind->is_rehearsal() ? uncounted : distinct_[has_room ? kind->identity : 0];
+      kind->is_warm_up() ? uncounted : distinct_[has_room ? kind->identity : 0];
   if (distinct == nullptr) {
     distinct = std::make_shared<DistinctCall>();
     distinct->unchecked_because = has_room ? obstacle_to_checking(*kind) : "past the limit on distinct calls";
     if (!distinct->unchecked_because.empty()) distinct->stage = Stage::given_up;
   }
-  if (kinds_.size() >= watcher::kMaxOrders) {
+  if (kinds_.size() >= watcher::kMaxPolicies) {
     fold(kinds_.begin()->second, {.repeats = kinds_.begin()->second.calls});
     kinds_.erase(kinds_.begin());
   }
-  board().unwanted[orders % watcher::kMaxOrders] = distinct->is_wrong ? 1 : 0;
-  return kinds_[orders] = {kind, distinct, ++shared_.kinds_seen};
+  trace().skip_dump[policy % watcher::kMaxPolicies] = distinct->is_wrong ? 1 : 0;
+  return kinds_[policy] = {kind, distinct, ++shared_.kinds_seen};
 }
 
-void WatchedProcess::offer_vault(const CallKind& kind, watcher::Orders& orders) {
-  uint64_t bytes = watcher::kVaultHeaderBytes;
+void WatchedProcess::offer_dump(const CallKind& kind, watcher::Policy& policy) {
+  uint64_t bytes = watcher::kDumpHeaderBytes;
   for (const watcher::Region& region : kind.regions) bytes += region.kept_bytes();
-  if (kind.regions.empty() || bytes > watcher::kMaxVaultBytes) return;
-  Vault& vault = vaults_[kind.call.arguments["context"].integer()];
-  if (vault.memory == nullptr) {
-    vault.memory = SharedMemory::make(watcher::kMaxVaultBytes);
-    if (vault.memory == nullptr) return;
-    vault.header().turn = 1;
+  if (kind.regions.empty() || bytes > watcher::kMaxDumpBytes) return;
+  DumpBuffer& dump = dumps_[kind.call.arguments["context"].integer()];
+  if (dump.memory == nullptr) {
+    dump.memory = SharedMemory::make(watcher::kMaxDumpBytes);
+    if (dump.memory == nullptr) return;
+    dump.header().turn = 1;
   }
-  const int64_t more = static_cast<int64_t>(bytes) - vault.reserved;
+  const int64_t more = static_cast<int64_t>(bytes) - dump.reserved;
   if (more > 0) {
-    const Reservation reservation = shared_.reserve_vault(more);
+    const Reservation reservation = shared_.reserve_dump(more);
     if (reservation == nullptr) return;
-    vault.reservations.push_back(reservation);
-    vault.reserved += more;
+    dump.reservations.push_back(reservation);
+    dump.reserved += more;
   }
-  orders.vault_bytes = bytes;
-  orders.vault_path = vault.memory->path();
+  policy.dump_bytes = bytes;
+  policy.dump_path = dump.memory->path();
 }
 
 std::shared_ptr<Snapshot> WatchedProcess::snapshot_to_take(KnownKind& known, const watcher::Report& report,
-                                                           watcher::Orders& orders) {
+                                                           watcher::Policy& policy) {
   const CallKind& kind = *known.kind;
   DistinctCall& distinct = *known.distinct;
   const auto later = [&](const char* reason, uint64_t calls) {
     if (distinct.stage != Stage::wanted) return nullptr;
     distinct.unchecked_because = reason;
-    if (++distinct.attempts <= kMostAttempts && orders.ask_after == 0) orders.ask_after = calls;
+    if (++distinct.attempts <= kMaxAttempts && policy.ask_after == 0) policy.ask_after = calls;
     return nullptr;
   };
-  const CarefulCalls& careful = shared_.options.careful;
-  const bool is_careful = kind.workload == careful.workload && report.ordinal >= careful.from &&
-                          report.ordinal < careful.before && !kind.recorded && !kind.tensors.empty();
-  if (!is_careful) {
+  const CallsToSave& to_save = shared_.options.to_save;
+  const bool must_save = kind.workload == to_save.workload && report.ordinal >= to_save.from &&
+                         report.ordinal < to_save.before && !kind.recorded && !kind.tensors.empty();
+  if (!must_save) {
     // The check may yet find that the data was of no use, as in a loss scaler's first steps.
-    if (distinct.stage == Stage::waiting && orders.ask_after == 0) orders.ask_after = kCallsBeforeAskingAgain;
+    if (distinct.stage == Stage::waiting && policy.ask_after == 0) policy.ask_after = kCallsBeforeAskingAgain;
     if (distinct.stage != Stage::wanted) return nullptr;
     // An autotuner tries many engines in a row. The one that it settles on comes back.
     const std::shared_ptr<const CallKind>& before = threads_[report.thread].last_new;
-    if (distinct.attempts == 0 && before != nullptr && kind.is_rival_of(*before)) {
-      orders.ask_on_return = distinct.began_as_rival = true;
+    if (distinct.attempts == 0 && before != nullptr && kind.is_other_engine_for(*before)) {
+      policy.ask_on_return = distinct.began_as_trial = true;
       return later("run only while the program chose an engine", kCallsBeforeAskingAgain);
     }
     if (!shared_.checker.has_time())
@@ -158,7 +158,7 @@ std::shared_ptr<Snapshot> WatchedProcess::snapshot_to_take(KnownKind& known, con
   auto snapshot = std::make_shared<Snapshot>(Snapshot{known.kind, report.ordinal});
   if (!kind.live()->carried.empty()) {
     std::vector<uint64_t> links;
-    for (const uint64_t link : orders.links) links.push_back(report.pointers.real(link));
+    for (const uint64_t link : policy.links) links.push_back(report.pointers.real(link));
     const auto earlier = std::ranges::find(
         carried_, linked_call(kind, report.ordinal, links, false).value_or(0), &Snapshot::ordinal);
     const auto is_there = [&](const std::string& name) { return (*earlier)->tensors.contains(name); };
@@ -168,19 +168,19 @@ std::shared_ptr<Snapshot> WatchedProcess::snapshot_to_take(KnownKind& known, con
     snapshot->storage = (*earlier)->storage;
   }
   if (distinct.stage == Stage::wanted) distinct.stage = Stage::waiting;
-  if (orders.ask_after == 0) orders.ask_after = kCallsBeforeAskingAgain << std::min(distinct.snapshots++, 16);
+  if (policy.ask_after == 0) policy.ask_after = kCallsBeforeAskingAgain << std::min(distinct.snapshots++, 16);
   distinct.unchecked_because = "the program ended first";
   return snapshot;
 }
 
-WatchedProcess::Admission WatchedProcess::admit(const std::shared_ptr<const CallKind>& kind,
+WatchedProcess::Decision WatchedProcess::decide(const std::shared_ptr<const CallKind>& kind,
                                                 const watcher::Report& report) {
   const std::lock_guard lock(mutex_);
-  Admission admission{standing_orders(*kind)};
-  watcher::Orders& orders = admission.orders;
-  KnownKind& known = remember(kind, orders.id = ++newest_orders_);
+  Decision decision{basic_policy(*kind)};
+  watcher::Policy& policy = decision.policy;
+  KnownKind& known = remember(kind, policy.id = ++newest_policy_);
   if (!kind->breach.empty()) {
-    orders.ask_after = 1;  // the next call's data may be sound
+    policy.ask_after = 1;  // the next call's data may be sound
     if (!breach_)
       breach_ = {.kind = Incident::Kind::breach,
                  .call = place_of({report.ordinal, report.source, kind}),
@@ -188,15 +188,15 @@ WatchedProcess::Admission WatchedProcess::admit(const std::shared_ptr<const Call
                  .detail = kind->breach};
   }
   if (shared_.options.checks) {
-    offer_vault(*kind, orders);
-    admission.snapshot = snapshot_to_take(known, report, orders);
+    offer_dump(*kind, policy);
+    decision.snapshot = snapshot_to_take(known, report, policy);
     // The wait that follows a report shows whether the GPU forgives such a pointer.
-    orders.report_outcome = admission.snapshot != nullptr || !kind->misplaced.empty();
+    policy.report_outcome = decision.snapshot != nullptr || !kind->misplaced.empty();
   } else if (kind->live() != nullptr && !kind->recorded && shared_.claim_sample(*kind)) {
-    admission.snapshot = std::make_shared<Snapshot>(Snapshot{kind, report.ordinal});
+    decision.snapshot = std::make_shared<Snapshot>(Snapshot{kind, report.ordinal});
   }
   threads_[report.thread].last_new = kind;
-  return admission;
+  return decision;
 }
 
 void WatchedProcess::begin_call(const watcher::Report& report, const std::shared_ptr<Snapshot>& snapshot) {
@@ -219,7 +219,7 @@ void WatchedProcess::end_call(const watcher::Report& report,
   const LiveTensors& live = *snapshot->kind->live();
   if (!live.links.empty() && live.links[0] != 0) {
     carried_.push_back(snapshot);
-    if (carried_.size() > kMostCarried) carried_.pop_front();
+    if (carried_.size() > kMaxCarried) carried_.pop_front();
   }
   check_later(*known, place_at(report.ordinal, *known), snapshot->bytes(), [snapshot] { return snapshot; });
 }
@@ -260,7 +260,7 @@ void WatchedProcess::record(const KnownKind& known, const CallPlace& place,
                                      : inspection.detail;
   }
   if (outcome == Outcome::imprecise && !std::exchange(distinct.is_imprecise, true) &&
-      imprecise_.size() < kMostImprecise) {
+      imprecise_.size() < kMaxImprecise) {
     Incident incident{Incident::Kind::wrong, place, {}, snapshot->kind, as_evidence(shared_, snapshot),
                       inspection.detail};
     incident.tentative = incident.only_imprecise = true;
@@ -274,8 +274,8 @@ void WatchedProcess::record(const KnownKind& known, const CallPlace& place,
     // An autotuner's trials make room for calls that the program relies on.
     const auto trial =
         std::ranges::find_if(wrong_, [](const Failed& wrong) { return !wrong.known.distinct->in_use; });
-    if (wrong_.size() >= kMostWrong && trial != wrong_.end()) wrong_.erase(trial);
-    if (wrong_.size() < kMostWrong)
+    if (wrong_.size() >= kMaxWrong && trial != wrong_.end()) wrong_.erase(trial);
+    if (wrong_.size() < kMaxWrong)
       wrong_.push_back(
           {{Incident::Kind::wrong, place, {}, snapshot->kind, evidence, inspection.detail}, known});
   }

@@ -50,9 +50,9 @@ struct CallKind {
 
   const LiveTensors* live() const { return read.call && read.call->live ? &*read.call->live : nullptr; }
   // cudnn-frontend records each new plan into a graph that it never runs, with pointers that it makes up.
-  bool is_rehearsal() const { return recorded && !misplaced.empty(); }
+  bool is_warm_up() const { return recorded && !misplaced.empty(); }
   // Another engine at the same task, as an autotuner tries them.
-  bool is_rival_of(const CallKind& other) const {
+  bool is_other_engine_for(const CallKind& other) const {
     return c && task == other.task && identity != other.identity;
   }
   int64_t tensor_bytes() const;

@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "explain/evidence/error_tap.hpp"
 #include "explain/evidence/program_log.hpp"
 #include "explain/evidence/signal_relay.hpp"
+#include "explain/evidence/stderr_tee.hpp"
 #include "model/case/status.hpp"
 
 namespace dnnrepro {
@@ -17,12 +17,12 @@ constexpr double kSecondsBeforeProgress = 2;
 constexpr double kSecondsToTidyUp = 5;
 
 // Makes the jobs that a launcher leaves behind our children, so that we can tell when and how they end.
-class Adoption {
+class Subreaper {
  public:
-  Adoption() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
-  Adoption(const Adoption&) = delete;
-  Adoption& operator=(const Adoption&) = delete;
-  ~Adoption() { prctl(PR_SET_CHILD_SUBREAPER, 0); }
+  Subreaper() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+  Subreaper(const Subreaper&) = delete;
+  Subreaper& operator=(const Subreaper&) = delete;
+  ~Subreaper() { prctl(PR_SET_CHILD_SUBREAPER, 0); }
 };
 
 // The order in which incidents are likely to be what the user came about.
@@ -57,16 +57,16 @@ class Session {
   explicit Session(const CaptureOptions& options) : options_(options), shared_(options) {}
 
   Captured run(const Strings& command) {
-    std::optional<ErrorTap> tap;
+    std::optional<StderrTee> tee;
     Launch launch{command, options_.variables};
     launch.variables.merge(server_.variables());
     launch.variables.merge(log_.variables());
     if (options_.checks) launch.variables[watcher::kChecksVariable] = "1";
     if (options_.output_to_stderr) launch.descriptors[STDOUT_FILENO] = STDERR_FILENO;
-    if (options_.checks) launch.descriptors[STDERR_FILENO] = tap.emplace().programs_end();
+    if (options_.checks) launch.descriptors[STDERR_FILENO] = tee.emplace().programs_end();
     std::fflush(nullptr);
     {
-      const Adoption adoption;
+      const Subreaper subreaper;
       const Stopwatch running;
       Process program(launch);
       // An earlier log is given up only once there is a program to write the next. A pipe has no size.
@@ -78,7 +78,7 @@ class Session {
       captured_.seconds = running.seconds();
     }
     captured_.since_end = Stopwatch();
-    if (tap) captured_.error_output = tap->finish();
+    if (tee) captured_.error_output = tee->finish();
     const bool interrupted = requests_ > 0 || captured_.status == kExitInterrupted;
     const bool failed =
         (captured_.status != 0 || job_failed_) && !captured_.stopped && !(interrupted && options_.checks);
@@ -121,9 +121,9 @@ class Session {
     for (const auto& process : server_.processes()) {
       for (const Incident& incident : process->incidents({.is_over = false}, notes)) {
         // A check that is still waiting may explain it.
-        const bool is_ripe = incident.kind != Incident::Kind::unclear ||
-                             (shared_.checker.waiting() == 0 && incident.snapshot != nullptr);
-        if (is_ripe && !incident.tentative) return true;
+        const bool is_final = incident.kind != Incident::Kind::unclear ||
+                              (shared_.checker.waiting() == 0 && incident.snapshot != nullptr);
+        if (is_final && !incident.tentative) return true;
       }
     }
     return false;

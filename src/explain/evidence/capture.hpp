@@ -10,7 +10,7 @@
 namespace dnnrepro {
 
 // The calls whose tensors are all saved before they run, in a second run of a program.
-struct CarefulCalls {
+struct CallsToSave {
   size_t workload = 0;
   uint64_t from = 0;
   uint64_t before = 0;
@@ -21,7 +21,7 @@ struct CaptureOptions {
   std::string keep_log{};         // a file that also gets the raw log
   bool checks = false;  // looks for incidents, and makes no cases of the calls that the watcher sees
   bool stops_at_defect = false;
-  CarefulCalls careful{};
+  CallsToSave to_save{};
   int64_t tensor_budget = 0;  // bytes of files, for `samples`
   Variables variables{};
 };

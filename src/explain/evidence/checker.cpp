@@ -12,7 +12,7 @@ namespace {
 // A program whose shapes change at each step has new calls without end.
 constexpr double kSecondsAtFirst = 60;
 constexpr double kShareAfterwards = 0.05;
-constexpr int64_t kMostWaiting = 16;
+constexpr int64_t kMaxWaiting = 16;
 constexpr int kNiceness = 10;
 
 }  // namespace
@@ -35,7 +35,7 @@ bool Checker::has_time() const {
 
 bool Checker::is_full() const {
   static const int64_t most_bytes = std::min<int64_t>(total_host_memory() / 16, int64_t{2} << 30);
-  return unfinished_ >= kMostWaiting || bytes_ >= most_bytes;
+  return unfinished_ >= kMaxWaiting || bytes_ >= most_bytes;
 }
 
 bool Checker::has_room() const {

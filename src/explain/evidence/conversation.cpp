@@ -121,16 +121,16 @@ bool Conversation::read_tensors(Snapshot& snapshot, bool outputs) const {
 }
 
 Command Conversation::take_hello(const Report& report, const std::string& text) {
-  const std::shared_ptr<SharedMemory> board = SharedMemory::make(sizeof(watcher::Board));
-  if (board == nullptr) throw HungUp{};
+  const std::shared_ptr<SharedMemory> trace = SharedMemory::make(sizeof(watcher::TraceBuffer));
+  if (trace == nullptr) throw HungUp{};
   const size_t line_end = text.find('\n');
   process_ = std::make_shared<WatchedProcess>(
       shared_, process_id_, report.number,
-      line_end == std::string::npos ? std::nullopt : std::optional(text.substr(line_end + 1)), board);
-  greeted_(process_);
+      line_end == std::string::npos ? std::nullopt : std::optional(text.substr(line_end + 1)), trace);
+  on_hello_(process_);
   shared_.look_at_libraries(process_id_, 0);
   shared_.with_importer([&](Importer& importer) { importer.note_version(Version::of_cudnn(report.number)); });
-  return {.path = board->path()};
+  return {.path = trace->path()};
 }
 
 void Conversation::add_details(Call& call) const {
@@ -157,10 +157,10 @@ std::shared_ptr<const CallKind> Conversation::read_call(Call call, const Report&
 Command Conversation::take_call(const Report& report, const std::string& text) {
   Call call = parse_description(text);
   add_details(call);
-  WatchedProcess::Admission admission = process_->admit(read_call(std::move(call), report), report);
+  WatchedProcess::Decision decision = process_->decide(read_call(std::move(call), report), report);
   shared_.look_at_libraries(process_id_, 0.25);
-  snapshot_ = std::move(admission.snapshot);
-  if (snapshot_ == nullptr) return {.orders = admission.orders};
+  snapshot_ = std::move(decision.snapshot);
+  if (snapshot_ == nullptr) return {.policy = decision.policy};
   shared_.checker.wait_for_room();
   if (snapshot_->kind->live()->accumulates && shared_.options.checks) {
     Snapshot before{snapshot_->kind};
@@ -174,13 +174,13 @@ Command Conversation::take_call(const Report& report, const std::string& text) {
   } else if (snapshot_ != nullptr) {
     shared_.add_sample(*std::exchange(snapshot_, nullptr));
   }
-  return {.orders = admission.orders};
+  return {.policy = decision.policy};
 }
 
 void Conversation::take_outcome(const Report& report, const std::string& whole_text) {
   std::string_view text = whole_text;
   Incident incident{.kind = Incident::Kind::failed,
-                    .subject = process_->kind_with_orders(report.number),
+                    .subject = process_->kind_with_policy(report.number),
                     .failure = take_failure(text)};
   std::shared_ptr<Snapshot> snapshot = std::exchange(snapshot_, nullptr);
   const bool went_well = !incident.failure && report.gpu_error == 0;

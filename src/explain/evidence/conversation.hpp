@@ -9,16 +9,16 @@ namespace dnnrepro {
 // Serves one thread of a watched process, which waits for each answer.
 class Conversation {
  public:
-  using Greet = std::function<void(const std::shared_ptr<WatchedProcess>&)>;
+  using OnHello = std::function<void(const std::shared_ptr<WatchedProcess>&)>;
 
-  // `process` is null if it has yet to say hello; `greeted` then gets it.
+  // `process` is null if it has yet to say hello; `on_hello` then gets it.
   Conversation(SharedState& shared, int socket, int process_id, std::shared_ptr<WatchedProcess> process,
-               Greet greeted)
+               OnHello on_hello)
       : shared_(shared),
         socket_(socket),
         process_id_(process_id),
         process_(std::move(process)),
-        greeted_(std::move(greeted)) {}
+        on_hello_(std::move(on_hello)) {}
 
   // Until the watcher hangs up.
   void serve();
@@ -46,7 +46,7 @@ class Conversation {
   int socket_;
   int process_id_;
   std::shared_ptr<WatchedProcess> process_;
-  Greet greeted_;
+  OnHello on_hello_;
   std::shared_ptr<Snapshot> snapshot_;  // of the call under way
   std::optional<Stopwatch> since_asking_for_holders_;
   Strings memory_holders_;

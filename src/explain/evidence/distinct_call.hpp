@@ -17,7 +17,7 @@ struct DistinctCall {
   int attempts = 0;  // that were put off
   int snapshots = 0;
   bool in_use = false;  // it has been more than one of an autotuner's trials
-  bool began_as_rival = false;
+  bool began_as_trial = false;
   int64_t runs = 0;  // of calls in a row
   int64_t repeats = 0;
   std::optional<uint32_t> only_source{};  // 0 once it has come from two lines
@@ -29,7 +29,7 @@ struct DistinctCall {
       non_finite{};  // by ordinal: the first and the latest such calls that were inspected
 
   // Something other than a rival came next. An autotuner's last trial ends so too, but it does not come back.
-  void end_run() { in_use = in_use || !began_as_rival || runs > 1; }
+  void end_run() { in_use = in_use || !began_as_trial || runs > 1; }
   void note_source(uint32_t source) { only_source = only_source.value_or(source) == source ? source : 0; }
 };
 

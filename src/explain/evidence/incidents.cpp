@@ -6,19 +6,19 @@ namespace dnnrepro {
 namespace {
 
 constexpr double kSecondsOfAHang = 10;
-constexpr double kSecondsToWindUp = 60;  // for a launcher, after one of its processes has died
+constexpr double kLauncherExitSeconds = 60;  // for a launcher, after one of its processes has died
 
 }  // namespace
 
 // A worker that was killed long before the end has nothing to do with the program's last words.
 bool WatchedProcess::ended_with(const Ending& ending) const {
-  return since_end_ && since_end_->seconds() - ending.since.seconds() < kSecondsToWindUp;
+  return since_end_ && since_end_->seconds() - ending.since.seconds() < kLauncherExitSeconds;
 }
 
 // A GPU reports a fault late, and to whichever call comes next. The marks that the watcher's kernels leave
 // show whether any of cuDNN's were running.
 std::optional<Incident> WatchedProcess::fault_incident(const Ending& ending) {
-  const std::string error = board().gpu_error != 0                       ? gpu_error_text(board().gpu_error)
+  const std::string error = trace().gpu_error != 0                       ? gpu_error_text(trace().gpu_error)
                             : unfinished_.empty() || !ended_with(ending) ? ""
                                                                          : ending.gpu_fault;
   if (error.empty()) return {};
@@ -58,7 +58,7 @@ std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& n
     if (!thread.failed || !ending.is_over) continue;
     const Incident& failed = thread.failed->incident;
     // Other threads may go on for a moment. Without the program's word for it, none must have.
-    const bool came_last = failed.call->ordinal >= board().calls;
+    const bool came_last = failed.call->ordinal >= trace().calls;
     const bool is_named = is_refusal(failed.failure->status) ? ending.blames_cudnn : ending.blames_gpu;
     if (ending.failed && ended_with(ending) && (ending.exception.empty() ? came_last : is_named)) {
       found.push_back(failed);
@@ -105,7 +105,7 @@ std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& n
 
 void WatchedProcess::add_coverage(Coverage& coverage) {
   const std::lock_guard lock(mutex_);
-  coverage.seen += static_cast<int64_t>(board().calls) - rehearsals_;
+  coverage.seen += static_cast<int64_t>(trace().calls) - warm_ups_;
   coverage.scanned += scanned_;
   coverage.nearest = std::max(coverage.nearest, nearest_);
   for (const auto& [identity, distinct] : distinct_) {
@@ -118,12 +118,12 @@ void WatchedProcess::add_coverage(Coverage& coverage) {
 void WatchedProcess::give_calls_to_importer(bool ended_badly) {
   const std::lock_guard lock(mutex_);
   bool any_failed = false;
-  for (const auto& [orders, known] : kinds_) fold(known, {.repeats = known.calls});
+  for (const auto& [policy, known] : kinds_) fold(known, {.repeats = known.calls});
   for (auto& [number, thread] : threads_) {
     any_failed = any_failed || thread.failed;
     if (thread.failed) survive(thread, nullptr);
   }
-  const KnownKind* last = known_at(board().calls);
+  const KnownKind* last = known_at(trace().calls);
   if (ended_badly && !any_failed && last != nullptr && !ended_at_a_graph())
     fold(*last, {.last_before_crash = true, .gpu = last->kind->gpu, .repeats = 0});
 }

@@ -4,12 +4,12 @@ namespace dnnrepro {
 namespace {
 
 using Outcome = Inspection::Outcome;
-using Event = NonFiniteTrail::Event;
+using Event = NonFiniteTracker::Event;
 
-constexpr int64_t kMostEvents = 64;  // of each direction
+constexpr int64_t kMaxEvents = 64;  // of each direction
 // A loss scaler halves its scale at each bad step, and needs some 20 of them. But accumulated gradients and
 // checkpointed layers make many backward passes of each step.
-constexpr int64_t kScalersPatience = 4096;
+constexpr int64_t kMaxLossScalerPasses = 4096;
 
 // The inspection of this very call, or else of another call like it.
 const DistinctCall::Inspected* inspection_of(const Event& event, bool or_another) {
@@ -64,7 +64,7 @@ Incident incident_of(const Event& event) {
 
 }  // namespace
 
-void NonFiniteTrail::enter_pass(const CallKind& kind) {
+void NonFiniteTracker::enter_pass(const CallKind& kind) {
   if (kind.backward && !in_backward_pass_) {
     if (!latest_backward_) bad_passes_in_a_row_ = 0;
     latest_backward_.reset();
@@ -76,12 +76,13 @@ void NonFiniteTrail::enter_pass(const CallKind& kind) {
   may_scale_loss_ = may_scale_loss_ || (kind.backward && std::ranges::any_of(kind.tensors, has_little_range));
 }
 
-void NonFiniteTrail::see_clean(const KnownKind& known) {
+void NonFiniteTracker::see_clean(const KnownKind& known) {
   last_was_clean_ = true;
   if (known.kind->c) enter_pass(*known.kind);
 }
 
-void NonFiniteTrail::see(const KnownKind& known, bool born_here, const std::function<Event()>& describe) {
+void NonFiniteTracker::see(const KnownKind& known, bool inputs_were_finite,
+                           const std::function<Event()>& describe) {
   const CallKind& kind = *known.kind;
   enter_pass(kind);
   const auto event = [&, after_clean = std::exchange(last_was_clean_, false)] {
@@ -96,14 +97,14 @@ void NonFiniteTrail::see(const KnownKind& known, bool born_here, const std::func
   }
   const auto same_way = [&](const Kept& kept) { return kept.event.known.kind->backward == kind.backward; };
   const auto same = [&](const Kept& kept) {
-    return kept.event.known.distinct == known.distinct && kept.event.bad_input.empty() == born_here;
+    return kept.event.known.distinct == known.distinct && kept.event.bad_input.empty() == inputs_were_finite;
   };
-  if (std::ranges::count_if(first_events_, same_way) < kMostEvents &&
+  if (std::ranges::count_if(first_events_, same_way) < kMaxEvents &&
       std::ranges::none_of(first_events_, same))
     first_events_.push_back({event(), kind.backward ? std::nullopt : latest_backward_});
 }
 
-const Event* NonFiniteTrail::first_event(bool backward, const Event* undefined) const {
+const Event* NonFiniteTracker::first_event(bool backward, const Event* undefined) const {
   for (const Kept& kept : first_events_) {
     if (kept.event.known.kind->backward != backward || !matters(kept.event) ||
         follows_from(kept.event, undefined))
@@ -116,7 +117,7 @@ const Event* NonFiniteTrail::first_event(bool backward, const Event* undefined) 
   return nullptr;
 }
 
-const Event* NonFiniteTrail::origin(const Ending& ending, const Event* undefined, Strings& notes) const {
+const Event* NonFiniteTracker::origin(const Ending& ending, const Event* undefined, Strings& notes) const {
   const Event* forward = first_event(false, undefined);
   const Event* backward = first_event(true, undefined);
   if (backward == nullptr) return forward;
@@ -126,7 +127,7 @@ const Event* NonFiniteTrail::origin(const Ending& ending, const Event* undefined
   if (forward != nullptr)
     return is_suspect && backward->call.ordinal < forward->call.ordinal ? backward : forward;
   if (is_suspect) return backward;
-  const bool lasted = bad_passes_in_a_row_ > kScalersPatience || ending.blames_numbers ||
+  const bool lasted = bad_passes_in_a_row_ > kMaxLossScalerPasses || ending.blames_numbers ||
                       (!may_scale_loss_ && ending.is_over && !ending.failed);
   if (lasted && latest_backward_ && matters(*latest_backward_) && !follows_from(*latest_backward_, undefined))
     return &*latest_backward_;
@@ -136,7 +137,7 @@ const Event* NonFiniteTrail::origin(const Ending& ending, const Event* undefined
   return nullptr;
 }
 
-std::vector<Incident> NonFiniteTrail::origins(const Ending& ending, Strings& notes) const {
+std::vector<Incident> NonFiniteTracker::origins(const Ending& ending, Strings& notes) const {
   const Event* event = origin(ending, nullptr, notes);
   if (event != nullptr && outcome_of(*event) == Outcome::undefined && !ending.blames_numbers) {
     notes.push_back(fmt::format("Call {} has no defined result, as for a row that is masked entirely.",

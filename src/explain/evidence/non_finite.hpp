@@ -8,7 +8,7 @@ namespace dnnrepro {
 
 // Follows one process's calls in order, to find where its non-finite values began, and whether they matter.
 // A loss scaler makes gradients overflow on purpose, and throws those steps away.
-class NonFiniteTrail {
+class NonFiniteTracker {
  public:
   struct Event {
     KnownKind known;
@@ -20,7 +20,7 @@ class NonFiniteTrail {
 
   void see_clean(const KnownKind& known);
   // `describe` is only called for an event that is worth keeping.
-  void see(const KnownKind& known, bool born_here, const std::function<Event()>& describe);
+  void see(const KnownKind& known, bool inputs_were_finite, const std::function<Event()>& describe);
 
   // The one to explain, if any, and those in padded calls that only a replay can tell from padding. Sentences
   // on what was harmless go to `notes`.

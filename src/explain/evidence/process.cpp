@@ -14,8 +14,8 @@ using watcher::Entry;
 constexpr int64_t kKeptInARow = 4;  // after that, only at every doubling of their number
 constexpr int64_t kCleanCallsToForget = 64;
 constexpr int64_t kLongestTrial = 16;  // calls that an autotuner gives one engine
-constexpr size_t kMostSurvived = 4;
-constexpr size_t kMostThreads = 1024;
+constexpr size_t kMaxSurvived = 4;
+constexpr size_t kMaxThreads = 1024;
 
 // The GPU writes these.
 watcher::Word latest(const watcher::Word& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
@@ -29,16 +29,16 @@ WatchedProcess::WatchedProcess(SharedState& shared, int id, size_t cudnn,
       id_(id),
       cudnn_(cudnn),
       visible_devices_(std::move(visible_devices)),
-      board_(std::move(memory)) {
-  board().careful_from = shared.options.careful.from;
-  board().careful_before = shared.options.careful.before;
-  board().keep_log = !shared.options.keep_log.empty();
-  board().scans = shared.options.checks;
+      trace_(std::move(memory)) {
+  trace().save_from = shared.options.to_save.from;
+  trace().save_before = shared.options.to_save.before;
+  trace().keep_log = !shared.options.keep_log.empty();
+  trace().scans = shared.options.checks;
 }
 
 KnownKind* WatchedProcess::known_at(uint64_t ordinal) {
-  const Entry& entry = board().entry(ordinal);
-  const auto known = entry.ordinal == ordinal ? kinds_.find(entry.orders) : kinds_.end();
+  const Entry& entry = trace().entry(ordinal);
+  const auto known = entry.ordinal == ordinal ? kinds_.find(entry.policy) : kinds_.end();
   return known == kinds_.end() ? nullptr : &known->second;
 }
 
@@ -46,7 +46,7 @@ std::optional<uint64_t> WatchedProcess::linked_call(const CallKind& kind, uint64
                                                     std::span<const uint64_t> links, bool forward_only) {
   const auto is_shared = [&](uint64_t link) { return link != 0 && contains(links, link); };
   for (uint64_t earlier = ordinal - 1; earlier > 0 && earlier + watcher::kRingEntries > ordinal; --earlier) {
-    if (std::ranges::none_of(board().entry(earlier).links, is_shared)) continue;
+    if (std::ranges::none_of(trace().entry(earlier).links, is_shared)) continue;
     const KnownKind* known = known_at(earlier);
     if (known != nullptr && known->kind->workload == kind.workload &&
         !(forward_only && known->kind->backward))
@@ -64,7 +64,7 @@ CallPlace WatchedProcess::place_of(const Seen& call, std::span<const uint64_t> l
                                                              : "forward";
   const std::optional<uint64_t> forward =
       kind.backward && !links.empty() ? linked_call(kind, call.ordinal, links, true) : std::nullopt;
-  uint32_t source = forward ? board().entry(*forward).source : call.source;
+  uint32_t source = forward ? trace().entry(*forward).source : call.source;
   // The watcher does not look at each call if Python is busy.
   if (const KnownKind* known = known_at(forward.value_or(call.ordinal)); source == 0 && known != nullptr)
     source = known->distinct->only_source.value_or(0);
@@ -75,16 +75,16 @@ CallPlace WatchedProcess::place_of(const Seen& call, std::span<const uint64_t> l
 }
 
 CallPlace WatchedProcess::place_at(uint64_t ordinal, const KnownKind& known) {
-  const Entry& entry = board().entry(ordinal);
+  const Entry& entry = trace().entry(ordinal);
   return place_of({ordinal, entry.source, known.kind}, entry.links);
 }
 
 void WatchedProcess::follow_calls(bool finally) {
   const std::lock_guard lock(mutex_);
   if (since_end_) return;
-  empty_vaults(finally);
-  for (const uint64_t calls = board().calls; next_ordinal_ <= calls; ++next_ordinal_) {
-    const Entry& entry = board().entry(next_ordinal_);
+  empty_dumps(finally);
+  for (const uint64_t calls = trace().calls; next_ordinal_ <= calls; ++next_ordinal_) {
+    const Entry& entry = trace().entry(next_ordinal_);
     const bool is_entered = entry.ordinal == next_ordinal_;
     const Entry::Stage stage = entry.stage;
     const bool is_over =
@@ -119,15 +119,15 @@ void WatchedProcess::follow_calls(bool finally) {
   // A sweep may start thousands of processes, one after another.
   since_end_.emplace();
   seconds_stalled_ = since_progress_.seconds();
-  board_->close_path();
-  vaults_.clear();
+  trace_->close_path();
+  dumps_.clear();
   carried_.clear();
   plans_.clear();
 }
 
 void WatchedProcess::take_in(uint64_t ordinal, KnownKind& known) {
-  const Entry& entry = board().entry(ordinal);
-  if (threads_.size() > kMostThreads) {
+  const Entry& entry = trace().entry(ordinal);
+  if (threads_.size() > kMaxThreads) {
     const auto idle =
         std::ranges::find_if(threads_, [](const auto& thread) { return !thread.second.failed; });
     if (idle != threads_.end() && idle->second.last) idle->second.last->distinct->end_run();
@@ -136,8 +136,8 @@ void WatchedProcess::take_in(uint64_t ordinal, KnownKind& known) {
   Thread& thread = threads_[entry.thread];
   const CallKind& kind = *known.kind;
   ++known.calls;
-  if (kind.is_rehearsal()) {
-    ++rehearsals_;
+  if (kind.is_warm_up()) {
+    ++warm_ups_;
     return;
   }
   const bool is_the_failure = thread.failed && thread.failed->known.kind != nullptr &&
@@ -166,30 +166,30 @@ void WatchedProcess::take_in(uint64_t ordinal, KnownKind& known) {
 void WatchedProcess::take_in_scan(uint64_t ordinal, const KnownKind& known, watcher::Word finding) {
   ++scanned_;
   DistinctCall& distinct = *known.distinct;
-  unsigned char& unwanted = board().unwanted[board().entry(ordinal).orders % watcher::kMaxOrders];
+  unsigned char& skip_dump = trace().skip_dump[trace().entry(ordinal).policy % watcher::kMaxPolicies];
   if (finding == watcher::kAllFinite) {
     if (++distinct.clean_in_a_row == kCleanCallsToForget && !distinct.is_wrong)
-      distinct.turned_non_finite = unwanted = 0;
+      distinct.turned_non_finite = skip_dump = 0;
     return trail_.see_clean(known);
   }
-  const bool born_here = finding == watcher::kBornHere;
+  const bool inputs_were_finite = finding == watcher::kOnlyOutputsBad;
   distinct.clean_in_a_row = 0;
-  if (born_here) {
+  if (inputs_were_finite) {
     const auto next = static_cast<uint64_t>(++distinct.turned_non_finite + 1);
-    unwanted = distinct.is_wrong || (next > kKeptInARow && !std::has_single_bit(next)) ? 1 : 0;
+    skip_dump = distinct.is_wrong || (next > kKeptInARow && !std::has_single_bit(next)) ? 1 : 0;
   }
-  trail_.see(known, born_here, [&] {
+  trail_.see(known, inputs_were_finite, [&] {
     const size_t input = finding - watcher::kBadInput;
     const Strings& names = known.kind->region_names;
-    return NonFiniteTrail::Event{known, place_at(ordinal, known),
-                                 last_sound_.kind ? std::optional(place_of(last_sound_)) : std::nullopt,
-                                 born_here || input >= names.size() ? "" : names[input]};
+    return NonFiniteTracker::Event{known, place_at(ordinal, known),
+                                   last_sound_.kind ? std::optional(place_of(last_sound_)) : std::nullopt,
+                                   inputs_were_finite || input >= names.size() ? "" : names[input]};
   });
 }
 
-void WatchedProcess::empty_vaults(bool finally) {
-  for (const auto& [context, vault] : vaults_) {
-    const uint64_t ordinal = vault.memory != nullptr ? latest(vault.header().ordinal) : 0;
+void WatchedProcess::empty_dumps(bool finally) {
+  for (const auto& [context, dump] : dumps_) {
+    const uint64_t ordinal = dump.memory != nullptr ? latest(dump.header().ordinal) : 0;
     if (ordinal == 0 || !(finally || shared_.checker.has_room())) continue;
     if (const KnownKind* known = known_at(ordinal); known != nullptr && !known->distinct->is_wrong) {
       int64_t bytes = 0;
@@ -197,14 +197,14 @@ void WatchedProcess::empty_vaults(bool finally) {
         bytes += static_cast<int64_t>(region.kept_bytes());
       if (const std::shared_ptr<SharedMemory> copy = SharedMemory::make(bytes)) {
         copy->close_path();
-        std::memcpy(copy->data(), vault.memory->data() + watcher::kVaultHeaderBytes, bytes);
+        std::memcpy(copy->data(), dump.memory->data() + watcher::kDumpHeaderBytes, bytes);
         check_later(*known, place_at(ordinal, *known), bytes, [kind = known->kind, ordinal, copy] {
           return std::make_shared<Snapshot>(kept_snapshot(*kind, ordinal, copy));
         });
       }
     }
-    vault.header().ordinal = 0;
-    __atomic_add_fetch(&vault.header().turn, 1, __ATOMIC_RELEASE);
+    dump.header().ordinal = 0;
+    __atomic_add_fetch(&dump.header().turn, 1, __ATOMIC_RELEASE);
   }
 }
 
@@ -222,7 +222,7 @@ void WatchedProcess::fail(const watcher::Report& report, Incident incident) {
   if (report.gpu_error != 0 && !first_after_fault_) {
     // Without the watcher's kernels, nothing shows whether the call had begun.
     const bool begun =
-        known != nullptr && latest(board().entry(report.ordinal).progress.begun) == report.ordinal;
+        known != nullptr && latest(trace().entry(report.ordinal).progress.begun) == report.ordinal;
     first_after_fault_ = incident;
     first_after_fault_->kind = begun ? Incident::Kind::faulted : Incident::Kind::earlier_fault;
   }
@@ -238,16 +238,16 @@ void WatchedProcess::fail(const watcher::Report& report, Incident incident) {
 void WatchedProcess::survive(Thread& thread, const CallKind* next) {
   const Failed failed = *std::exchange(thread.failed, std::nullopt);
   const Incident& incident = failed.incident;
-  const bool retried = next != nullptr && next->is_rival_of(*incident.subject);
+  const bool retried = next != nullptr && next->is_other_engine_for(*incident.subject);
   fold({incident.subject, nullptr, failed.known.place}, {.failure = incident.failure,
                                                          .retried = retried,
                                                          .gpu = incident.call->gpu,
                                                          .repeats = failed.known.kind ? 0 : 1});
   if (retried) return;
   if (is_refusal(incident.failure->status)) {
-    if (refusals_survived_.size() < kMostSurvived)
+    if (refusals_survived_.size() < kMaxSurvived)
       ++refusals_survived_[fmt::format("{} with {}", incident.failure->call, incident.failure->status)];
-  } else if (survived_.size() < kMostSurvived) {
+  } else if (survived_.size() < kMaxSurvived) {
     survived_.push_back(incident);
   }
 }

@@ -12,13 +12,13 @@ namespace dnnrepro {
 class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
  public:
   // What to do about a call that is about to be made.
-  struct Admission {
-    watcher::Orders orders{};
+  struct Decision {
+    watcher::Policy policy{};
     std::shared_ptr<Snapshot> snapshot{};  // if it is wanted; it holds what earlier calls carry over
   };
 
   WatchedProcess(SharedState& shared, int id, size_t cudnn, std::optional<std::string> visible_devices,
-                 std::shared_ptr<SharedMemory> board);
+                 std::shared_ptr<SharedMemory> trace);
 
   int id() const { return id_; }
   size_t cudnn() const { return cudnn_; }
@@ -27,21 +27,21 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
   void name_source(uint32_t number, std::string lines);
   std::optional<Call> plan_details(int64_t plan);
   void keep_plan_details(int64_t plan, const Call& details);
-  Admission admit(const std::shared_ptr<const CallKind>& kind, const watcher::Report& report);
+  Decision decide(const std::shared_ptr<const CallKind>& kind, const watcher::Report& report);
   void begin_call(const watcher::Report& report, const std::shared_ptr<Snapshot>& snapshot);
   // Null if the tensors could not be read.
   void end_call(const watcher::Report& report, const std::shared_ptr<const Snapshot>& snapshot);
-  std::shared_ptr<const CallKind> kind_with_orders(uint64_t orders);
+  std::shared_ptr<const CallKind> kind_with_policy(uint64_t policy);
   void fail(const watcher::Report& report, Incident incident);
 
   // Takes in the calls that have ended on the GPU, or once the process has ended all that are left.
   void follow_calls(bool finally = false);
   // Whether the last thing that it did was to build a graph.
-  bool ended_at_a_graph() const { return board().next_call_at_last_graph == board().calls + 1; }
+  bool ended_at_a_graph() const { return trace().next_call_at_last_graph == trace().calls + 1; }
   bool has_unfollowed_work() const { return has_unfollowed_work_; }
   bool has_ended() const { return since_end_.has_value(); }
   bool has_unscanned_calls() const { return first_unscanned_.has_value(); }
-  bool ran_into_gpu_error() const { return board().gpu_error != 0; }
+  bool ran_into_gpu_error() const { return trace().gpu_error != 0; }
 
   // These are in incidents.cpp.
   std::vector<Incident> incidents(const Ending& ending, Strings& notes);
@@ -49,11 +49,11 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
   void give_calls_to_importer(bool ended_badly);
 
  private:
-  struct Vault {
+  struct DumpBuffer {
     std::shared_ptr<SharedMemory> memory;
     int64_t reserved = 0;
     std::vector<Reservation> reservations{};
-    watcher::Vault& header() const { return *reinterpret_cast<watcher::Vault*>(memory->data()); }
+    watcher::DumpBuffer& header() const { return *reinterpret_cast<watcher::DumpBuffer*>(memory->data()); }
   };
   struct Failed {
     Incident incident;
@@ -72,17 +72,17 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
     std::shared_ptr<const CallKind> kind{};
   };
 
-  watcher::Board& board() const { return *reinterpret_cast<watcher::Board*>(board_->data()); }
+  watcher::TraceBuffer& trace() const { return *reinterpret_cast<watcher::TraceBuffer*>(trace_->data()); }
   KnownKind* known_at(uint64_t ordinal);
   std::optional<uint64_t> linked_call(const CallKind& kind, uint64_t ordinal, std::span<const uint64_t> links,
                                       bool forward_only);
   CallPlace place_of(const Seen& call, std::span<const uint64_t> links = {});
   CallPlace place_at(uint64_t ordinal, const KnownKind& known);
 
-  KnownKind& remember(const std::shared_ptr<const CallKind>& kind, uint64_t orders);
-  void offer_vault(const CallKind& kind, watcher::Orders& orders);
+  KnownKind& remember(const std::shared_ptr<const CallKind>& kind, uint64_t policy);
+  void offer_dump(const CallKind& kind, watcher::Policy& policy);
   std::shared_ptr<Snapshot> snapshot_to_take(KnownKind& known, const watcher::Report& report,
-                                             watcher::Orders& orders);
+                                             watcher::Policy& policy);
   void check_later(const KnownKind& known, const CallPlace& place, int64_t bytes,
                    std::function<std::shared_ptr<const Snapshot>()> snapshot);
   void record(const KnownKind& known, const CallPlace& place, const std::shared_ptr<const Snapshot>& snapshot,
@@ -90,7 +90,7 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
 
   void take_in(uint64_t ordinal, KnownKind& known);
   void take_in_scan(uint64_t ordinal, const KnownKind& known, watcher::Word finding);
-  void empty_vaults(bool finally);
+  void empty_dumps(bool finally);
   void survive(Thread& thread, const CallKind* next);
   void fold(const KnownKind& known, const CallOutcome& outcome);
   bool ended_with(const Ending& ending) const;
@@ -100,16 +100,16 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
   int id_;
   size_t cudnn_;
   std::optional<std::string> visible_devices_;
-  std::shared_ptr<SharedMemory> board_;
+  std::shared_ptr<SharedMemory> trace_;
 
   std::mutex mutex_;
-  std::map<uint64_t, KnownKind> kinds_;  // by their orders' ID
-  uint64_t newest_orders_ = 0;
+  std::map<uint64_t, KnownKind> kinds_;  // by their policy's ID
+  uint64_t newest_policy_ = 0;
   std::unordered_map<size_t, std::shared_ptr<DistinctCall>> distinct_;
   std::map<int64_t, Call> plans_;
   std::map<uint32_t, std::string> sources_;
   std::map<uint32_t, Thread> threads_;
-  std::map<int64_t, Vault> vaults_;  // by context
+  std::map<int64_t, DumpBuffer> dumps_;  // by context
   std::deque<std::shared_ptr<const Snapshot>> carried_;
 
   uint64_t next_ordinal_ = 1;  // the first call that has not been taken in
@@ -119,10 +119,10 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
   Seen last_sound_;
   std::optional<uint64_t> first_unscanned_;
   bool has_unfollowed_work_ = false;
-  int64_t rehearsals_ = 0;
+  int64_t warm_ups_ = 0;
   int64_t scanned_ = 0;
   double nearest_ = 0;
-  NonFiniteTrail trail_;
+  NonFiniteTracker trail_;
   std::vector<Failed> wrong_;
   std::vector<Failed> imprecise_;
   std::optional<Incident> breach_;

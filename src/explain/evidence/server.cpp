@@ -68,12 +68,12 @@ void WatchServer::accept_connections(const std::stop_token& stop) {
 }
 
 void WatchServer::serve(Connection& connection) {
-  const auto greeted = [&](const std::shared_ptr<WatchedProcess>& process) {
+  const auto on_hello = [&](const std::shared_ptr<WatchedProcess>& process) {
     const std::lock_guard lock(mutex_);
     by_id_[process->id()] = processes_.emplace_back(process);
   };
   Conversation(shared_, connection.socket.get(), connection.process_id,
-               process_with_id(connection.process_id), greeted)
+               process_with_id(connection.process_id), on_hello)
       .serve();
   shutdown(connection.socket.get(), SHUT_RDWR);
   connection.over = true;

@@ -32,7 +32,7 @@ class SharedState {
   // Notes which of cuDNN's files a process has mapped. Its parts load late, so this may be called often.
   void look_at_libraries(int64_t process, double seconds_between);
   // Each has a budget of host memory.
-  Reservation reserve_vault(int64_t bytes) { return reserve(vault_bytes_, bytes); }
+  Reservation reserve_dump(int64_t bytes) { return reserve(dump_bytes_, bytes); }
   Reservation reserve_evidence(int64_t bytes) { return reserve(evidence_bytes_, bytes); }
   // For `capture --tensors`: one call of each part of each case, while the budget lasts.
   bool claim_sample(const CallKind& kind);
@@ -52,7 +52,7 @@ class SharedState {
   Strings libraries_;
   std::set<std::string> frameworks_;
   std::string python_;
-  Counter vault_bytes_ = std::make_shared<std::atomic<int64_t>>();
+  Counter dump_bytes_ = std::make_shared<std::atomic<int64_t>>();
   Counter evidence_bytes_ = std::make_shared<std::atomic<int64_t>>();
   int64_t sample_bytes_ = 0;
   std::set<std::pair<size_t, std::string>> sampled_parts_;

@@ -21,7 +21,7 @@ struct Snapshot {
   void save_inputs(Case& c, const fs::path& folder, const std::string& prefix = {}) const;
 };
 
-// From a copy of what the GPU put into a vault.
+// From a copy of what the GPU put into a dump buffer.
 Snapshot kept_snapshot(const CallKind& kind, uint64_t ordinal, const std::shared_ptr<SharedMemory>& kept);
 
 }  // namespace dnnrepro

@@ -8,7 +8,7 @@
 namespace dnnrepro::watcher {
 namespace {
 
-constexpr int kMostNotes = 16;
+constexpr int kMaxNotes = 16;
 
 // A descriptor for cuDNN to fill in.
 class Child {
@@ -67,11 +67,11 @@ void Description::add_plan_details(void* plan) {
   const Child config(cudnn_, plan, CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG,
                      CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
   const Child engine(cudnn_, config.get(), CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR);
-  std::array<int, kMostNotes> notes{};
+  std::array<int, kMaxNotes> notes{};
   if (engine.get() != nullptr &&
       cudnn_.get_attribute(engine.get(), CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
-                           kMostNotes, &count, notes.data()) == 0)
-    add("numericalNotes", std::span<const int>(notes).first(std::min<int64_t>(count, kMostNotes)));
+                           kMaxNotes, &count, notes.data()) == 0)
+    add("numericalNotes", std::span<const int>(notes).first(std::min<int64_t>(count, kMaxNotes)));
 
   const auto read_json = [&](std::string& json) {
     return cudnn_.get_attribute(plan, CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION, CUDNN_TYPE_CHAR,

@@ -16,14 +16,14 @@ namespace dnnrepro::watcher {
 namespace {
 
 // Enough blocks to fill the largest GPU, each with enough to read that starting it pays.
-constexpr Word kMostBlocks = 528;
+constexpr Word kMaxBlocks = 528;
 constexpr Word kBytesForABlock = 32 << 10;
-constexpr uint64_t kVaultStep = 8 << 20;
+constexpr uint64_t kDumpStep = 8 << 20;
 
 template <class Done>
-void wait_until(std::chrono::seconds patience, Done done) {
+void wait_until(std::chrono::seconds timeout, Done done) {
   const auto start = std::chrono::steady_clock::now();
-  while (!done() && std::chrono::steady_clock::now() - start < patience) usleep(20);
+  while (!done() && std::chrono::steady_clock::now() - start < timeout) usleep(20);
 }
 
 }  // namespace
@@ -54,9 +54,9 @@ void Gpu::start() {
   name_ = std::to_string(device) + " " + pci.data();
   CUmodule module = nullptr;
   CUfunction scan = nullptr;
-  if (this_process().board->scans)
-    board_ = static_cast<Board*>(map_shared(this_process().board_path.data(), 0, sizeof(Board)));
-  if (board_ != nullptr && pin(board_, sizeof(Board)) &&
+  if (this_process().trace->scans)
+    trace_ = static_cast<TraceBuffer*>(map_shared(this_process().trace_path.data(), 0, sizeof(TraceBuffer)));
+  if (trace_ != nullptr && pin(trace_, sizeof(TraceBuffer)) &&
       driver_.load_module(&module, dnnrepro_kernels) == CUDA_SUCCESS &&
       driver_.find_kernel(&mark_, module, "mark_begun") == CUDA_SUCCESS &&
       driver_.find_kernel(&scan, module, "scan_call") == CUDA_SUCCESS)
@@ -76,7 +76,7 @@ bool Gpu::pin(void* memory, uint64_t bytes) const {
 }
 
 bool Gpu::mark_begun(CUstream stream, Entry& entry) const {
-  Progress* progress = &board_->entry(entry.ordinal).progress;
+  Progress* progress = &trace_->entry(entry.ordinal).progress;
   Word ordinal = entry.ordinal;
   std::array<void*, 2> arguments{&progress, &ordinal};
   const CUresult result = driver_.launch(mark_, 1, 1, 1, 1, 1, 1, 0, stream, arguments.data(), nullptr);
@@ -84,18 +84,18 @@ bool Gpu::mark_begun(CUstream stream, Entry& entry) const {
   return result == CUDA_SUCCESS;
 }
 
-bool Gpu::scan(CUstream stream, Entry& entry, const Orders& orders, const Pointers& pointers) const {
-  const bool fits = orders.vault_bytes > 0 && orders.vault_bytes <= vault_bytes_;
-  Scan scan{entry.ordinal,           &board_->entry(entry.ordinal).progress,
-            fits ? vault_ : nullptr, &board_->unwanted[orders.id % kMaxOrders],
-            orders.region_count,     {}};
+bool Gpu::scan(CUstream stream, Entry& entry, const Policy& policy, const Pointers& pointers) const {
+  const bool fits = policy.dump_bytes > 0 && policy.dump_bytes <= dump_bytes_;
+  Scan scan{entry.ordinal,          &trace_->entry(entry.ordinal).progress,
+            fits ? dump_ : nullptr, &trace_->skip_dump[policy.id % kMaxPolicies],
+            policy.region_count,    {}};
   Word output_bytes = 0;
-  for (unsigned i = 0; i < orders.region_count; ++i) {
-    Region& region = scan.regions[i] = orders.regions[i];
+  for (unsigned i = 0; i < policy.region_count; ++i) {
+    Region& region = scan.regions[i] = policy.regions[i];
     region.address = pointers.real(region.address);
     if (region.is_output) output_bytes += region.runs() * region.run_bytes;
   }
-  const auto blocks = static_cast<unsigned>(std::clamp<Word>(output_bytes / kBytesForABlock, 1, kMostBlocks));
+  const auto blocks = static_cast<unsigned>(std::clamp<Word>(output_bytes / kBytesForABlock, 1, kMaxBlocks));
   void* argument = &scan;
   const CUresult result =
       driver_.launch(scan_, blocks, 1, 1, kScanThreads, 1, 1, 0, stream, &argument, nullptr);
@@ -104,15 +104,15 @@ bool Gpu::scan(CUstream stream, Entry& entry, const Orders& orders, const Pointe
 }
 
 // It only grows, in place, since kernels that are still queued hold its address.
-void Gpu::grow_vault(const Orders& orders) {
-  const std::lock_guard lock(vault_mutex_);
-  if (orders.vault_bytes <= vault_bytes_) return;
-  if (vault_ == nullptr)
-    vault_ = static_cast<Vault*>(map_shared(orders.vault_path.data(), 0, kMaxVaultBytes));
-  const uint64_t wanted = (orders.vault_bytes + kVaultStep - 1) / kVaultStep * kVaultStep;
+void Gpu::grow_dump_buffer(const Policy& policy) {
+  const std::lock_guard lock(dump_mutex_);
+  if (policy.dump_bytes <= dump_bytes_) return;
+  if (dump_ == nullptr)
+    dump_ = static_cast<DumpBuffer*>(map_shared(policy.dump_path.data(), 0, kMaxDumpBytes));
+  const uint64_t wanted = (policy.dump_bytes + kDumpStep - 1) / kDumpStep * kDumpStep;
   const OutsideCapture outside(driver_);
-  if (vault_ != nullptr && pin(reinterpret_cast<char*>(vault_) + vault_bytes_, wanted - vault_bytes_))
-    vault_bytes_ = wanted;
+  if (dump_ != nullptr && pin(reinterpret_cast<char*>(dump_) + dump_bytes_, wanted - dump_bytes_))
+    dump_bytes_ = wanted;
 }
 
 CUresult Gpu::wait_for(CUstream stream) const {
@@ -137,14 +137,14 @@ int Gpu::fatal(CUresult result) {
                             result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
                             (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
   int none = 0;
-  if (ends_context) this_process().board->gpu_error.compare_exchange_strong(none, result);
+  if (ends_context) this_process().trace->gpu_error.compare_exchange_strong(none, result);
   return ends_context ? result : 0;
 }
 
 // Lets the last scans finish, and finds out whether the program leaves a dead context behind.
 void Gpu::wait_at_exit() {
   ProcessState& process = this_process();
-  if (process.board == nullptr || process.abandoned) return;
+  if (process.trace == nullptr || process.detached) return;
   // Any other context may have been destroyed by now.
   const auto is_dead = [&] { return fatal(process.driver()->query_stream(nullptr)) != 0; };
   const auto is_awaited = [](const Entry& entry) {
@@ -152,7 +152,7 @@ void Gpu::wait_at_exit() {
            __atomic_load_n(&entry.progress.scanned, __ATOMIC_ACQUIRE) != entry.ordinal;
   };
   wait_until(std::chrono::seconds(3),
-             [&] { return is_dead() || std::ranges::none_of(process.board->ring, is_awaited); });
+             [&] { return is_dead() || std::ranges::none_of(process.trace->entries, is_awaited); });
 }
 
 }  // namespace dnnrepro::watcher

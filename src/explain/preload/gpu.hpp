@@ -23,13 +23,13 @@ class Gpu {
 
   // These two queue a kernel, and never wait.
   bool mark_begun(CUstream stream, Entry& entry) const;
-  bool scan(CUstream stream, Entry& entry, const Orders& orders, const Pointers& pointers) const;
+  bool scan(CUstream stream, Entry& entry, const Policy& policy, const Pointers& pointers) const;
 
-  void grow_vault(const Orders& orders);
+  void grow_dump_buffer(const Policy& policy);
   // Gives up after a few seconds, since the stream may be waiting for this very thread.
   CUresult wait_for(CUstream stream) const;
   CUresult download(CUstream stream, void* to, uint64_t from, uint64_t bytes) const;
-  // Notes an error on the board if it is one that ends a context, and returns it; else 0.
+  // Notes an error in the trace buffer if it is one that ends a context, and returns it; else 0.
   static int fatal(CUresult result);
 
  private:
@@ -41,13 +41,13 @@ class Gpu {
   Word id_;
   std::once_flag started_;
   std::string name_;
-  Board* board_ =
+  TraceBuffer* trace_ =
       nullptr;  // a view of its own, since memory is pinned only while the context that pinned it lives
   CUfunction mark_ = nullptr;
   CUfunction scan_ = nullptr;
-  std::mutex vault_mutex_;
-  Vault* vault_ = nullptr;
-  std::atomic<uint64_t> vault_bytes_{};  // those that are pinned
+  std::mutex dump_mutex_;
+  DumpBuffer* dump_ = nullptr;
+  std::atomic<uint64_t> dump_bytes_{};  // those that are pinned
 };
 
 // While another thread records a CUDA graph, waiting or pinning would spoil it unless this thread opts out.

@@ -94,8 +94,8 @@ DNNREPRO_ON_GPU void copy_bytes(Word to, Word from, Word bytes) {
     *at<unsigned char>(to + i) = *at<unsigned char>(from + i);
 }
 
-DNNREPRO_ON_GPU bool take_turn(volatile Vault* vault) {
-  const Word turn = vault->turn;
+DNNREPRO_ON_GPU bool take_turn(volatile DumpBuffer* dump) {
+  const Word turn = dump->turn;
   return __atomic_exchange_n(&turn_taken, turn, __ATOMIC_RELAXED) != turn;
 }
 
@@ -106,10 +106,10 @@ DNNREPRO_ON_GPU Word investigate(const Scan& scan) {
         any_in_block(is_bad(scan.regions[i], thread_number(), threads_in_block())))
       return kBadInput + i;
   }
-  if (!any_in_block(thread_number() == 0 && scan.vault != nullptr && *scan.unwanted == 0 &&
-                    take_turn(scan.vault)))
-    return kBornHere;
-  Word place = reinterpret_cast<Word>(scan.vault) + kVaultHeaderBytes;
+  if (!any_in_block(thread_number() == 0 && scan.dump != nullptr && *scan.skip_dump == 0 &&
+                    take_turn(scan.dump)))
+    return kOnlyOutputsBad;
+  Word place = reinterpret_cast<Word>(scan.dump) + kDumpHeaderBytes;
   for (unsigned i = 0; i < scan.region_count; ++i) {
     const Region region = scan.regions[i];
     copy_bytes(place, region.address, region.extent_bytes());
@@ -117,8 +117,8 @@ DNNREPRO_ON_GPU Word investigate(const Scan& scan) {
   }
   publish();
   any_in_block(false);  // waits for the other threads' copies
-  if (thread_number() == 0) scan.vault->ordinal = scan.ordinal;
-  return kBornHere;
+  if (thread_number() == 0) scan.dump->ordinal = scan.ordinal;
+  return kOnlyOutputsBad;
 }
 
 DNNREPRO_KERNEL void mark_begun(volatile Progress* progress, Word ordinal) { progress->begun = ordinal; }

@@ -24,8 +24,8 @@ inline constexpr size_t kMaxPointers = 48;
 inline constexpr size_t kMaxLinks = 3;
 inline constexpr size_t kMaxValues = 16;
 inline constexpr size_t kRingEntries = 32768;  // CUDA queues about 1,000 kernels in a stream
-inline constexpr size_t kMaxOrders = 4096;     // older ones lapse, and the watcher asks again
-inline constexpr uint64_t kMaxVaultBytes = uint64_t{2} << 30;
+inline constexpr size_t kMaxPolicies = 4096;   // older ones lapse, and the watcher asks again
+inline constexpr uint64_t kMaxDumpBytes = uint64_t{2} << 30;
 
 // A description holds no real address, so that equal calls have equal descriptions. It counts the call's
 // pointers instead, and keeps their alignment.
@@ -47,7 +47,7 @@ struct Pointers {
 };
 
 // What to do round every call that has one description. Its addresses are symbolic.
-struct Orders {
+struct Policy {
   struct Value {
     uint64_t address;
     uint64_t bytes;
@@ -63,8 +63,8 @@ struct Orders {
   bool ask_on_return = false;              // ask when it is next called after some other call
   bool wants_source = false;               // at each call; a backward call has that of its forward one
   bool report_outcome = false;             // of this one call, even if it succeeds
-  uint64_t vault_bytes = 0;                // what keeping its tensors takes; 0 if they are not to be kept
-  std::array<char, 64> vault_path{};
+  uint64_t dump_bytes = 0;                 // what keeping its tensors takes; 0 if they are not to be kept
+  std::array<char, 64> dump_path{};
 };
 
 // One call, in the ring of the latest.
@@ -75,26 +75,26 @@ struct Entry {
   std::atomic<Stage> stage;
   uint32_t thread;
   uint32_t source;  // a line of Python, by the number under which it was reported; 0 for none
-  uint64_t orders;
+  uint64_t policy;
   std::array<uint64_t, kMaxLinks> links;
   Progress progress;
 };
 
 // Memory that one process shares with dnnrepro. It outlasts the process, however that ends.
-struct Board {
+struct TraceBuffer {
   // Set by dnnrepro:
-  uint64_t careful_from;  // the watcher asks about every call in this range
-  uint64_t careful_before;
+  uint64_t save_from;  // the watcher asks about every call in this range
+  uint64_t save_before;
   bool keep_log;
   bool scans;
-  std::array<unsigned char, kMaxOrders> unwanted;  // by the orders' ID; see Scan
+  std::array<unsigned char, kMaxPolicies> skip_dump;  // by the policy's ID; see Scan
   // Set by the watcher:
   std::atomic<uint64_t> calls;
   std::atomic<uint64_t> next_call_at_last_graph;  // the ordinal that was due when a graph was last built
   std::atomic<int> gpu_error;                     // the first CUDA error that ended a context
-  std::array<Entry, kRingEntries> ring;
+  std::array<Entry, kRingEntries> entries;
 
-  Entry& entry(uint64_t ordinal) { return ring[ordinal % kRingEntries]; }
+  Entry& entry(uint64_t ordinal) { return entries[ordinal % kRingEntries]; }
 };
 
 // From the watcher. `text_bytes` of text follow it.
@@ -104,7 +104,7 @@ struct Report {
               // is set
     source,   // text: the line of Python that has this `number`. It gets no reply
     call,     // text: the function, then its description. The call has not been made yet
-    outcome,  // text: the status and cuDNN's message, a line each. It is about the orders with this `number`
+    outcome,  // text: the status and cuDNN's message, a line each. It is about the policy with this `number`
     refusal,  // a call that computes nothing has failed. text: as for an outcome, and then as for a call
     answer,   // to a command
   };
@@ -124,7 +124,7 @@ struct Report {
 // From dnnrepro, while the watcher waits. A path names memory to share, such as /proc/12/fd/7.
 struct Command {
   enum class Kind : uint32_t {
-    proceed,      // ends the exchange. After a hello, `path` is the board; after a call, `orders` apply
+    proceed,  // ends the exchange. After a hello, `path` is the trace buffer; after a call, `policy` apply
     read_device,  // copies bytes to `offset` in `path`, once the stream has come this far
     read_host,
     describe,  // answers with what is too costly to describe at each call
@@ -135,7 +135,7 @@ struct Command {
   uint64_t bytes = 0;
   uint64_t offset = 0;
   std::array<char, 64> path{};
-  Orders orders{};
+  Policy policy{};
 };
 
 template <class Byte, class Transfer>

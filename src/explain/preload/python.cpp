@@ -59,12 +59,12 @@ Owner owner_of(std::string_view file) {
 
 class SourceFinder {
  public:
-  uint32_t find(bool insist) {
+  uint32_t find(bool always) {
     if (!python_.top_frame || !python_.outer_frame || python_.is_initialized() == 0) return 0;
     void* thread = python_.thread_state();
     if (thread == nullptr || (!this_thread().may_take_python_lock && python_.holds_lock() == 0)) return 0;
     const auto start = std::chrono::steady_clock::now();
-    if (!insist && start < this_thread().python_is_busy_until) return 0;
+    if (!always && start < this_thread().python_is_busy_until) return 0;
     const int lock = python_.take_lock();
     // So the waits take a fiftieth of the time at most.
     const auto waited = std::chrono::steady_clock::now() - start;
@@ -138,9 +138,9 @@ bool tolerates_python_lock(std::string_view caller_file) {
       [&](const char* part) { return caller_file.find(part) != std::string_view::npos; });
 }
 
-uint32_t python_source(bool insist) {
+uint32_t python_source(bool always) {
   static SourceFinder& finder = *new SourceFinder;
-  return finder.find(insist);
+  return finder.find(always);
 }
 
 }  // namespace dnnrepro::watcher

@@ -19,7 +19,7 @@ struct Signature {
 
 // A call that launches work.
 inline constexpr auto kComputes = [](const Cudnn& cudnn, Signature signature, auto real, auto... arguments) {
-  set_message_aside(cudnn);
+  save_last_error(cudnn);
   Gpu* gpu = Gpu::current();
   Description description(cudnn, gpu != nullptr ? &gpu->driver() : nullptr, signature.function);
   description.add_all(signature.names, arguments...);
@@ -37,7 +37,7 @@ inline constexpr auto kUnread = [](const Cudnn& cudnn, Signature signature, auto
 
 // One that matters only if it fails.
 inline constexpr auto kPrepares = [](const Cudnn& cudnn, Signature signature, auto real, auto... arguments) {
-  set_message_aside(cudnn);
+  save_last_error(cudnn);
   const cudnnStatus_t status = real();
   if (status == CUDNN_STATUS_SUCCESS) return status;
   Refusal refusal(cudnn, signature.function, status);
@@ -74,7 +74,7 @@ inline constexpr auto kSetsAttribute = [](const Cudnn&, Signature, auto real, vo
   constexpr int kOverriddenIds =
       1010;  // CUDNN_ATTR_VARIANT_PACK_OVERRIDE_UNIQUE_IDS, which older headers lack
   const cudnnStatus_t status = real();
-  if (name == CUDNN_ATTR_OPERATIONGRAPH_OPS) this_thread().graph_in_making = descriptor;
+  if (name == CUDNN_ATTR_OPERATIONGRAPH_OPS) this_thread().unfinalized_graph = descriptor;
   if (status != CUDNN_STATUS_SUCCESS || name < CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS || name > kOverriddenIds)
     return status;
   const std::lock_guard lock(this_process().mutex);
@@ -90,10 +90,10 @@ inline constexpr auto kSetsAttribute = [](const Cudnn&, Signature, auto real, vo
 // A graph that no engine takes never becomes a plan. Only cuDNN's log can describe it, so that is on
 // meanwhile.
 inline constexpr auto kFinalizes = [](const Cudnn& cudnn, Signature, auto real, void* descriptor) {
-  if (descriptor != this_thread().graph_in_making) return real();
-  this_thread().graph_in_making = nullptr;
-  Board& board = *this_process().board;
-  board.next_call_at_last_graph = board.calls + 1;
+  if (descriptor != this_thread().unfinalized_graph) return real();
+  this_thread().unfinalized_graph = nullptr;
+  TraceBuffer& trace = *this_process().trace;
+  trace.next_call_at_last_graph = trace.calls + 1;
   if (cudnn.log_mask != 0) cudnn.set_log(cudnn.log_mask, nullptr, nullptr);
   const cudnnStatus_t status = real();
   if (cudnn.log_mask != 0) cudnn.set_log(0, nullptr, nullptr);
@@ -132,7 +132,7 @@ Result intercept(Role role, Signature signature, Target target, Result (*)(Param
   const auto real = [&] {
     return reinterpret_cast<Result (*)(Parameters...)>(target.function)(arguments...);
   };
-  if (target.cudnn == nullptr || this_thread().inside_cudnn || this_process().abandoned) return real();
+  if (target.cudnn == nullptr || this_thread().inside_cudnn || this_process().detached) return real();
   const InsideCudnn inside;
   this_thread().may_take_python_lock = target.may_take_python_lock;
   return role(*target.cudnn, signature, real, arguments...);

@@ -27,7 +27,7 @@ struct Region {
     return (counts[0] - 1) * strides[0] + (counts[1] - 1) * strides[1] + (counts[2] - 1) * strides[2] +
            run_bytes;
   }
-  // In a vault, each region starts on a boundary that suits any copy.
+  // In a dump buffer, each region starts on a boundary that suits any copy.
   constexpr Word kept_bytes() const { return (extent_bytes() + 255) / 256 * 256; }
 };
 
@@ -40,22 +40,22 @@ struct Progress {
 
 // A finding is one of these, or kBadInput plus the number of the first input that is not finite.
 inline constexpr Word kAllFinite = 0;
-inline constexpr Word kBornHere = 1;
+inline constexpr Word kOnlyOutputsBad = 1;
 inline constexpr Word kBadInput = 2;
 
 // Host memory into which the GPU copies all the tensors of a call whose outputs turned non-finite.
 // The regions follow this header, in order.
-struct Vault {
-  Word turn;     // dnnrepro raises it when the vault is free again
+struct DumpBuffer {
+  Word turn;     // dnnrepro raises it when the dump buffer is free again
   Word ordinal;  // of the call that it holds, or 0
 };
-inline constexpr Word kVaultHeaderBytes = 256;
+inline constexpr Word kDumpHeaderBytes = 256;
 
 struct Scan {
   Word ordinal;
   volatile Progress* progress;
-  volatile Vault* vault;                   // null if this call's tensors do not fit
-  const volatile unsigned char* unwanted;  // set once dnnrepro has seen enough of this kind of call
+  volatile DumpBuffer* dump;                // null if this call's tensors do not fit
+  const volatile unsigned char* skip_dump;  // set once dnnrepro has seen enough of this kind of call
   unsigned region_count;
   Region regions[kMaxRegions];
 };

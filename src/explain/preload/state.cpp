@@ -29,15 +29,15 @@ pthread_key_t thread_key() {
   return key;
 }
 
-Board* greet(ProcessState& process, const std::string& library, size_t version) {
+TraceBuffer* register_process(ProcessState& process, const std::string& library, size_t version) {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   Command reply;
-  if (!process.lifeline.send({.kind = Report::Kind::hello, .number = version},
-                             visible != nullptr ? library + "\n" + visible : library) ||
-      !process.lifeline.receive(reply))
+  if (!process.keepalive.send({.kind = Report::Kind::hello, .number = version},
+                              visible != nullptr ? library + "\n" + visible : library) ||
+      !process.keepalive.receive(reply))
     return nullptr;
-  process.board_path = reply.path;
-  return static_cast<Board*>(map_shared(reply.path.data(), 0, sizeof(Board)));
+  process.trace_path = reply.path;
+  return static_cast<TraceBuffer*>(map_shared(reply.path.data(), 0, sizeof(TraceBuffer)));
 }
 
 }  // namespace
@@ -72,10 +72,10 @@ const Cudnn* ProcessState::cudnn_in(const char* file) {
     for (const Cudnn& cudnn : cudnns) {
       if (cudnn.handle == found.handle) return &cudnn;
     }
-    if (board == nullptr && !abandoned) board = greet(*this, found.path, version);
-    abandoned = abandoned || board == nullptr;
-    if (abandoned) return nullptr;
-    if (board->keep_log || log_callback != nullptr) found.log_mask = 0;
+    if (trace == nullptr && !detached) trace = register_process(*this, found.path, version);
+    detached = detached || trace == nullptr;
+    if (detached) return nullptr;
+    if (trace->keep_log || log_callback != nullptr) found.log_mask = 0;
     added = &cudnns.emplace_back(std::move(found));
   }
   // The log is for programs that the watcher cannot reach. cuDNN goes on logging errors.

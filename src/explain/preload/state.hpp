@@ -22,9 +22,9 @@ struct VariantPack {
   bool overrides_shapes = false;
 };
 
-// Orders, and what has happened since they were given.
-struct Standing {
-  Orders orders;
+// Policy, and what has happened since they were given.
+struct CachedPolicy {
+  Policy policy;
   uint64_t values_hash = 0;
   std::atomic<uint64_t> calls{};
 };
@@ -37,18 +37,18 @@ struct ProcessState {
   std::unordered_map<const void*, VariantPack> packs;
   std::unordered_map<const void*, uint64_t> plans;  // numbered, since a new plan may get an old one's address
   uint64_t plans_seen = 0;
-  std::unordered_map<uint64_t, std::shared_ptr<Standing>> standing;  // by a hash of the description
-  uint64_t newest_orders = 0;
+  std::unordered_map<uint64_t, std::shared_ptr<CachedPolicy>> policies;  // by a hash of the description
+  uint64_t newest_policy = 0;
 
-  Channel lifeline;  // stays open, so that dnnrepro can tell when the process has ended
-  std::array<char, 64> board_path{};
-  Board* board = nullptr;
-  std::atomic<bool> abandoned{};  // dnnrepro is gone, and the program goes on alone
+  Channel keepalive;  // stays open, so that dnnrepro can tell when the process has ended
+  std::array<char, 64> trace_path{};
+  TraceBuffer* trace = nullptr;
+  std::atomic<bool> detached{};  // dnnrepro is gone, and the program goes on alone
   std::atomic<const Driver*> loaded_driver{};
   std::atomic<uint32_t> threads{};
   std::atomic<uint32_t> sources{};
 
-  // Null if it is not to be watched. The first one opens the lifeline.
+  // Null if it is not to be watched. The first one opens the keepalive.
   const Cudnn* cudnn_in(const char* file);
   const Driver* driver();  // null until the program has loaded it
 };
@@ -61,7 +61,7 @@ struct ThreadState {
   std::map<std::pair<const void*, const void*>, Target> targets;  // by function and caller
   Channel channel;
   uint64_t last_description = 0;  // its hash
-  const void* graph_in_making = nullptr;
+  const void* unfinalized_graph = nullptr;
   std::string latest_rnn;    // the description of the call that set it up
   std::string unread_error;  // cuDNN gives a message once, and the watcher has taken it
 };

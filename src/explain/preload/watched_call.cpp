@@ -30,8 +30,8 @@ bool read_memory(const Gpu* gpu, CUstream stream, const Command& command, uint64
 }
 
 // Sends a report, and does as dnnrepro says until it lets the program go on.
-bool converse(const Report& report, std::string_view text, const Description& description, const Gpu* gpu,
-              CUstream stream, Command& command) {
+bool report_and_wait(const Report& report, std::string_view text, const Description& description,
+                     const Gpu* gpu, CUstream stream, Command& command) {
   Channel& channel = this_thread().channel;
   bool alive = channel.send(report, text);
   while (alive && (alive = channel.receive(command)) && command.kind != Command::Kind::proceed) {
@@ -41,14 +41,14 @@ bool converse(const Report& report, std::string_view text, const Description& de
     alive = channel.send({.kind = Report::Kind::answer, .gpu_error = done ? 0 : 1},
                          describes ? description.details() : "");
   }
-  if (!alive) this_process().abandoned = true;
+  if (!alive) this_process().detached = true;
   return alive;
 }
 
 // Two lines.
 std::string status_text(const Cudnn& cudnn, cudnnStatus_t status) {
   if (status == CUDNN_STATUS_SUCCESS) return "CUDNN_STATUS_SUCCESS\n\n";
-  const std::string message = set_message_aside(cudnn) ? this_thread().unread_error : "";
+  const std::string message = save_last_error(cudnn) ? this_thread().unread_error : "";
   return cudnn.status_name(status) + ("\n" + message.substr(0, message.find('\n')) + "\n");
 }
 
@@ -68,7 +68,7 @@ void name_gpu(Description& description, const Gpu* gpu) {
 
 }  // namespace
 
-bool set_message_aside(const Cudnn& cudnn) {
+bool save_last_error(const Cudnn& cudnn) {
   std::array<char, 4096> message{};
   cudnn.last_error(message.data(), message.size() - 1);
   if (message[0] != 0) this_thread().unread_error = message.data();
@@ -89,23 +89,23 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
   description.add("scanned", gpu_ != nullptr && gpu_->can_scan() ? 1 : 0);
   Gpu::fatal(known);
 
-  Board& board = *this_process().board;
+  TraceBuffer& trace = *this_process().trace;
   report_ = {.kind = Report::Kind::call,
              .thread = this_thread().number,
 
              .pointers = description.pointers()};
-  report_.ordinal = ++board.calls;
-  standing_ = find_orders();
-  if (standing_ == nullptr) return;
-  const Orders& orders = standing_->orders;
-  if (report_.source == 0 && orders.wants_source) report_.source = python_source(false);
-  Entry& entry = *(entry_ = &board.entry(report_.ordinal));
+  report_.ordinal = ++trace.calls;
+  cached_ = find_policy();
+  if (cached_ == nullptr) return;
+  const Policy& policy = cached_->policy;
+  if (report_.source == 0 && policy.wants_source) report_.source = python_source(false);
+  Entry& entry = *(entry_ = &trace.entry(report_.ordinal));
   entry.ordinal = 0;
   entry.stage = Entry::Stage::entered;
   entry.thread = report_.thread;
   entry.source = report_.source;
-  entry.orders = report_.number = orders.id;
-  for (size_t i = 0; i < kMaxLinks; ++i) entry.links[i] = report_.pointers.real(orders.links[i]);
+  entry.policy = report_.number = policy.id;
+  for (size_t i = 0; i < kMaxLinks; ++i) entry.links[i] = report_.pointers.real(policy.links[i]);
   entry.progress = {};
   entry.ordinal = report_.ordinal;
   marked_ = gpu_ != nullptr && gpu_->can_scan() && gpu_->mark_begun(stream_, entry);
@@ -114,61 +114,60 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
 void WatchedCall::finish(cudnnStatus_t status) {
   if (entry_ == nullptr) return;
   const bool failed = status != CUDNN_STATUS_SUCCESS;
-  const bool scanning =
-      marked_ && !failed && gpu_->scan(stream_, *entry_, standing_->orders, report_.pointers);
+  const bool scanning = marked_ && !failed && gpu_->scan(stream_, *entry_, cached_->policy, report_.pointers);
   if (failed || reports_outcome_) {
     const std::string text = status_text(cudnn_, status);
     report_.kind = Report::Kind::outcome;
     if (entry_->source == 0) entry_->source = python_source(true);
     if (gpu_ != nullptr) gpu_->wait_for(stream_);
-    report_.gpu_error = this_process().board->gpu_error;
+    report_.gpu_error = this_process().trace->gpu_error;
     if (failed) note_free_memory(report_, gpu_);
     Command reply;
-    converse(report_, text, description_, gpu_, stream_, reply);
+    report_and_wait(report_, text, description_, gpu_, stream_, reply);
   }
   entry_->stage = scanning ? Entry::Stage::awaiting_scan : Entry::Stage::over;
 }
 
-std::shared_ptr<Standing> WatchedCall::find_orders() {
+std::shared_ptr<CachedPolicy> WatchedCall::find_policy() {
   ProcessState& process = this_process();
   const uint64_t hash = description_.hash();
   const bool follows_another = std::exchange(this_thread().last_description, hash) != hash;
   // dnnrepro keeps them a little longer, for the calls that are under way.
   const auto has_lapsed = [&](const auto& known) {
-    return known.second->orders.id + kMaxOrders * 3 / 4 < process.newest_orders;
+    return known.second->policy.id + kMaxPolicies * 3 / 4 < process.newest_policy;
   };
   {
     const std::lock_guard lock(process.mutex);
-    const auto known = process.standing.find(hash);
-    if (known != process.standing.end() && !has_lapsed(*known) && !must_ask(*known->second, follows_another))
+    const auto known = process.policies.find(hash);
+    if (known != process.policies.end() && !has_lapsed(*known) && !must_ask(*known->second, follows_another))
       return known->second;
   }
   report_.source = python_source(true);
   Command reply;
-  if (!converse(report_, description_.text(), description_, gpu_, stream_, reply)) return nullptr;
-  auto standing = std::make_shared<Standing>();
-  standing->orders = reply.orders;
-  standing->values_hash = hash_of_values(reply.orders);
-  reports_outcome_ = reply.orders.report_outcome;
-  if (gpu_ != nullptr && gpu_->can_scan()) gpu_->grow_vault(reply.orders);
+  if (!report_and_wait(report_, description_.text(), description_, gpu_, stream_, reply)) return nullptr;
+  auto cached = std::make_shared<CachedPolicy>();
+  cached->policy = reply.policy;
+  cached->values_hash = hash_of_values(reply.policy);
+  reports_outcome_ = reply.policy.report_outcome;
+  if (gpu_ != nullptr && gpu_->can_scan()) gpu_->grow_dump_buffer(reply.policy);
   const std::lock_guard lock(process.mutex);
-  process.newest_orders = std::max(process.newest_orders, reply.orders.id);
-  if (process.standing.size() >= kMaxOrders) std::erase_if(process.standing, has_lapsed);
-  return process.standing[hash] = standing;
+  process.newest_policy = std::max(process.newest_policy, reply.policy.id);
+  if (process.policies.size() >= kMaxPolicies) std::erase_if(process.policies, has_lapsed);
+  return process.policies[hash] = cached;
 }
 
-bool WatchedCall::must_ask(Standing& standing, bool follows_another) const {
-  const Board& board = *this_process().board;
-  const Orders& orders = standing.orders;
-  return ++standing.calls == orders.ask_after || (orders.ask_on_return && follows_another) ||
-         (report_.ordinal >= board.careful_from && report_.ordinal < board.careful_before) ||
-         hash_of_values(orders) != standing.values_hash;
+bool WatchedCall::must_ask(CachedPolicy& cached, bool follows_another) const {
+  const TraceBuffer& trace = *this_process().trace;
+  const Policy& policy = cached.policy;
+  return ++cached.calls == policy.ask_after || (policy.ask_on_return && follows_another) ||
+         (report_.ordinal >= trace.save_from && report_.ordinal < trace.save_before) ||
+         hash_of_values(policy) != cached.values_hash;
 }
 
 // cuDNN is about to read the same memory.
-uint64_t WatchedCall::hash_of_values(const Orders& orders) const {
+uint64_t WatchedCall::hash_of_values(const Policy& policy) const {
   uint64_t hash = 0;
-  for (const Orders::Value& value : orders.values) {
+  for (const Policy::Value& value : policy.values) {
     const auto* bytes = std::bit_cast<const char*>(report_.pointers.real(value.address));
     if (bytes != nullptr) hash = hash * 31 + std::hash<std::string_view>()({bytes, value.bytes});
   }
@@ -191,11 +190,11 @@ void Refusal::report(std::string_view earlier) {
     Gpu::fatal(gpu->driver().memory_info(&bytes, &bytes));
     note_free_memory(report, gpu);
   }
-  report.ordinal = this_process().board->calls + 1;
-  report.gpu_error = this_process().board->gpu_error;
+  report.ordinal = this_process().trace->calls + 1;
+  report.gpu_error = this_process().trace->gpu_error;
   Command reply;
-  converse(report, outcome_.append(description.text()).append(1, kRecordSeparator).append(earlier),
-           description, nullptr, nullptr, reply);
+  report_and_wait(report, outcome_.append(description.text()).append(1, kRecordSeparator).append(earlier),
+                  description, nullptr, nullptr, reply);
 }
 
 }  // namespace dnnrepro::watcher

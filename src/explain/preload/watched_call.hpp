@@ -9,7 +9,7 @@ namespace dnnrepro::watcher {
 
 // Takes cuDNN's last message, and keeps it for the program to fetch. False if there was none. Not every
 // failure leaves one, so an old one has to be out of the way.
-bool set_message_aside(const Cudnn& cudnn);
+bool save_last_error(const Cudnn& cudnn);
 
 // What the watcher does before and after one call that computes.
 class WatchedCall {
@@ -19,16 +19,16 @@ class WatchedCall {
   void finish(cudnnStatus_t status);
 
  private:
-  std::shared_ptr<Standing> find_orders();
-  bool must_ask(Standing& standing, bool follows_another) const;
-  uint64_t hash_of_values(const Orders& orders) const;
+  std::shared_ptr<CachedPolicy> find_policy();
+  bool must_ask(CachedPolicy& cached, bool follows_another) const;
+  uint64_t hash_of_values(const Policy& policy) const;
 
   const Cudnn& cudnn_;
   Gpu* gpu_;  // null where the call's work does not run now, or not where the watcher can follow it
   const Description& description_;
   CUstream stream_ = nullptr;
   Report report_;
-  std::shared_ptr<Standing> standing_;
+  std::shared_ptr<CachedPolicy> cached_;
   Entry* entry_ = nullptr;
   bool marked_ = false;
   bool reports_outcome_ = false;

@@ -96,7 +96,7 @@ TEST_F(Blames, ANanThatWasAlreadyInTheInput) {
 
 TEST_F(Blames, NobodyForANanThatAnUnseenCallMayHaveMade) {
   EXPECT_EQ(blame("steps 2 record x nan forward"), "unknown");
-  EXPECT_EQ(blame("steps 2 rehearse x nan forward"), "caller nonfinite-input") << "such a graph never runs";
+  EXPECT_EQ(blame("steps 2 warm-up x nan forward"), "caller nonfinite-input") << "such a graph never runs";
   EXPECT_EQ(blame("steps 2 record say FloatingPointError:~the~loss~is~NaN exit 1"), "unknown");
 }
 

@@ -241,7 +241,7 @@ class Caller {
       {"softmax", [&] { softmax_in_place(handle(), norm_); }},
       {"try", [&] { ignores_failures = true, actions_.at(word())(), ignores_failures = false; }},
       {"record", [&] { record_graph(false); }},
-      {"rehearse", [&] { record_graph(true); }},
+      {"warm-up", [&] { record_graph(true); }},
       {"threads", [&] { in_threads(); }},
       {"fork", [&] { in_child(); }},
       {"foreign-fault", [&] { dnnrepro::stand_in::kill_context(number()); }},

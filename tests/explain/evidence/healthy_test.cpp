@@ -87,7 +87,7 @@ TEST_F(Healthy, AnAutotunersTrialsThatDeclineOrAreWrong) {
 }
 
 TEST_F(Healthy, RecordingAGraphWithFakePointers) {
-  EXPECT_EQ(blame("rehearse record steps 2 record rehearse"), "none") << run_.out;
+  EXPECT_EQ(blame("warm-up record steps 2 record warm-up"), "none") << run_.out;
   EXPECT_EQ(answer_["calls"]["unchecked_because"]["recorded into a CUDA graph"], 1);
 }
 

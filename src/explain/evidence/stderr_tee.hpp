@@ -8,9 +8,9 @@
 namespace dnnrepro {
 
 // Passes a program's error output on to ours, and keeps its end. If ours is a terminal, so is the program's.
-class ErrorTap {
+class StderrTee {
  public:
-  ErrorTap();
+  StderrTee();
 
   int programs_end() const { return writing_.valid() ? writing_.get() : STDERR_FILENO; }
   // Takes what is left. A process that outlives the program can go on writing.
@@ -22,7 +22,7 @@ class ErrorTap {
   Descriptor reading_;
   Descriptor writing_;
   std::string tail_;
-  Descriptor until_we_leave_;
+  Descriptor handover_pipe_;
   std::jthread thread_;
 };
 

@@ -1,4 +1,4 @@
-#include "explain/evidence/error_tap.hpp"
+#include "explain/evidence/stderr_tee.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -37,13 +37,13 @@ std::pair<Descriptor, Descriptor> open_pipe() {
 
 }  // namespace
 
-ErrorTap::ErrorTap() {
+StderrTee::StderrTee() {
   std::tie(reading_, writing_) = isatty(STDERR_FILENO) != 0 ? open_terminal() : open_pipe();
   if (!writing_.valid()) return;
   // With no reader, a process's next line would kill it. So a shell waits to take over when we finish, or
   // die.
   auto [waiting, ours] = open_pipe();
-  until_we_leave_ = std::move(ours);
+  handover_pipe_ = std::move(ours);
   try {
     Process({{"/bin/sh", "-c", "(read -r _ <&4; exec cat <&3 >&2 2>&-) >&- &"},
              {},
@@ -56,7 +56,7 @@ ErrorTap::ErrorTap() {
   });
 }
 
-bool ErrorTap::pass_on(int milliseconds) {
+bool StderrTee::pass_on(int milliseconds) {
   pollfd waiting{reading_.get(), POLLIN, 0};
   if (poll(&waiting, 1, milliseconds) <= 0) return false;
   std::array<char, 16 << 10> buffer{};
@@ -68,13 +68,13 @@ bool ErrorTap::pass_on(int milliseconds) {
   return true;
 }
 
-std::string ErrorTap::finish() {
+std::string StderrTee::finish() {
   if (!writing_.valid()) return {};
   thread_ = std::jthread();
   writing_ = Descriptor();
   for (const Stopwatch watch; pass_on(20) && watch.seconds() < 1;) {
   }
-  until_we_leave_ = Descriptor();
+  handover_pipe_ = Descriptor();
   return std::move(tail_);
 }
 

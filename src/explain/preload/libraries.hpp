@@ -5,8 +5,6 @@
 #pragma GCC visibility pop
 #include <cuda.h>
 
-#include <string>
-
 #include "explain/preload/symbols.hpp"
 
 namespace dnnrepro::watcher {
@@ -19,9 +17,7 @@ namespace dnnrepro::watcher {
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct Cudnn {
-  std::string path;
   void* handle;
-  unsigned log_mask = 0;  // what it logged before the watcher took over
 
   DNNREPRO_FUNCTION(version, cudnnGetVersion);
   DNNREPRO_FUNCTION(status_name, cudnnGetErrorString);

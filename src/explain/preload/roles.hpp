@@ -94,9 +94,9 @@ inline constexpr auto kFinalizes = [](const Cudnn& cudnn, Signature, auto real, 
   this_thread().unfinalized_graph = nullptr;
   TraceBuffer& trace = *this_process().trace;
   trace.next_call_at_last_graph = trace.calls + 1;
-  if (cudnn.log_mask != 0) cudnn.set_log(cudnn.log_mask, nullptr, nullptr);
+  this_process().log.add_users(cudnn, 1);
   const cudnnStatus_t status = real();
-  if (cudnn.log_mask != 0) cudnn.set_log(0, nullptr, nullptr);
+  this_process().log.add_users(cudnn, -1);
   return status;
 };
 

@@ -60,27 +60,19 @@ ThreadState& this_thread() {
 
 const Cudnn* ProcessState::cudnn_in(const char* file) {
   // The loader has a lock of its own, so it is called before ours is taken.
-  Cudnn found{file, dlopen(file, RTLD_LAZY | RTLD_NOLOAD)};
+  const Cudnn found{dlopen(file, RTLD_LAZY | RTLD_NOLOAD)};
   const size_t version = found.version();
   if (!found.get_stream || version < kOldestWatched) return nullptr;
-  void* log_context = nullptr;
-  cudnnCallback_t log_callback = nullptr;
-  found.get_log(&found.log_mask, &log_context, &log_callback);
-  const Cudnn* added = nullptr;
-  {
-    const std::lock_guard lock(mutex);
-    for (const Cudnn& cudnn : cudnns) {
-      if (cudnn.handle == found.handle) return &cudnn;
-    }
-    if (trace == nullptr && !detached) trace = register_process(*this, found.path, version);
-    detached = detached || trace == nullptr;
-    if (detached) return nullptr;
-    if (trace->keep_log || log_callback != nullptr) found.log_mask = 0;
-    added = &cudnns.emplace_back(std::move(found));
+  std::unique_lock lock(mutex);
+  if (trace == nullptr && !detached) trace = register_process(*this, file, version);
+  if (trace == nullptr) {
+    detached = true;
+    return nullptr;
   }
-  // The log is for programs that the watcher cannot reach. cuDNN goes on logging errors.
-  if (added->log_mask != 0) added->set_log(0, nullptr, nullptr);
-  return added;
+  const Cudnn& cudnn = cudnns.try_emplace(found.handle, found).first->second;
+  lock.unlock();
+  if (!trace->keep_log) log.turn_off(cudnn);
+  return &cudnn;
 }
 
 const Driver* ProcessState::driver() {

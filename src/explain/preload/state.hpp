@@ -11,7 +11,7 @@
 
 #include "explain/preload/channel.hpp"
 #include "explain/preload/gpu.hpp"
-#include "explain/preload/libraries.hpp"
+#include "explain/preload/log_switch.hpp"
 
 namespace dnnrepro::watcher {
 
@@ -31,14 +31,15 @@ struct CachedPolicy {
 
 // It is never destroyed, since a program may call cuDNN until its last moment. A forked child starts afresh.
 struct ProcessState {
-  std::mutex mutex;  // for the containers; never held while waiting for the GPU
-  std::list<Cudnn> cudnns;
+  std::mutex mutex;                     // for the containers; never held while waiting for the GPU
+  std::map<const void*, Cudnn> cudnns;  // by dlopen's handle
   std::list<Gpu> gpus;
   std::unordered_map<const void*, VariantPack> packs;
   std::unordered_map<const void*, uint64_t> plans;  // numbered, since a new plan may get an old one's address
   uint64_t plans_seen = 0;
   std::unordered_map<uint64_t, std::shared_ptr<CachedPolicy>> policies;  // by a hash of the description
   uint64_t newest_policy = 0;
+  LogSwitch log;
 
   Channel keepalive;  // stays open, so that dnnrepro can tell when the process has ended
   std::array<char, 64> trace_path{};

@@ -11,7 +11,6 @@
 #include "explain/preload/state.hpp"
 
 namespace dnnrepro::watcher {
-namespace {
 
 constexpr size_t kMaxKnown = 1 << 16;  // bounds the memory of a program that keeps making new code
 
@@ -113,7 +112,8 @@ class SourceFinder {
     std::unique_lock lock(mutex_);
     if (const auto known = numbers_.find(lines); known != numbers_.end()) return known->second;
     if (numbers_.size() >= kMaxKnown) return 0;
-    const uint32_t number = numbers_[lines] = ++this_process().sources;
+    const auto number = static_cast<uint32_t>(numbers_.size() + 1);
+    numbers_[lines] = number;
     lock.unlock();
     std::string text;
     for (const auto& [code, line] : {lines.first, lines.second}) {
@@ -129,8 +129,6 @@ class SourceFinder {
   std::map<std::pair<Line, Line>, uint32_t> numbers_;
 };
 
-}  // namespace
-
 bool tolerates_python_lock(std::string_view caller_file) {
   // These release the lock round each operation, and take it again for callbacks.
   return std::ranges::any_of(
@@ -138,9 +136,6 @@ bool tolerates_python_lock(std::string_view caller_file) {
       [&](const char* part) { return caller_file.find(part) != std::string_view::npos; });
 }
 
-uint32_t python_source(bool always) {
-  static SourceFinder& finder = *new SourceFinder;
-  return finder.find(always);
-}
+uint32_t python_source(bool always) { return get_or_create(this_process().source_finder).find(always); }
 
 }  // namespace dnnrepro::watcher

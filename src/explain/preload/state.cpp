@@ -42,12 +42,7 @@ TraceBuffer* register_process(ProcessState& process, const std::string& library,
 
 }  // namespace
 
-ProcessState& this_process() {
-  ProcessState* state = process_state;
-  if (state != nullptr) return *state;
-  auto made = std::make_unique<ProcessState>();
-  return process_state.compare_exchange_strong(state, made.get()) ? *made.release() : *state;
-}
+ProcessState& this_process() { return get_or_create(process_state); }
 
 ThreadState& this_thread() {
   if (thread_state == nullptr) {
@@ -76,10 +71,9 @@ const Cudnn* ProcessState::cudnn_in(const char* file) {
 }
 
 const Driver* ProcessState::driver() {
-  if (loaded_driver.load() == nullptr) {
-    if (void* handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) loaded_driver = new Driver{handle};
-  }
-  return loaded_driver;
+  if (const Driver* known = loaded_driver) return known;
+  void* handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  return handle != nullptr ? &get_or_create(loaded_driver, Driver{handle}) : nullptr;
 }
 
 }  // namespace dnnrepro::watcher

@@ -15,6 +15,8 @@
 
 namespace dnnrepro::watcher {
 
+class SourceFinder;
+
 // cuDNN cannot be asked what a variant pack holds, so that is noted as it is set.
 struct VariantPack {
   std::vector<int64_t> ids;
@@ -29,7 +31,8 @@ struct CachedPolicy {
   std::atomic<uint64_t> calls{};
 };
 
-// It is never destroyed, since a program may call cuDNN until its last moment. A forked child starts afresh.
+// It is never destroyed, since a program may call cuDNN until its last moment. A forked child is a new
+// process to dnnrepro and gets a new one, so all that changes belongs here, and not in a static variable.
 struct ProcessState {
   std::mutex mutex;                     // for the containers; never held while waiting for the GPU
   std::map<const void*, Cudnn> cudnns;  // by dlopen's handle
@@ -45,9 +48,9 @@ struct ProcessState {
   std::array<char, 64> trace_path{};
   TraceBuffer* trace = nullptr;
   std::atomic<bool> detached{};  // dnnrepro is gone, and the program goes on alone
-  std::atomic<const Driver*> loaded_driver{};
+  std::atomic<Driver*> loaded_driver{};
   std::atomic<uint32_t> threads{};
-  std::atomic<uint32_t> sources{};
+  std::atomic<SourceFinder*> source_finder{};
 
   // Null if it is not to be watched. The first one opens the keepalive.
   const Cudnn* cudnn_in(const char* file);
@@ -66,6 +69,15 @@ struct ThreadState {
   std::string latest_rnn;    // the description of the call that set it up
   std::string unread_error;  // cuDNN gives a message once, and the watcher has taken it
 };
+
+// Takes no lock, since a forked child would inherit one that another thread held.
+template <class T, class... Arguments>
+T& get_or_create(std::atomic<T*>& slot, Arguments... arguments) {
+  T* existing = slot;
+  if (existing != nullptr) return *existing;
+  auto made = std::make_unique<T>(arguments...);
+  return slot.compare_exchange_strong(existing, made.get()) ? *made.release() : *existing;
+}
 
 ProcessState& this_process();
 ThreadState& this_thread();

@@ -167,8 +167,7 @@ TEST_F(Healthy, CudnnEightIsLeftToItsLog) {
   EXPECT_EQ(answer_["calls"]["seen"], 0);
 }
 
-TEST_F(Healthy, APythonCallerIsNamedByItsLine) {
-  const std::string script = folder_.write("train.py", R"(import ctypes as c
+const std::string kPythonSetUp = R"(import ctypes as c, os
 cuda, cudnn = c.CDLL("libcuda.so.1"), c.CDLL("libcudnn.so.9")
 handle, shape, x, y = (c.c_void_p() for _ in range(4))
 cuda.cuDevicePrimaryCtxRetain(c.byref(handle), 0), cudnn.cudnnCreate(c.byref(handle))
@@ -176,16 +175,35 @@ cuda.cuMemAlloc_v2(c.byref(x), c.c_size_t(16)), cuda.cuMemAlloc_v2(c.byref(y), c
 cudnn.cudnnCreateTensorDescriptor(c.byref(shape)), cudnn.cudnnSetTensor4dDescriptor(shape, 0, 0, 1, 4, 1, 1)
 one, zero = c.byref(c.c_float(1)), c.byref(c.c_float(0))
 c.memset(x, 0, 16)
-cudnn.cudnnSoftmaxForward(handle, 1, 1, one, shape, x, zero, shape, y)
+)";
+
+bool has_python() {
+  return run_process({"sh", "-c", "python3 -c 'import ctypes, sys; sys.exit(sys.version_info < (3, 9))'"})
+             .status == 0;
+}
+
+TEST_F(Healthy, AForkedChildIsNamedByALineThatItsParentRanToo) {
+  if (!has_python()) GTEST_SKIP() << "no Python";
+  const std::string script = folder_.write("train.py", kPythonSetUp + R"(for step in range(2):
+    cudnn.cudnnSoftmaxForward(handle, 1, 1, one, shape, x, zero, shape, y)
+    if step == 1: os._exit(0)
+    if os.fork() != 0: os.wait(), os._exit(0)
+    c.memset(x, 255, 16)
+)");
+  EXPECT_EQ(blame({"python3", script}), "caller nonfinite-input") << run_.out << run_.err;
+  EXPECT_EQ(answer_["call"]["source"], script + ":10");
+}
+
+TEST_F(Healthy, APythonCallerIsNamedByItsLine) {
+  if (!has_python()) GTEST_SKIP() << "no Python";
+  const std::string script = folder_.write(
+      "train.py", kPythonSetUp + R"(cudnn.cudnnSoftmaxForward(handle, 1, 1, one, shape, x, zero, shape, y)
 cudnn.cudnnSoftmaxForward(handle, 1, 1, one, shape, x, zero, shape, y)
 c.memset(x, 255, 16)
 dx = c.c_void_p()
 cuda.cuMemAlloc_v2(c.byref(dx), c.c_size_t(16))
 cudnn.cudnnSoftmaxBackward(handle, 1, 1, one, shape, y, shape, x, zero, shape, dx)
 )");
-  if (run_process({"sh", "-c", "python3 -c 'import ctypes, sys; sys.exit(sys.version_info < (3, 9))'"})
-          .status != 0)
-    GTEST_SKIP() << "no Python";
   EXPECT_EQ(blame({"python3", script}), "caller nonfinite-input") << run_.out << run_.err;
   EXPECT_EQ(answer_["call"]["pass"], "backward");
   EXPECT_EQ(answer_["call"]["source"], script + ":10") << "that of its forward call";

@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Ending::of(true, false, text.substr(0, 500));
   Call call = parse_description(text);
   keep_only_the_graph(call);
-  watcher::Pointers pointers{.count = watcher::kMaxPointers};
+  const watcher::Pointers pointers{std::vector<uint64_t>(64)};
   const ReadMemory memory = [](const Argument::Pointer&, int64_t bytes) {
     std::string ones(std::min<int64_t>(bytes, 1 << 16), '\0');
     for (size_t i = 0; i < ones.size(); i += 4) ones[i] = 1;

@@ -33,8 +33,12 @@ watcher::Policy basic_policy(const CallKind& kind) {
   if (live->varies) policy.ask_after = 1;
   size_t count = 0;
   for (const auto& [address, value] : kind.values) {
-    if (!live->varies && value.first.memory != Argument::Pointer::Memory::gpu && count < policy.values.size())
+    if (live->varies || value.first.memory == Argument::Pointer::Memory::gpu) continue;
+    if (count < policy.values.size()) {
       policy.values[count++] = {address, value.second.size()};
+    } else {
+      policy.ask_after = 1;  // the watcher cannot tell whether this one has changed
+    }
   }
   return policy;
 }
@@ -158,7 +162,7 @@ std::shared_ptr<Snapshot> WatchedProcess::snapshot_to_take(KnownKind& known, con
   auto snapshot = std::make_shared<Snapshot>(Snapshot{known.kind, report.ordinal});
   if (!kind.live()->carried.empty()) {
     std::vector<uint64_t> links;
-    for (const uint64_t link : policy.links) links.push_back(report.pointers.real(link));
+    for (const uint64_t link : policy.links) links.push_back(kind.pointers.real(link));
     const auto earlier = std::ranges::find(
         carried_, linked_call(kind, report.ordinal, links, false).value_or(0), &Snapshot::ordinal);
     const auto is_there = [&](const std::string& name) { return (*earlier)->tensors.contains(name); };

@@ -73,7 +73,7 @@ void place_tensors(CallKind& kind) {
   for (const TensorSpec& spec : tensors_of(*kind.c)) {
     const auto place = live.places.find(spec.name);
     if (place == live.places.end() || spec.bytes() == 0 ||
-        watcher::pointer_number(place->second.address) >= kind.pointers.count)
+        watcher::pointer_number(place->second.address) >= kind.pointers.addresses.size())
       continue;
     const bool from_forward =
         kind.backward && kind.read.call->part == "backward" && !spec.name.starts_with('d');

@@ -44,10 +44,10 @@ void Conversation::serve() {
   try {
     Report report;
     for (std::string text;;) {
-      receive(report, text);
+      receive(report, pointers_, text);
       if (report.kind == Report::Kind::hello) {
         send(take_hello(report, text));
-      } else if (process_ == nullptr || report.pointers.count > watcher::kMaxPointers) {
+      } else if (process_ == nullptr) {
         return;
       } else if (report.kind == Report::Kind::source) {
         process_->name_source(report.number, text);
@@ -64,8 +64,12 @@ void Conversation::serve() {
   }
 }
 
-void Conversation::receive(Report& report, std::string& text) const {
-  if (!watcher::receive_all(socket_, &report, sizeof report) || report.text_bytes > kMaxReportBytes)
+void Conversation::receive(Report& report, watcher::Pointers& pointers, std::string& text) const {
+  if (!watcher::receive_all(socket_, &report, sizeof report) || report.text_bytes > kMaxReportBytes ||
+      report.pointer_count > kMaxReportBytes / sizeof(uint64_t))
+    throw HungUp{};
+  pointers.addresses.resize(report.pointer_count);
+  if (!watcher::receive_all(socket_, pointers.addresses.data(), report.pointer_count * sizeof(uint64_t)))
     throw HungUp{};
   text = std::string(report.text_bytes, '\0');
   if (!watcher::receive_all(socket_, text.data(), text.size())) throw HungUp{};
@@ -79,7 +83,8 @@ std::optional<std::string> Conversation::ask(const Command& command) const {
   send(command);
   Report answer;
   std::string text;
-  receive(answer, text);
+  watcher::Pointers none;
+  receive(answer, none, text);
   return answer.gpu_error == 0 ? std::optional(std::move(text)) : std::nullopt;
 }
 
@@ -146,10 +151,10 @@ void Conversation::add_details(Call& call) const {
   std::ranges::move(details->arguments.fields, std::back_inserter(call.arguments.fields));
 }
 
-std::shared_ptr<const CallKind> Conversation::read_call(Call call, const Report& report) const {
-  CallKind kind =
-      read_kind(std::move(call), report.pointers,
-                [&](const Argument::Pointer& from, int64_t bytes) { return read_value(from, bytes); });
+std::shared_ptr<const CallKind> Conversation::read_call(Call call) const {
+  CallKind kind = read_kind(std::move(call), pointers_, [&](const Argument::Pointer& from, int64_t bytes) {
+    return read_value(from, bytes);
+  });
   kind.cudnn = Version::of_cudnn(process_->cudnn());
   return std::make_shared<const CallKind>(std::move(kind));
 }
@@ -157,7 +162,7 @@ std::shared_ptr<const CallKind> Conversation::read_call(Call call, const Report&
 Command Conversation::take_call(const Report& report, const std::string& text) {
   Call call = parse_description(text);
   add_details(call);
-  WatchedProcess::Decision decision = process_->decide(read_call(std::move(call), report), report);
+  WatchedProcess::Decision decision = process_->decide(read_call(std::move(call)), report);
   shared_.look_at_libraries(process_id_, 0.25);
   snapshot_ = std::move(decision.snapshot);
   if (snapshot_ == nullptr) return {.policy = decision.policy};
@@ -206,9 +211,8 @@ void Conversation::take_refusal(const Report& report, const std::string& whole_t
   Call call = parse_description(text.substr(0, end));
   if (end + 1 < text.size())
     call.earlier = {std::make_shared<const Call>(parse_description(text.substr(end + 1)))};
-  report_failure(
-      report,
-      {.kind = Incident::Kind::failed, .subject = read_call(std::move(call), report), .failure = failure});
+  report_failure(report,
+                 {.kind = Incident::Kind::failed, .subject = read_call(std::move(call)), .failure = failure});
 }
 
 // The process is waiting for our answer, so it still holds its share of the memory.

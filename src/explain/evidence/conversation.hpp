@@ -26,7 +26,7 @@ class Conversation {
  private:
   struct HungUp {};
 
-  void receive(watcher::Report& report, std::string& text) const;
+  void receive(watcher::Report& report, watcher::Pointers& pointers, std::string& text) const;
   void send(const watcher::Command& command) const;
   // Nothing if the watcher could not do it.
   std::optional<std::string> ask(const watcher::Command& command) const;
@@ -39,7 +39,7 @@ class Conversation {
   void take_outcome(const watcher::Report& report, const std::string& text);
   void take_refusal(const watcher::Report& report, const std::string& text);
   void add_details(Call& call) const;
-  std::shared_ptr<const CallKind> read_call(Call call, const watcher::Report& report) const;
+  std::shared_ptr<const CallKind> read_call(Call call) const;
   void report_failure(const watcher::Report& report, Incident incident);
 
   SharedState& shared_;
@@ -47,6 +47,7 @@ class Conversation {
   int process_id_;
   std::shared_ptr<WatchedProcess> process_;
   OnHello on_hello_;
+  watcher::Pointers pointers_;          // of the call under way
   std::shared_ptr<Snapshot> snapshot_;  // of the call under way
   std::optional<Stopwatch> since_asking_for_holders_;
   Strings memory_holders_;

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <span>
 #include <string_view>
 
 #include "explain/preload/protocol.hpp"
@@ -16,7 +17,7 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
-  bool send(Report report, std::string_view text = {});
+  bool send(Report report, std::string_view text = {}, std::span<const uint64_t> addresses = {});
   bool receive(Command& command) const { return receive_all(socket_, &command, sizeof command); }
 
  private:

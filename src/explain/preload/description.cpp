@@ -36,6 +36,7 @@ const char* location_label(const Driver* driver, const void* pointer) {
 Description::Description(const Cudnn& cudnn, const Driver* driver, std::string_view function)
     : cudnn_(cudnn), driver_(driver) {
   text_.reserve(4096);
+  pointers_.addresses.reserve(32);
   text_.append(function).push_back('\n');
 }
 
@@ -97,7 +98,7 @@ void Description::add_pointer(std::string_view name, const void* pointer) {
   if (name == "variantPack") return add_variant_pack(pointer);
   if (name.ends_with("eightSpace")) weights_ = pointer;
   if (pointer != nullptr && (name.starts_with("alpha") || name.starts_with("beta"))) {
-    scalings_[scaling_count_++] = {name, pointer};
+    scalings_.emplace_back(name, pointer);
   } else {
     add_address(name, pointer);
   }
@@ -105,16 +106,15 @@ void Description::add_pointer(std::string_view name, const void* pointer) {
 
 void Description::add_address(std::string_view name, const void* pointer) {
   if (pointer == nullptr) return begin(name, "type=; val=NULL_PTR;\n");
-  if (pointers_.count == kMaxPointers) return;
   const auto address = reinterpret_cast<uint64_t>(pointer);
   begin(name, location_label(driver_, pointer));
-  append_number(text_, static_cast<int64_t>(symbolic_address(pointers_.count, address)), 16);
+  append_number(text_, static_cast<int64_t>(symbolic_address(pointers_.addresses.size(), address)), 16);
   text_ += ";\n";
-  pointers_.addresses[pointers_.count++] = address;
+  pointers_.addresses.push_back(address);
 }
 
 void Description::finish() {
-  for (const auto& [name, number] : std::span(scalings_).first(std::exchange(scaling_count_, 0)))
+  for (const auto& [name, number] : std::exchange(scalings_, {}))
     add(name,
         has_doubles_ ? *static_cast<const double*>(number) : double{*static_cast<const float*>(number)});
 }
@@ -124,7 +124,7 @@ uint64_t Description::hash() const {
   constexpr uint64_t kMultiplier = 0x100000001b3;  // FNV's prime
   uint64_t hash = std::hash<std::string>()(text_);
   const auto* first = pointers_.addresses.data();
-  for (size_t i = 0; i < pointers_.count; ++i)
+  for (size_t i = 0; i < pointers_.addresses.size(); ++i)
     hash = hash * kMultiplier + (std::find(first, first + i, first[i]) - first);
   return hash;
 }

@@ -79,9 +79,7 @@ class Description {
   Pointers pointers_;
   cudnnHandle_t handle_ = nullptr;
   bool has_doubles_ = false;
-  std::array<std::pair<std::string_view, const void*>, 4>
-      scalings_{};  // their type follows from the tensors'
-  size_t scaling_count_ = 0;
+  std::vector<std::pair<std::string_view, const void*>> scalings_;  // alpha and beta, until finish()
   const void* plan_ = nullptr;
   cudnnRNNDescriptor_t rnn_ = nullptr;
   size_t weight_bytes_ = 0;

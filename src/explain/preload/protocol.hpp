@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "explain/preload/scan.hpp"
 
@@ -20,7 +21,6 @@ inline constexpr const char* kChecksVariable = "DNNREPRO_WATCH_CHECKS";  // set 
 
 inline constexpr char kRecordSeparator = '\f';  // between two descriptions in one text
 
-inline constexpr size_t kMaxPointers = 48;
 inline constexpr size_t kMaxLinks = 3;
 inline constexpr size_t kMaxValues = 16;
 inline constexpr size_t kRingEntries = 32768;  // CUDA queues about 1,000 kernels in a stream
@@ -36,13 +36,13 @@ inline uint64_t symbolic_address(size_t pointer, uint64_t real) {
 inline size_t pointer_number(uint64_t symbolic) { return (symbolic >> kPointerShift) - 1; }
 
 struct Pointers {
-  std::array<uint64_t, kMaxPointers> addresses{};
-  size_t count = 0;
+  std::vector<uint64_t> addresses{};
 
   uint64_t real(uint64_t symbolic) const {
     const size_t pointer = pointer_number(symbolic);
-    return pointer < count ? addresses[pointer] + (symbolic - symbolic_address(pointer, addresses[pointer]))
-                           : 0;
+    return pointer < addresses.size()
+               ? addresses[pointer] + (symbolic - symbolic_address(pointer, addresses[pointer]))
+               : 0;
   }
 };
 
@@ -97,7 +97,7 @@ struct TraceBuffer {
   Entry& entry(uint64_t ordinal) { return entries[ordinal % kRingEntries]; }
 };
 
-// From the watcher. `text_bytes` of text follow it.
+// From the watcher. The call's real addresses follow it, and then `text_bytes` of text.
 struct Report {
   enum class Kind : uint32_t {
     hello,    // `number` is cuDNN's version. text: its path, then CUDA_VISIBLE_DEVICES on a second line if it
@@ -117,7 +117,7 @@ struct Report {
   int gpu_error = 0;  // CUDA's number; in an answer, anything but 0 means that the command failed
   int64_t free_bytes = -1;
   int64_t total_bytes = 0;
-  Pointers pointers{};
+  uint64_t pointer_count = 0;
   uint64_t text_bytes = 0;
 };
 

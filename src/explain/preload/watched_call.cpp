@@ -33,7 +33,7 @@ bool read_memory(const Gpu* gpu, CUstream stream, const Command& command, uint64
 bool report_and_wait(const Report& report, std::string_view text, const Description& description,
                      const Gpu* gpu, CUstream stream, Command& command) {
   Channel& channel = this_thread().channel;
-  bool alive = channel.send(report, text);
+  bool alive = channel.send(report, text, description.pointers().addresses);
   while (alive && (alive = channel.receive(command)) && command.kind != Command::Kind::proceed) {
     const bool describes = command.kind == Command::Kind::describe;
     const bool done =
@@ -90,11 +90,7 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
   Gpu::fatal(known);
 
   TraceBuffer& trace = *this_process().trace;
-  report_ = {.kind = Report::Kind::call,
-             .thread = this_thread().number,
-
-             .pointers = description.pointers()};
-  report_.ordinal = ++trace.calls;
+  report_ = {.kind = Report::Kind::call, .ordinal = ++trace.calls, .thread = this_thread().number};
   cached_ = find_policy();
   if (cached_ == nullptr) return;
   const Policy& policy = cached_->policy;
@@ -105,7 +101,7 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
   entry.thread = report_.thread;
   entry.source = report_.source;
   entry.policy = report_.number = policy.id;
-  for (size_t i = 0; i < kMaxLinks; ++i) entry.links[i] = report_.pointers.real(policy.links[i]);
+  for (size_t i = 0; i < kMaxLinks; ++i) entry.links[i] = description.pointers().real(policy.links[i]);
   entry.progress = {};
   entry.ordinal = report_.ordinal;
   marked_ = gpu_ != nullptr && gpu_->can_scan() && gpu_->mark_begun(stream_, entry);
@@ -114,7 +110,8 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
 void WatchedCall::finish(cudnnStatus_t status) {
   if (entry_ == nullptr) return;
   const bool failed = status != CUDNN_STATUS_SUCCESS;
-  const bool scanning = marked_ && !failed && gpu_->scan(stream_, *entry_, cached_->policy, report_.pointers);
+  const bool scanning =
+      marked_ && !failed && gpu_->scan(stream_, *entry_, cached_->policy, description_.pointers());
   if (failed || reports_outcome_) {
     const std::string text = status_text(cudnn_, status);
     report_.kind = Report::Kind::outcome;
@@ -168,7 +165,7 @@ bool WatchedCall::must_ask(CachedPolicy& cached, bool follows_another) const {
 uint64_t WatchedCall::hash_of_values(const Policy& policy) const {
   uint64_t hash = 0;
   for (const Policy::Value& value : policy.values) {
-    const auto* bytes = std::bit_cast<const char*>(report_.pointers.real(value.address));
+    const auto* bytes = std::bit_cast<const char*>(description_.pointers().real(value.address));
     if (bytes != nullptr) hash = hash * 31 + std::hash<std::string_view>()({bytes, value.bytes});
   }
   return hash;
@@ -180,10 +177,7 @@ Refusal::Refusal(const Cudnn& cudnn, std::string_view function, cudnnStatus_t st
 void Refusal::report(std::string_view earlier) {
   const Gpu* gpu = Gpu::current();
   name_gpu(description, gpu);
-  Report report{.kind = Report::Kind::refusal,
-                .thread = this_thread().number,
-                .source = python_source(true),
-                .pointers = description.pointers()};
+  Report report{.kind = Report::Kind::refusal, .thread = this_thread().number, .source = python_source(true)};
   if (gpu != nullptr) {
     const OutsideCapture outside(gpu->driver());
     size_t bytes = 0;

@@ -52,6 +52,20 @@ TEST_F(Healthy, EveryOpIsCheckedOnItsOwnTensors) {
   }
 }
 
+TEST_F(Healthy, AGraphWithManyTensorsIsCheckedWhole) {
+  std::string tensors = "sum0: [1, 2, 4]";
+  Strings nodes;
+  for (int i = 1; i <= 70; ++i) {
+    tensors += fmt::format(", x{}: [1, 2, 4]", i);
+    nodes.push_back(fmt::format("{{op: add, a: sum{}, b: x{}, out: sum{}}}", i - 1, i, i));
+  }
+  const Strings program =
+      runner({fmt::format("{{op: graph, tensors: {{{}}}, nodes: [{}]}}", tensors, join(nodes, ", "))});
+  EXPECT_EQ(blame(program), "none") << run_.out << run_.err;
+  EXPECT_EQ(answer_["calls"]["checked"], 1) << run_.out;
+  EXPECT_EQ(answer_["calls"]["unchecked"], 0);
+}
+
 TEST_F(Healthy, ALossScalersOverflows) {
   EXPECT_EQ(blame("half dy inf steps 3 dy 60000 scale 8 steps 3 reset steps 40"), "none") << run_.out;
   EXPECT_THAT(run_.out, HasSubstr("not finite in 6 backward passes"));

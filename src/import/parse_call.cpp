@@ -75,15 +75,6 @@ Argument::Content parse_value(std::string_view text, std::string_view type) {
   return Argument::Enumerator{std::string(text.substr(0, text.find(' ')))};  // without its number
 }
 
-// These are the watcher's words. cuDNN's "dev" and "host" only say where a pointer should be.
-Argument::Pointer::Memory memory_named(std::string_view label) {
-  using Memory = Argument::Pointer::Memory;
-  return label == "location=gpu"        ? Memory::gpu
-         : label == "location=pinned"   ? Memory::pinned
-         : label == "location=pageable" ? Memory::pageable
-                                        : Memory::unknown;
-}
-
 // `text` is "type=int; val=3;", "location=dev; addr=0x10;" or "type=cudnnTensorDescriptor_t:".
 void parse_line(std::string_view text, Argument& argument) {
   size_t end = 0;
@@ -94,8 +85,6 @@ void parse_line(std::string_view text, Argument& argument) {
     argument.value = parse_value(rest.substr(6), argument.type);
   } else if (const size_t equals = rest.find('='); equals != std::string_view::npos) {
     argument.value = parse_value(rest.substr(equals + 1), argument.type);
-    if (auto* pointer = std::get_if<Argument::Pointer>(&argument.value))
-      pointer->memory = memory_named(text.substr(0, end));
   } else if (has_text(text, "=NULL_PTR")) {
     argument.value = Argument::Null{};
   } else if (rest.starts_with(':')) {
@@ -111,36 +100,6 @@ Ints filter_strides(const Ints& shape, bool channels_last) {
   } catch (const InputError&) {
     return {};
   }
-}
-
-// Tensor, filter and graph tensor descriptors are logged as fields, each in its own way.
-void recognise_tensor(Argument& descriptor) {
-  Ints* shape = nullptr;
-  Ints* strides = nullptr;
-  std::string* dtype = nullptr;
-  const Argument::Enumerator* format = nullptr;
-  for (Argument& field : descriptor.fields) {
-    if (auto* list = std::get_if<Argument::List>(&field.value); list != nullptr && !list->cut_short) {
-      if (field.name == "dimA") shape = &list->values;
-      if (field.name == "strideA") strides = &list->values;
-    } else if (auto* word = std::get_if<Argument::Enumerator>(&field.value)) {
-      if (field.name == "dataType" || field.name == "type") dtype = &word->name;
-      if (field.name == "format") format = word;
-    }
-  }
-  if (dtype == nullptr || shape == nullptr || shape->empty()) return;
-  Ints implied;
-  if (format != nullptr && shape->size() > 2) {
-    implied = filter_strides(*shape, format->name == "CUDNN_TENSOR_NHWC");
-    strides = &implied;
-  }
-  if (strides == nullptr) return;
-  descriptor.value = Argument::TensorDescriptor{std::move(*dtype), std::move(*shape), std::move(*strides)};
-  std::erase_if(descriptor.fields, [](const Argument& field) {
-    static constexpr std::string_view kAbsorbed[] = {"dataType", "type",    "nbDims",
-                                                     "dimA",     "strideA", "format"};
-    return contains(kAbsorbed, field.name);
-  });
 }
 
 // A record's lines are "name: ...", and a descriptor's fields are indented below it.
@@ -173,6 +132,35 @@ class FieldParser {
 };
 
 }  // namespace
+
+void recognise_tensor(Argument& descriptor) {
+  Ints* shape = nullptr;
+  Ints* strides = nullptr;
+  std::string* dtype = nullptr;
+  const Argument::Enumerator* format = nullptr;
+  for (Argument& field : descriptor.fields) {
+    if (auto* list = std::get_if<Argument::List>(&field.value); list != nullptr && !list->cut_short) {
+      if (field.name == "dimA") shape = &list->values;
+      if (field.name == "strideA") strides = &list->values;
+    } else if (auto* word = std::get_if<Argument::Enumerator>(&field.value)) {
+      if (field.name == "dataType" || field.name == "type") dtype = &word->name;
+      if (field.name == "format") format = word;
+    }
+  }
+  if (dtype == nullptr || shape == nullptr || shape->empty()) return;
+  Ints implied;
+  if (format != nullptr && shape->size() > 2) {
+    implied = filter_strides(*shape, format->name == "CUDNN_TENSOR_NHWC");
+    strides = &implied;
+  }
+  if (strides == nullptr) return;
+  descriptor.value = Argument::TensorDescriptor{std::move(*dtype), std::move(*shape), std::move(*strides)};
+  std::erase_if(descriptor.fields, [](const Argument& field) {
+    static constexpr std::string_view kAbsorbed[] = {"dataType", "type",    "nbDims",
+                                                     "dimA",     "strideA", "format"};
+    return contains(kAbsorbed, field.name);
+  });
+}
 
 Call parse_call(const LogRecord& record) {
   Call call{.function = record.function,

@@ -1,14 +1,16 @@
 #include <cstdlib>
 
 #include "explain/evidence/call_kind.hpp"
+#include "explain/evidence/decode.hpp"
 #include "explain/evidence/ending.hpp"
 
-// Any text reads as a call with no error, whatever the program's memory holds, and as a program's last words.
+// Any bytes decode to a call that reads with no error, whatever the program's memory holds. They also serve
+// as a program's error output.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace dnnrepro;
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   Ending::of(true, false, text.substr(0, 500));
-  Call call = parse_description(text);
+  Call call = call_in(decode_fields(text));
   keep_only_the_graph(call);
   const watcher::Pointers pointers{std::vector<uint64_t>(64)};
   const ReadMemory memory = [](const Argument::Pointer&, int64_t bytes) {

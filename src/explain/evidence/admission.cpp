@@ -72,7 +72,7 @@ std::string obstacle_to_checking(const CallKind& kind) {
 
 }  // namespace
 
-void WatchedProcess::name_source(uint32_t number, std::string lines) {
+void WatchedProcess::name_source(uint32_t number, Strings lines) {
   const std::lock_guard lock(mutex_);
   sources_[number] = std::move(lines);
 }

@@ -1,10 +1,7 @@
 #include "explain/evidence/call_kind.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "explain/evidence/regions.hpp"
 #include "import/case_folder.hpp"
-#include "import/parse_call.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {
@@ -130,24 +127,6 @@ int64_t CallKind::tensor_bytes() const {
   int64_t bytes = 0;
   for (const PlacedTensor& tensor : tensors) bytes += tensor.spec.bytes();
   return bytes;
-}
-
-Call parse_description(std::string_view text) {
-  const size_t end = std::min(text.find('\n'), text.size());
-  return parse_call({.function = printable(text.substr(0, end)), .body = std::string(text.substr(end))});
-}
-
-void keep_only_the_graph(Call& details) {
-  using Parsed = nlohmann::json;
-  for (Argument& field : details.arguments.fields) {
-    if (field.name != "planJson" || !field.holds<std::string>()) continue;
-    const auto wanted = [](int depth, Parsed::parse_event_t event, const Parsed& key) {
-      return depth != 1 || event != Parsed::parse_event_t::key || key == "operationGraph" ||
-             key == "engine" || key == "cudnnVersion";
-    };
-    const Parsed plan = Parsed::parse(field.text(), wanted, false);
-    field.value = plan.is_object() ? plan.dump() : "";
-  }
 }
 
 CallKind read_kind(Call call, const watcher::Pointers& pointers, const ReadMemory& memory) {

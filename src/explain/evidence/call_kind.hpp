@@ -58,11 +58,6 @@ struct CallKind {
   int64_t tensor_bytes() const;
 };
 
-// From the watcher's text: the function, then its arguments.
-Call parse_description(std::string_view text);
-// Drops a plan's compiled kernels, which are nearly all of its text.
-void keep_only_the_graph(Call& details);
-
 CallKind read_kind(Call call, const watcher::Pointers& pointers, const ReadMemory& memory);
 
 }  // namespace dnnrepro

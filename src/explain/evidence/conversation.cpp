@@ -2,6 +2,7 @@
 
 #include "base/host.hpp"
 #include "doctor/machine/nvidia_smi.hpp"
+#include "explain/evidence/decode.hpp"
 #include "import/parse_call.hpp"
 #include "model/case/status.hpp"
 #include "ops/op.hpp"
@@ -20,17 +21,10 @@ int64_t mapped_bytes(const TensorSpec& spec) {
   return (spec.bytes() + kMappingBoundary - 1) / kMappingBoundary * kMappingBoundary;
 }
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
-}
-
-// From the first two lines of a report.
-std::optional<LoggedFailure> take_failure(std::string_view& text) {
-  const std::string status = replace_all(printable(take_line(text)), kStatusPrefix, "");
-  const std::string message = printable(trim(take_line(text).substr(0, 300)));
-  return status == "SUCCESS" ? std::nullopt : std::optional(LoggedFailure{"", status, message});
+std::optional<LoggedFailure> failure_in(const Argument& body) {
+  if (body.find("status") == nullptr) return {};
+  return LoggedFailure{"", replace_all(printable(body["status"].enumerator()), kStatusPrefix, ""),
+                       printable(trim(body["message"].text().substr(0, 300)))};
 }
 
 bool holds_only_zeros(const Tensor& tensor) {
@@ -42,50 +36,59 @@ bool holds_only_zeros(const Tensor& tensor) {
 
 void Conversation::serve() {
   try {
-    Report report;
-    for (std::string text;;) {
-      receive(report, pointers_, text);
+    while (true) {
+      const Message report = receive();
       if (report.kind == Report::Kind::hello) {
-        send(take_hello(report, text));
+        send(take_hello(report));
       } else if (process_ == nullptr) {
         return;
       } else if (report.kind == Report::Kind::source) {
-        process_->name_source(report.number, text);
+        Strings lines;
+        for (const Argument& line : report.body.fields) lines.push_back(line.text());
+        process_->name_source(report.number, std::move(lines));
       } else if (report.kind == Report::Kind::call) {
-        send(take_call(report, text));
+        send(take_call(report));
+      } else if (report.kind == Report::Kind::outcome) {
+        take_outcome(report);
+        send({});
       } else {
-        report.kind == Report::Kind::outcome ? take_outcome(report, text) : take_refusal(report, text);
+        report_failure(report, {.kind = Incident::Kind::failed,
+                                .subject = read_call(call_in(report.body), report),
+                                .failure = failure_in(report.body)});
         send({});
       }
     }
   } catch (const HungUp&) {  // NOLINT(bugprone-empty-catch): that is how every conversation ends
+  } catch (const IncompleteCall&) {
+    fmt::print(stderr, "dnnrepro: process {} goes on unwatched: it sent a damaged report\n", process_id_);
   } catch (const std::exception& error) {
     fmt::print(stderr, "dnnrepro: process {} goes on unwatched: {}\n", process_id_, error.what());
   }
 }
 
-void Conversation::receive(Report& report, watcher::Pointers& pointers, std::string& text) const {
-  if (!watcher::receive_all(socket_, &report, sizeof report) || report.text_bytes > kMaxReportBytes ||
-      report.pointer_count > kMaxReportBytes / sizeof(uint64_t))
+Conversation::Message Conversation::receive() const {
+  const auto fill = [&](void* data, size_t bytes) {
+    if (!watcher::receive_all(socket_, data, bytes)) throw HungUp{};
+  };
+  Report report;
+  fill(&report, sizeof report);
+  if (report.body_bytes > kMaxReportBytes || report.pointer_count > kMaxReportBytes / sizeof(uint64_t))
     throw HungUp{};
-  pointers.addresses.resize(report.pointer_count);
-  if (!watcher::receive_all(socket_, pointers.addresses.data(), report.pointer_count * sizeof(uint64_t)))
-    throw HungUp{};
-  text = std::string(report.text_bytes, '\0');
-  if (!watcher::receive_all(socket_, text.data(), text.size())) throw HungUp{};
+  std::vector<uint64_t> addresses(report.pointer_count);
+  fill(addresses.data(), addresses.size() * sizeof(uint64_t));
+  std::string body(report.body_bytes, '\0');
+  fill(body.data(), body.size());
+  return {report, {std::move(addresses)}, decode_fields(body)};
 }
 
 void Conversation::send(const Command& command) const {
   if (!watcher::send_all(socket_, &command, sizeof command)) throw HungUp{};
 }
 
-std::optional<std::string> Conversation::ask(const Command& command) const {
+std::optional<Argument> Conversation::ask(const Command& command) const {
   send(command);
-  Report answer;
-  std::string text;
-  watcher::Pointers none;
-  receive(answer, none, text);
-  return answer.gpu_error == 0 ? std::optional(std::move(text)) : std::nullopt;
+  Message answer = receive();
+  return answer.gpu_error == 0 ? std::optional(std::move(answer.body)) : std::nullopt;
 }
 
 bool Conversation::read(const Argument::Pointer& from, int64_t bytes, const SharedMemory& to,
@@ -125,13 +128,13 @@ bool Conversation::read_tensors(Snapshot& snapshot, bool outputs) const {
   return true;
 }
 
-Command Conversation::take_hello(const Report& report, const std::string& text) {
+Command Conversation::take_hello(const Message& report) {
   const std::shared_ptr<SharedMemory> trace = SharedMemory::make(sizeof(watcher::TraceBuffer));
   if (trace == nullptr) throw HungUp{};
-  const size_t line_end = text.find('\n');
+  const Argument* visible = report.body.find("visibleDevices");
   process_ = std::make_shared<WatchedProcess>(
-      shared_, process_id_, report.number,
-      line_end == std::string::npos ? std::nullopt : std::optional(text.substr(line_end + 1)), trace);
+      shared_, process_id_, report.number, visible != nullptr ? std::optional(visible->text()) : std::nullopt,
+      trace);
   on_hello_(process_);
   shared_.look_at_libraries(process_id_, 0);
   shared_.with_importer([&](Importer& importer) { importer.note_version(Version::of_cudnn(report.number)); });
@@ -144,25 +147,25 @@ void Conversation::add_details(Call& call) const {
   const int64_t plan = number != nullptr && number->holds<int64_t>() ? number->integer() : 0;
   std::optional<Call> details = process_->plan_details(plan);
   if (!details) {
-    details = parse_description(ask({Command::Kind::describe}).value_or(""));
+    details = call_in(ask({Command::Kind::describe}).value_or(Argument{}));
     keep_only_the_graph(*details);
     if (plan != 0) process_->keep_plan_details(plan, *details);
   }
   std::ranges::move(details->arguments.fields, std::back_inserter(call.arguments.fields));
 }
 
-std::shared_ptr<const CallKind> Conversation::read_call(Call call) const {
-  CallKind kind = read_kind(std::move(call), pointers_, [&](const Argument::Pointer& from, int64_t bytes) {
-    return read_value(from, bytes);
-  });
+std::shared_ptr<const CallKind> Conversation::read_call(Call call, const Message& report) const {
+  CallKind kind =
+      read_kind(std::move(call), report.pointers,
+                [&](const Argument::Pointer& from, int64_t bytes) { return read_value(from, bytes); });
   kind.cudnn = Version::of_cudnn(process_->cudnn());
   return std::make_shared<const CallKind>(std::move(kind));
 }
 
-Command Conversation::take_call(const Report& report, const std::string& text) {
-  Call call = parse_description(text);
+Command Conversation::take_call(const Message& report) {
+  Call call = call_in(report.body);
   add_details(call);
-  WatchedProcess::Decision decision = process_->decide(read_call(std::move(call)), report);
+  WatchedProcess::Decision decision = process_->decide(read_call(std::move(call), report), report);
   shared_.look_at_libraries(process_id_, 0.25);
   snapshot_ = std::move(decision.snapshot);
   if (snapshot_ == nullptr) return {.policy = decision.policy};
@@ -182,11 +185,10 @@ Command Conversation::take_call(const Report& report, const std::string& text) {
   return {.policy = decision.policy};
 }
 
-void Conversation::take_outcome(const Report& report, const std::string& whole_text) {
-  std::string_view text = whole_text;
+void Conversation::take_outcome(const Message& report) {
   Incident incident{.kind = Incident::Kind::failed,
                     .subject = process_->kind_with_policy(report.number),
-                    .failure = take_failure(text)};
+                    .failure = failure_in(report.body)};
   std::shared_ptr<Snapshot> snapshot = std::exchange(snapshot_, nullptr);
   const bool went_well = !incident.failure && report.gpu_error == 0;
   process_->end_call(report,
@@ -202,17 +204,6 @@ void Conversation::take_outcome(const Report& report, const std::string& whole_t
   }
   incident.snapshot = snapshot;
   report_failure(report, std::move(incident));
-}
-
-void Conversation::take_refusal(const Report& report, const std::string& whole_text) {
-  std::string_view text = whole_text;
-  const std::optional<LoggedFailure> failure = take_failure(text);
-  const size_t end = std::min(text.find(watcher::kRecordSeparator), text.size());
-  Call call = parse_description(text.substr(0, end));
-  if (end + 1 < text.size())
-    call.earlier = {std::make_shared<const Call>(parse_description(text.substr(end + 1)))};
-  report_failure(report,
-                 {.kind = Incident::Kind::failed, .subject = read_call(std::move(call)), .failure = failure});
 }
 
 // The process is waiting for our answer, so it still holds its share of the memory.

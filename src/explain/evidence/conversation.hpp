@@ -25,21 +25,24 @@ class Conversation {
 
  private:
   struct HungUp {};
+  struct Message : watcher::Report {
+    watcher::Pointers pointers{};
+    Argument body{};
+  };
 
-  void receive(watcher::Report& report, watcher::Pointers& pointers, std::string& text) const;
+  Message receive() const;
   void send(const watcher::Command& command) const;
   // Nothing if the watcher could not do it.
-  std::optional<std::string> ask(const watcher::Command& command) const;
+  std::optional<Argument> ask(const watcher::Command& command) const;
   bool read(const Argument::Pointer& from, int64_t bytes, const SharedMemory& to, int64_t offset) const;
   std::optional<std::string> read_value(const Argument::Pointer& from, int64_t bytes) const;
   bool read_tensors(Snapshot& snapshot, bool outputs) const;
 
-  watcher::Command take_hello(const watcher::Report& report, const std::string& text);
-  watcher::Command take_call(const watcher::Report& report, const std::string& text);
-  void take_outcome(const watcher::Report& report, const std::string& text);
-  void take_refusal(const watcher::Report& report, const std::string& text);
+  watcher::Command take_hello(const Message& report);
+  watcher::Command take_call(const Message& report);
+  void take_outcome(const Message& report);
   void add_details(Call& call) const;
-  std::shared_ptr<const CallKind> read_call(Call call) const;
+  std::shared_ptr<const CallKind> read_call(Call call, const Message& report) const;
   void report_failure(const watcher::Report& report, Incident incident);
 
   SharedState& shared_;
@@ -47,7 +50,6 @@ class Conversation {
   int process_id_;
   std::shared_ptr<WatchedProcess> process_;
   OnHello on_hello_;
-  watcher::Pointers pointers_;          // of the call under way
   std::shared_ptr<Snapshot> snapshot_;  // of the call under way
   std::optional<Stopwatch> since_asking_for_holders_;
   Strings memory_holders_;

@@ -68,7 +68,7 @@ CallPlace WatchedProcess::place_of(const Seen& call, std::span<const uint64_t> l
   // The watcher does not look at each call if Python is busy.
   if (const KnownKind* known = known_at(forward.value_or(call.ordinal)); source == 0 && known != nullptr)
     source = known->distinct->only_source.value_or(0);
-  const Strings lines = sources_.contains(source) ? split(sources_.at(source), '\n') : Strings();
+  const Strings lines = sources_.contains(source) ? sources_.at(source) : Strings();
   if (!lines.empty()) place.source = lines.front();
   if (lines.size() > 1) place.through = lines.back();
   return place;

@@ -24,7 +24,7 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
   size_t cudnn() const { return cudnn_; }
 
   // The watcher's reports. These are in admission.cpp.
-  void name_source(uint32_t number, std::string lines);
+  void name_source(uint32_t number, Strings lines);
   std::optional<Call> plan_details(int64_t plan);
   void keep_plan_details(int64_t plan, const Call& details);
   Decision decide(const std::shared_ptr<const CallKind>& kind, const watcher::Report& report);
@@ -107,7 +107,7 @@ class WatchedProcess : public std::enable_shared_from_this<WatchedProcess> {
   uint64_t newest_policy_ = 0;
   std::unordered_map<size_t, std::shared_ptr<DistinctCall>> distinct_;
   std::map<int64_t, Call> plans_;
-  std::map<uint32_t, std::string> sources_;
+  std::map<uint32_t, Strings> sources_;
   std::map<uint32_t, Thread> threads_;
   std::map<int64_t, DumpBuffer> dumps_;  // by context
   std::deque<std::shared_ptr<const Snapshot>> carried_;

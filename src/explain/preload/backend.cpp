@@ -55,10 +55,10 @@ void Description::add_variant_pack(const void* descriptor) {
   std::vector<size_t> order(std::min(pack.ids.size(), pack.pointers.size()));
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](size_t i) { return pack.ids[i]; });
-  begin("variantPack", "type=:\n");
-  ++indent_;
+  append(FieldKind::descriptor, "variantPack");
+  ++depth_;
   for (const size_t i : order) add_address("Uid=" + std::to_string(pack.ids[i]), pack.pointers[i]);
-  --indent_;
+  --depth_;
 }
 
 // A plan's JSON has its graph and its engine even if it was restored, and never built in this process.
@@ -82,8 +82,7 @@ void Description::add_plan_details(void* plan) {
   if (!read_json(json) || count <= 0) return;
   json.resize(count);
   if (!read_json(json)) return;
-  std::ranges::replace(json, '\n', ' ');
-  add_text("planJson", std::string_view(json).substr(0, json.find('\0')));
+  add("planJson", std::string_view(json).substr(0, json.find('\0')));
 }
 
 }  // namespace dnnrepro::watcher

@@ -39,16 +39,16 @@ Channel::~Channel() {
 // A program may close every descriptor, and then get ours for a file of its own.
 bool Channel::is_open() const { return socket_ >= 0 && inode_of(socket_) == inode_; }
 
-bool Channel::send(Report report, std::string_view text, std::span<const uint64_t> addresses) {
+bool Channel::send(Report report, std::string_view body, std::span<const uint64_t> addresses) {
   if (!is_open()) {
     socket_ = connect_to_dnnrepro();
     inode_ = inode_of(socket_);
   }
   report.pointer_count = addresses.size();
-  report.text_bytes = text.size();
+  report.body_bytes = body.size();
   return send_all(socket_, &report, sizeof report) &&
          send_all(socket_, addresses.data(), addresses.size_bytes()) &&
-         send_all(socket_, text.data(), text.size());
+         send_all(socket_, body.data(), body.size());
 }
 
 void* map_shared(const char* path, uint64_t offset, uint64_t bytes) {

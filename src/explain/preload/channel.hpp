@@ -17,7 +17,7 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
-  bool send(Report report, std::string_view text = {}, std::span<const uint64_t> addresses = {});
+  bool send(Report report, std::string_view body = {}, std::span<const uint64_t> addresses = {});
   bool receive(Command& command) const { return receive_all(socket_, &command, sizeof command); }
 
  private:

@@ -34,161 +34,115 @@ struct RnnSettings {
 
 }  // namespace
 
-template <class AddFields>
-void Description::add_descriptor(std::string_view name, const void* descriptor, AddFields add_fields) {
-  if (descriptor == nullptr) return add_address(name, nullptr);
-  begin(name, "type=:\n");
-  ++indent_;
-  add_fields();
-  --indent_;
+void Description::add_fields(cudnnTensorDescriptor_t tensor) {
+  cudnnDataType_t type{};
+  int rank = 0;
+  Axes sizes{}, strides{};
+  if (cudnn_.get_tensor(tensor, CUDNN_DIM_MAX, &type, &rank, sizes.data(), strides.data()) != 0) return;
+  has_doubles_ = has_doubles_ || type == CUDNN_DATA_DOUBLE;
+  add_all("dataType, dimA, strideA", type, first_of(sizes, rank), first_of(strides, rank));
 }
 
-void Description::add(std::string_view name, cudnnTensorDescriptor_t tensor) {
-  add_descriptor(name, tensor, [&] {
-    cudnnDataType_t type{};
-    int rank = 0;
-    Axes sizes{}, strides{};
-    if (cudnn_.get_tensor(tensor, CUDNN_DIM_MAX, &type, &rank, sizes.data(), strides.data()) != 0) return;
-    has_doubles_ = has_doubles_ || type == CUDNN_DATA_DOUBLE;
-    add("dataType", type);
-    add("dimA", first_of(sizes, rank));
-    add("strideA", first_of(strides, rank));
-  });
+void Description::add_fields(cudnnFilterDescriptor_t filter) {
+  cudnnDataType_t type{};
+  cudnnTensorFormat_t format{};
+  int rank = 0;
+  Axes sizes{};
+  if (cudnn_.get_filter(filter, CUDNN_DIM_MAX, &type, &format, &rank, sizes.data()) != 0) return;
+  add_all("dataType, dimA, format", type, first_of(sizes, rank), format);
 }
 
-void Description::add(std::string_view name, cudnnFilterDescriptor_t filter) {
-  add_descriptor(name, filter, [&] {
-    cudnnDataType_t type{};
-    cudnnTensorFormat_t format{};
-    int rank = 0;
-    Axes sizes{};
-    if (cudnn_.get_filter(filter, CUDNN_DIM_MAX, &type, &format, &rank, sizes.data()) != 0) return;
-    add("dataType", type);
-    add("dimA", first_of(sizes, rank));
-    add("format", format);
-  });
+void Description::add_fields(cudnnConvolutionDescriptor_t convolution) {
+  int rank = 0;
+  Axes padding{}, strides{}, dilations{};
+  cudnnConvolutionMode_t mode{};
+  cudnnDataType_t type{};
+  cudnnMathType_t math{};
+  if (cudnn_.get_convolution(convolution, CUDNN_DIM_MAX - 2, &rank, padding.data(), strides.data(),
+                             dilations.data(), &mode, &type) != 0 ||
+      cudnn_.get_convolution_math(convolution, &math) != 0)
+    return;
+  add_all("mode, dataType, mathType, padA, strideA, dilationA", mode, type, math, first_of(padding, rank),
+          first_of(strides, rank), first_of(dilations, rank));
 }
 
-void Description::add(std::string_view name, cudnnConvolutionDescriptor_t convolution) {
-  add_descriptor(name, convolution, [&] {
-    int rank = 0;
-    Axes padding{}, strides{}, dilations{};
-    cudnnConvolutionMode_t mode{};
-    cudnnDataType_t type{};
-    cudnnMathType_t math{};
-    if (cudnn_.get_convolution(convolution, CUDNN_DIM_MAX - 2, &rank, padding.data(), strides.data(),
-                               dilations.data(), &mode, &type) != 0 ||
-        cudnn_.get_convolution_math(convolution, &math) != 0)
-      return;
-    add("mode", mode);
-    add("dataType", type);
-    add("mathType", math);
-    add("padA", first_of(padding, rank));
-    add("strideA", first_of(strides, rank));
-    add("dilationA", first_of(dilations, rank));
-  });
+void Description::add_fields(cudnnActivationDescriptor_t activation) {
+  cudnnActivationMode_t mode{};
+  cudnnNanPropagation_t nan{};
+  double coefficient = 0;
+  if (cudnn_.get_activation(activation, &mode, &nan, &coefficient) == 0) add("mode", mode);
 }
 
-void Description::add(std::string_view name, cudnnActivationDescriptor_t activation) {
-  add_descriptor(name, activation, [&] {
-    cudnnActivationMode_t mode{};
-    cudnnNanPropagation_t nan{};
-    double coefficient = 0;
-    if (cudnn_.get_activation(activation, &mode, &nan, &coefficient) == 0) add("mode", mode);
-  });
+void Description::add_fields(cudnnPoolingDescriptor_t pooling) {
+  cudnnPoolingMode_t mode{};
+  cudnnNanPropagation_t nan{};
+  int rank = 0;
+  Axes window{}, padding{}, strides{};
+  if (cudnn_.get_pooling(pooling, CUDNN_DIM_MAX - 2, &mode, &nan, &rank, window.data(), padding.data(),
+                         strides.data()) != 0)
+    return;
+  add_all("mode, maxpoolingNanOpt, windowDimA, paddingA, strideA", mode, nan, first_of(window, rank),
+          first_of(padding, rank), first_of(strides, rank));
 }
 
-void Description::add(std::string_view name, cudnnPoolingDescriptor_t pooling) {
-  add_descriptor(name, pooling, [&] {
-    cudnnPoolingMode_t mode{};
-    cudnnNanPropagation_t nan{};
-    int rank = 0;
-    Axes window{}, padding{}, strides{};
-    if (cudnn_.get_pooling(pooling, CUDNN_DIM_MAX - 2, &mode, &nan, &rank, window.data(), padding.data(),
-                           strides.data()) != 0)
-      return;
-    add("mode", mode);
-    add("maxpoolingNanOpt", nan);
-    add("windowDimA", first_of(window, rank));
-    add("paddingA", first_of(padding, rank));
-    add("strideA", first_of(strides, rank));
-  });
+void Description::add_fields(cudnnReduceTensorDescriptor_t reduction) {
+  cudnnReduceTensorOp_t function{};
+  cudnnDataType_t type{};
+  cudnnNanPropagation_t nan{};
+  cudnnReduceTensorIndices_t indices{};
+  cudnnIndicesType_t index_type{};
+  if (cudnn_.get_reduction(reduction, &function, &type, &nan, &indices, &index_type) != 0) return;
+  add_all("op, compType, nanOpt, indices", function, type, nan, indices);
 }
 
-void Description::add(std::string_view name, cudnnReduceTensorDescriptor_t reduction) {
-  add_descriptor(name, reduction, [&] {
-    cudnnReduceTensorOp_t function{};
-    cudnnDataType_t type{};
-    cudnnNanPropagation_t nan{};
-    cudnnReduceTensorIndices_t indices{};
-    cudnnIndicesType_t index_type{};
-    if (cudnn_.get_reduction(reduction, &function, &type, &nan, &indices, &index_type) != 0) return;
-    add("op", function);
-    add("compType", type);
-    add("nanOpt", nan);
-    add("indices", indices);
-  });
+void Description::add_fields(cudnnCTCLossDescriptor_t ctc) {
+  cudnnDataType_t type{};
+  cudnnLossNormalizationMode_t normalisation{};
+  cudnnNanPropagation_t gradient{};
+  int longest_label = 0;
+  if (cudnn_.get_ctc(ctc, &type, &normalisation, &gradient, &longest_label) != 0) return;
+  add_all("normMode, gradMode, maxLabelLength", normalisation, gradient, longest_label);
 }
 
-void Description::add(std::string_view name, cudnnCTCLossDescriptor_t ctc) {
-  add_descriptor(name, ctc, [&] {
-    cudnnDataType_t type{};
-    cudnnLossNormalizationMode_t normalisation{};
-    cudnnNanPropagation_t gradient{};
-    int longest_label = 0;
-    if (cudnn_.get_ctc(ctc, &type, &normalisation, &gradient, &longest_label) != 0) return;
-    add("normMode", normalisation);
-    add("gradMode", gradient);
-    add("maxLabelLength", longest_label);
-  });
+void Description::add_fields(cudnnDropoutDescriptor_t dropout) {
+  float chance = 0;
+  void* states = nullptr;
+  unsigned long long seed = 0;
+  if (cudnn_.get_dropout(dropout, handle_, &chance, &states, &seed) == 0) add("dropout", chance);
 }
 
-void Description::add(std::string_view name, cudnnDropoutDescriptor_t dropout) {
-  // cuDNN needs a handle to read one back.
-  add_descriptor(name, handle_ != nullptr ? dropout : nullptr, [&] {
-    float chance = 0;
-    void* states = nullptr;
-    unsigned long long seed = 0;
-    if (cudnn_.get_dropout(dropout, handle_, &chance, &states, &seed) == 0) add("dropout", double{chance});
-  });
+void Description::add_fields(cudnnRNNDescriptor_t rnn) {
+  RnnSettings s;
+  if (!s.read(cudnn_, rnn)) return;
+  rnn_ = rnn;
+  add_all(
+      "algo, cellMode, biasMode, dirMode, inputMode, mathPrec, mathType, inputSize, hiddenSize, projSize, "
+      "numLayers, dropoutDesc",
+      s.algo, s.cell, s.bias, s.direction, s.input, s.precision, s.math, s.input_size, s.hidden_size,
+      s.projection_size, s.layers, s.dropout);
+  cudnnRNNClipMode_t clip{};
+  cudnnNanPropagation_t nan{};
+  double low = 0, high = 0;
+  if (s.cell == CUDNN_LSTM && cudnn_.get_rnn_clip(rnn, &clip, &nan, &low, &high) == 0)
+    add_all("clipMode, lclip, rclip", clip, low, high);
 }
 
-void Description::add(std::string_view name, cudnnRNNDescriptor_t rnn) {
-  add_descriptor(name, rnn, [&] {
-    RnnSettings s;
-    if (!s.read(cudnn_, rnn)) return;
-    rnn_ = rnn;
-    add_all(
-        "algo, cellMode, biasMode, dirMode, inputMode, mathPrec, mathType, inputSize, hiddenSize, projSize, "
-        "numLayers, dropoutDesc",
-        s.algo, s.cell, s.bias, s.direction, s.input, s.precision, s.math, s.input_size, s.hidden_size,
-        s.projection_size, s.layers, s.dropout);
-    cudnnRNNClipMode_t clip{};
-    cudnnNanPropagation_t nan{};
-    double low = 0, high = 0;
-    if (s.cell == CUDNN_LSTM && cudnn_.get_rnn_clip(rnn, &clip, &nan, &low, &high) == 0)
-      add_all("clipMode, lclip, rclip", clip, low, high);
-  });
-}
-
-void Description::add(std::string_view name, cudnnRNNDataDescriptor_t sequences) {
-  add_descriptor(name, sequences, [&] {
-    cudnnDataType_t type{};
-    cudnnRNNDataLayout_t layout{};
-    std::array<int, 3> sizes{};
-    std::vector<int> lengths;
-    double fill = 0;  // cuDNN refuses to answer without a place for it
-    const auto read = [&] {
-      return cudnn_.get_rnn_data(sequences, &type, &layout, &sizes[0], &sizes[1], &sizes[2],
-                                 static_cast<int>(lengths.size()), lengths.empty() ? nullptr : lengths.data(),
-                                 &fill) == CUDNN_STATUS_SUCCESS;
-    };
-    if (!read()) return;
-    lengths.resize(std::max(sizes[1], 0));
-    if (read())
-      add_all("dataType, layout, dimA, seqLengthArray", type, layout, std::span<const int>(sizes),
-              std::span<const int>(lengths));
-  });
+void Description::add_fields(cudnnRNNDataDescriptor_t sequences) {
+  cudnnDataType_t type{};
+  cudnnRNNDataLayout_t layout{};
+  std::array<int, 3> sizes{};
+  std::vector<int> lengths;
+  double fill = 0;  // cuDNN refuses to answer without a place for it
+  const auto read = [&] {
+    return cudnn_.get_rnn_data(sequences, &type, &layout, &sizes[0], &sizes[1], &sizes[2],
+                               static_cast<int>(lengths.size()), lengths.empty() ? nullptr : lengths.data(),
+                               &fill) == CUDNN_STATUS_SUCCESS;
+  };
+  if (!read()) return;
+  lengths.resize(std::max(sizes[1], 0));
+  if (read())
+    add_all("dataType, layout, dimA, seqLengthArray", type, layout, std::span<const int>(sizes),
+            std::span<const int>(lengths));
 }
 
 // For each direction of each layer: the offset of each of cuDNN's matrices and biases, or -1 if there is
@@ -205,15 +159,16 @@ void Description::add_weight_places(const Description& call) {
     return place == nullptr ? -1 : static_cast<const char*>(place) - static_cast<const char*>(call.weights_);
   };
   for (int run = 0; run < s.layers * (s.direction == CUDNN_BIDIRECTIONAL ? 2 : 1); ++run) {
-    add_descriptor("weightPlaces", call.rnn_, [&] {
-      for (int id = 0; id < matrices; ++id) {
-        void* matrix = nullptr;
-        void* bias = nullptr;
-        cudnn_.get_rnn_weights(call.handle_, call.rnn_, run, call.weight_bytes_, call.weights_, id, shape,
-                               &matrix, shape, &bias);
-        add_all("matrix, bias", offset_of(matrix), offset_of(bias));
-      }
-    });
+    append(FieldKind::descriptor, "weightPlaces");
+    ++depth_;
+    for (int id = 0; id < matrices; ++id) {
+      void* matrix = nullptr;
+      void* bias = nullptr;
+      cudnn_.get_rnn_weights(call.handle_, call.rnn_, run, call.weight_bytes_, call.weights_, id, shape,
+                             &matrix, shape, &bias);
+      add_all("matrix, bias", offset_of(matrix), offset_of(bias));
+    }
+    --depth_;
   }
   cudnn_.destroy_tensor(shape);
 }

@@ -19,8 +19,6 @@ inline constexpr const char* kSocketVariable = "DNNREPRO_WATCH";  // names a soc
 
 inline constexpr const char* kChecksVariable = "DNNREPRO_WATCH_CHECKS";  // set if results are being checked
 
-inline constexpr char kRecordSeparator = '\f';  // between two descriptions in one text
-
 inline constexpr size_t kMaxLinks = 3;
 inline constexpr size_t kMaxValues = 16;
 inline constexpr size_t kRingEntries = 32768;  // CUDA queues about 1,000 kernels in a stream
@@ -97,15 +95,15 @@ struct TraceBuffer {
   Entry& entry(uint64_t ordinal) { return entries[ordinal % kRingEntries]; }
 };
 
-// From the watcher. The call's real addresses follow it, and then `text_bytes` of text.
+// From the watcher. The call's real addresses follow it, and then a body of fields (see fields.hpp).
 struct Report {
   enum class Kind : uint32_t {
-    hello,    // `number` is cuDNN's version. text: its path, then CUDA_VISIBLE_DEVICES on a second line if it
-              // is set
-    source,   // text: the line of Python that has this `number`. It gets no reply
-    call,     // text: the function, then its description. The call has not been made yet
-    outcome,  // text: the status and cuDNN's message, a line each. It is about the policy with this `number`
-    refusal,  // a call that computes nothing has failed. text: as for an outcome, and then as for a call
+    hello,    // `number` is cuDNN's version. Body: CUDA_VISIBLE_DEVICES, if it is set
+    source,   // body: the lines of Python that have this `number`. It gets no reply
+    call,     // body: a call that is about to be made
+    outcome,  // of a call under the policy with this `number`. Body: its status and message, if it failed
+    refusal,  // a call that computes nothing failed. Body: its status and message, the call, and maybe an
+              // earlier one
     answer,   // to a command
   };
 
@@ -118,7 +116,7 @@ struct Report {
   int64_t free_bytes = -1;
   int64_t total_bytes = 0;
   uint64_t pointer_count = 0;
-  uint64_t text_bytes = 0;
+  uint64_t body_bytes = 0;
 };
 
 // From dnnrepro, while the watcher waits. A path names memory to share, such as /proc/12/fd/7.

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "explain/preload/fields.hpp"
 #include "explain/preload/state.hpp"
 
 namespace dnnrepro::watcher {
@@ -115,11 +116,12 @@ class SourceFinder {
     const auto number = static_cast<uint32_t>(numbers_.size() + 1);
     numbers_[lines] = number;
     lock.unlock();
-    std::string text;
+    std::string body;
     for (const auto& [code, line] : {lines.first, lines.second}) {
-      if (code != nullptr) text += code->file + ":" + std::to_string(line) + "\n";
+      if (code != nullptr)
+        append_field(body, 0, FieldKind::text, "line", code->file + ":" + std::to_string(line));
     }
-    this_thread().channel.send({.kind = Report::Kind::source, .number = number}, text);
+    this_thread().channel.send({.kind = Report::Kind::source, .number = number}, body);
     return number;
   }
 

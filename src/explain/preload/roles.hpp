@@ -64,7 +64,7 @@ inline constexpr auto kSetsRnn = [](const Cudnn& cudnn, Signature signature, aut
                                     auto... settings) {
   Description description(cudnn, nullptr, signature.function);
   description.add_all(std::strchr(signature.names, ',') + 1, settings...);
-  this_thread().latest_rnn = description.text();
+  this_thread().latest_rnn = description.fields();
   return kPrepares(cudnn, {signature.function, ""}, real);
 };
 

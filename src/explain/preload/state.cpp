@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "explain/preload/fields.hpp"
+
 namespace dnnrepro::watcher {
 namespace {
 
@@ -29,11 +31,12 @@ pthread_key_t thread_key() {
   return key;
 }
 
-TraceBuffer* register_process(ProcessState& process, const std::string& library, size_t version) {
-  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+TraceBuffer* register_process(ProcessState& process, size_t version) {
+  std::string body;
+  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"))
+    append_field(body, 0, FieldKind::text, "visibleDevices", visible);
   Command reply;
-  if (!process.keepalive.send({.kind = Report::Kind::hello, .number = version},
-                              visible != nullptr ? library + "\n" + visible : library) ||
+  if (!process.keepalive.send({.kind = Report::Kind::hello, .number = version}, body) ||
       !process.keepalive.receive(reply))
     return nullptr;
   process.trace_path = reply.path;
@@ -59,7 +62,7 @@ const Cudnn* ProcessState::cudnn_in(const char* file) {
   const size_t version = found.version();
   if (!found.get_stream || version < kOldestWatched) return nullptr;
   std::unique_lock lock(mutex);
-  if (trace == nullptr && !detached) trace = register_process(*this, file, version);
+  if (trace == nullptr && !detached) trace = register_process(*this, version);
   if (trace == nullptr) {
     detached = true;
     return nullptr;

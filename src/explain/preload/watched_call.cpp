@@ -30,10 +30,10 @@ bool read_memory(const Gpu* gpu, CUstream stream, const Command& command, uint64
 }
 
 // Sends a report, and does as dnnrepro says until it lets the program go on.
-bool report_and_wait(const Report& report, std::string_view text, const Description& description,
+bool report_and_wait(const Report& report, std::string_view body, const Description& description,
                      const Gpu* gpu, CUstream stream, Command& command) {
   Channel& channel = this_thread().channel;
-  bool alive = channel.send(report, text, description.pointers().addresses);
+  bool alive = channel.send(report, body, description.pointers().addresses);
   while (alive && (alive = channel.receive(command)) && command.kind != Command::Kind::proceed) {
     const bool describes = command.kind == Command::Kind::describe;
     const bool done =
@@ -45,11 +45,14 @@ bool report_and_wait(const Report& report, std::string_view text, const Descript
   return alive;
 }
 
-// Two lines.
-std::string status_text(const Cudnn& cudnn, cudnnStatus_t status) {
-  if (status == CUDNN_STATUS_SUCCESS) return "CUDNN_STATUS_SUCCESS\n\n";
+// Empty for a success.
+std::string failure_fields(const Cudnn& cudnn, cudnnStatus_t status) {
+  std::string fields;
+  if (status == CUDNN_STATUS_SUCCESS) return fields;
   const std::string message = save_last_error(cudnn) ? this_thread().unread_error : "";
-  return cudnn.status_name(status) + ("\n" + message.substr(0, message.find('\n')) + "\n");
+  append_field(fields, 0, FieldKind::enumerator, "status", cudnn.status_name(status));
+  append_field(fields, 0, FieldKind::text, "message", message.substr(0, message.find('\n')));
+  return fields;
 }
 
 void note_free_memory(Report& report, const Gpu* gpu) {
@@ -62,7 +65,7 @@ void note_free_memory(Report& report, const Gpu* gpu) {
 
 void name_gpu(Description& description, const Gpu* gpu) {
   if (gpu == nullptr) return;
-  description.add_text("gpu", gpu->name());
+  description.add("gpu", std::string_view(gpu->name()));
   description.add("context", gpu->id());
 }
 
@@ -113,14 +116,14 @@ void WatchedCall::finish(cudnnStatus_t status) {
   const bool scanning =
       marked_ && !failed && gpu_->scan(stream_, *entry_, cached_->policy, description_.pointers());
   if (failed || reports_outcome_) {
-    const std::string text = status_text(cudnn_, status);
+    const std::string failure = failure_fields(cudnn_, status);
     report_.kind = Report::Kind::outcome;
     if (entry_->source == 0) entry_->source = python_source(true);
     if (gpu_ != nullptr) gpu_->wait_for(stream_);
     report_.gpu_error = this_process().trace->gpu_error;
     if (failed) note_free_memory(report_, gpu_);
     Command reply;
-    report_and_wait(report_, text, description_, gpu_, stream_, reply);
+    report_and_wait(report_, failure, description_, gpu_, stream_, reply);
   }
   entry_->stage = scanning ? Entry::Stage::awaiting_scan : Entry::Stage::over;
 }
@@ -141,7 +144,7 @@ std::shared_ptr<CachedPolicy> WatchedCall::find_policy() {
   }
   report_.source = python_source(true);
   Command reply;
-  if (!report_and_wait(report_, description_.text(), description_, gpu_, stream_, reply)) return nullptr;
+  if (!report_and_wait(report_, description_.fields(), description_, gpu_, stream_, reply)) return nullptr;
   auto cached = std::make_shared<CachedPolicy>();
   cached->policy = reply.policy;
   cached->values_hash = hash_of_values(reply.policy);
@@ -172,7 +175,7 @@ uint64_t WatchedCall::hash_of_values(const Policy& policy) const {
 }
 
 Refusal::Refusal(const Cudnn& cudnn, std::string_view function, cudnnStatus_t status)
-    : description(cudnn, this_process().driver(), function), outcome_(status_text(cudnn, status)) {}
+    : description(cudnn, this_process().driver(), function), failure_(failure_fields(cudnn, status)) {}
 
 void Refusal::report(std::string_view earlier) {
   const Gpu* gpu = Gpu::current();
@@ -187,8 +190,8 @@ void Refusal::report(std::string_view earlier) {
   report.ordinal = this_process().trace->calls + 1;
   report.gpu_error = this_process().trace->gpu_error;
   Command reply;
-  report_and_wait(report, outcome_.append(description.text()).append(1, kRecordSeparator).append(earlier),
-                  description, nullptr, nullptr, reply);
+  report_and_wait(report, failure_.append(description.fields()).append(earlier), description, nullptr,
+                  nullptr, reply);
 }
 
 }  // namespace dnnrepro::watcher

@@ -44,7 +44,7 @@ class Refusal {
   Description description;
 
  private:
-  std::string outcome_;
+  std::string failure_;
 };
 
 }  // namespace dnnrepro::watcher

@@ -133,8 +133,8 @@ Command Conversation::take_hello(const Message& report) {
   if (trace == nullptr) throw HungUp{};
   const Argument* visible = report.body.find("visibleDevices");
   process_ = std::make_shared<WatchedProcess>(
-      shared_, process_id_, report.number, visible != nullptr ? std::optional(visible->text()) : std::nullopt,
-      trace);
+      shared_, report.number,
+      CallHistory{process_id_, visible != nullptr ? std::optional(visible->text()) : std::nullopt, trace});
   on_hello_(process_);
   shared_.look_at_libraries(process_id_, 0);
   shared_.with_importer([&](Importer& importer) { importer.note_version(Version::of_cudnn(report.number)); });

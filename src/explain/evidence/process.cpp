@@ -1,263 +1,246 @@
-// Follows a watched process's calls as the GPU gets through them.
 #include "explain/evidence/process.hpp"
 
-#include <bit>
-#include <cstring>
-
-#include "model/case/status.hpp"
+#include "base/interrupt.hpp"
 
 namespace dnnrepro {
 namespace {
 
-using watcher::Entry;
+constexpr double kSecondsOfAHang = 10;
+constexpr double kLauncherExitSeconds = 60;  // that it may take to end after one of its processes has died
 
-constexpr int64_t kKeptInARow = 4;  // after that, only at every doubling of their number
-constexpr int64_t kCleanCallsToForget = 64;
-constexpr int64_t kLongestTrial = 16;  // calls that an autotuner gives one engine
-constexpr size_t kMaxSurvived = 4;
-constexpr size_t kMaxThreads = 1024;
-
-// The GPU writes these.
-watcher::Word latest(const watcher::Word& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
+// The part of a policy that follows from the kind of call alone.
+watcher::Policy basic_policy(const CallKind& kind) {
+  watcher::Policy policy;
+  policy.region_count = kind.regions.size();
+  std::ranges::copy(kind.regions, policy.regions.begin());
+  const LiveTensors* live = kind.live();
+  if (live == nullptr || kind.recorded) return policy;
+  // Both passes are given the forward call's inputs, which stay where they are in between.
+  std::vector<uint64_t> links = live->links;
+  for (const PlacedTensor& tensor : live->links.empty() ? kind.tensors : std::vector<PlacedTensor>()) {
+    if (!tensor.written && !tensor.spec.name.starts_with('d')) links.push_back(tensor.pointer.address);
+  }
+  std::copy_n(links.begin(), std::min(links.size(), policy.links.size()), policy.links.begin());
+  policy.wants_source = !kind.backward;
+  if (live->varies) policy.ask_after = 1;
+  size_t count = 0;
+  for (const auto& [address, value] : kind.values) {
+    if (live->varies || value.first.memory == Argument::Pointer::Memory::gpu) continue;
+    if (count < policy.values.size()) {
+      policy.values[count++] = {address, value.second.size()};
+    } else {
+      policy.ask_after = 1;  // the watcher cannot tell whether this one has changed
+    }
+  }
+  return policy;
+}
 
 }  // namespace
 
-WatchedProcess::WatchedProcess(SharedState& shared, int id, size_t cudnn,
-                               std::optional<std::string> visible_devices,
-                               std::shared_ptr<SharedMemory> memory)
-    : shared_(shared),
-      id_(id),
-      cudnn_(cudnn),
-      visible_devices_(std::move(visible_devices)),
-      trace_(std::move(memory)) {
+WatchedProcess::WatchedProcess(SharedState& shared, size_t cudnn, CallHistory history)
+    : shared_(shared), cudnn_(cudnn), history_(std::move(history)) {
   trace().save_from = shared.options.to_save.from;
   trace().save_before = shared.options.to_save.before;
   trace().keep_log = !shared.options.keep_log.empty();
   trace().scans = shared.options.checks;
 }
 
-KnownKind* WatchedProcess::known_at(uint64_t ordinal) {
-  const Entry& entry = trace().entry(ordinal);
-  const auto known = entry.ordinal == ordinal ? kinds_.find(entry.policy) : kinds_.end();
-  return known == kinds_.end() ? nullptr : &known->second;
-}
-
-std::optional<uint64_t> WatchedProcess::linked_call(const CallKind& kind, uint64_t ordinal,
-                                                    std::span<const uint64_t> links, bool forward_only) {
-  const auto is_shared = [&](uint64_t link) { return link != 0 && contains(links, link); };
-  for (uint64_t earlier = ordinal - 1; earlier > 0 && earlier + watcher::kRingEntries > ordinal; --earlier) {
-    if (std::ranges::none_of(trace().entry(earlier).links, is_shared)) continue;
-    const KnownKind* known = known_at(earlier);
-    if (known != nullptr && known->kind->workload == kind.workload &&
-        !(forward_only && known->kind->backward))
-      return earlier;
-  }
-  return {};
-}
-
-CallPlace WatchedProcess::place_of(const Seen& call, std::span<const uint64_t> links) {
-  const CallKind& kind = *call.kind;
-  CallPlace place{call.ordinal, kind.call.function, kind.op, "", id_, kind.gpu, kind.pci, visible_devices_};
-  if (!kind.op.empty())
-    place.pass = kind.backward                               ? "backward"
-                 : kind.c && kind.c->is("pass", "inference") ? "inference"
-                                                             : "forward";
-  const std::optional<uint64_t> forward =
-      kind.backward && !links.empty() ? linked_call(kind, call.ordinal, links, true) : std::nullopt;
-  uint32_t source = forward ? trace().entry(*forward).source : call.source;
-  // The watcher does not look at each call if Python is busy.
-  if (const KnownKind* known = known_at(forward.value_or(call.ordinal)); source == 0 && known != nullptr)
-    source = known->distinct->only_source.value_or(0);
-  const Strings lines = sources_.contains(source) ? sources_.at(source) : Strings();
-  if (!lines.empty()) place.source = lines.front();
-  if (lines.size() > 1) place.through = lines.back();
-  return place;
-}
-
-CallPlace WatchedProcess::place_at(uint64_t ordinal, const KnownKind& known) {
-  const Entry& entry = trace().entry(ordinal);
-  return place_of({ordinal, entry.source, known.kind}, entry.links);
-}
-
-void WatchedProcess::follow_calls(bool finally) {
+void WatchedProcess::name_source(uint32_t number, Strings lines) {
   const std::lock_guard lock(mutex_);
-  if (since_end_) return;
-  empty_dumps(finally);
-  for (const uint64_t calls = trace().calls; next_ordinal_ <= calls; ++next_ordinal_) {
-    const Entry& entry = trace().entry(next_ordinal_);
-    const bool is_entered = entry.ordinal == next_ordinal_;
-    const Entry::Stage stage = entry.stage;
-    const bool is_over =
-        is_entered && (stage == Entry::Stage::over || (stage == Entry::Stage::awaiting_scan &&
-                                                       latest(entry.progress.scanned) == next_ordinal_));
-    // One stream may stand still while others go on, and the ring must not come round.
-    if (!is_over && !finally && calls - next_ordinal_ < watcher::kRingEntries / 2) return;
-    KnownKind* known = known_at(next_ordinal_);
-    if (known == nullptr) {
-      if (!finally && !first_unscanned_) first_unscanned_ = next_ordinal_;
-      continue;
-    }
-    if (!finally) since_progress_ = Stopwatch();
-    if (!is_over && finally) {
-      const bool begun = latest(entry.progress.begun) == next_ordinal_;
-      const Incident::Kind kind = stage == Entry::Stage::entered ? Incident::Kind::crashed
-                                  : begun                        ? Incident::Kind::faulted
-                                                                 : Incident::Kind::earlier_fault;
-      Incident incident{kind, place_at(next_ordinal_, *known), {}, known->kind};
-      if (const auto& snapshot = threads_[entry.thread].under_way;
-          snapshot != nullptr && snapshot->ordinal == next_ordinal_)
-        incident.snapshot = snapshot;
-      if (kind != Incident::Kind::earlier_fault || unfinished_.empty())
-        unfinished_.push_back(std::move(incident));
-    }
-    take_in(next_ordinal_, *known);
-  }
-  if (!finally) {
-    since_progress_ = Stopwatch();
-    return;
-  }
-  // A sweep may start thousands of processes, one after another.
-  since_end_.emplace();
-  seconds_stalled_ = since_progress_.seconds();
-  trace_->close_path();
-  dumps_.clear();
-  carried_.clear();
-  plans_.clear();
+  history_.sources[number] = std::move(lines);
 }
 
-void WatchedProcess::take_in(uint64_t ordinal, KnownKind& known) {
-  const Entry& entry = trace().entry(ordinal);
-  if (threads_.size() > kMaxThreads) {
-    const auto idle =
-        std::ranges::find_if(threads_, [](const auto& thread) { return !thread.second.failed; });
-    if (idle != threads_.end() && idle->second.last) idle->second.last->distinct->end_run();
-    if (idle != threads_.end()) threads_.erase(idle);
-  }
-  Thread& thread = threads_[entry.thread];
-  const CallKind& kind = *known.kind;
-  ++known.calls;
-  if (kind.is_warm_up()) {
-    ++warm_ups_;
-    return;
-  }
-  const bool is_the_failure = thread.failed && thread.failed->known.kind != nullptr &&
-                              thread.failed->incident.call->ordinal == ordinal;
-  if (thread.failed && !is_the_failure && thread.failed->incident.call->ordinal <= ordinal)
-    survive(thread, &kind);
-  if (thread.last && thread.last->kind->task != kind.task) thread.last->distinct->end_run();
-  if (!thread.last || thread.last->distinct != known.distinct) {
-    ++known.distinct->runs;
-  } else if (++known.distinct->repeats > kLongestTrial) {
-    known.distinct->in_use = true;
-  }
-  thread.last = known;
-  if (entry.source != 0) known.distinct->note_source(entry.source);
-  has_unfollowed_work_ = has_unfollowed_work_ || kind.recorded || (!kind.followed && !ran_into_gpu_error());
-
-  const bool finished = latest(entry.progress.scanned) == ordinal;
-  if (finished && !kind.regions.empty()) {
-    take_in_scan(ordinal, known, latest(entry.progress.finding));
-  } else if (!first_unscanned_ && (finished || !kind.followed)) {
-    first_unscanned_ = ordinal;
-  }
-  if (finished) last_sound_ = {ordinal, entry.source, known.kind};
+std::optional<Call> WatchedProcess::plan_details(int64_t plan) {
+  const std::lock_guard lock(mutex_);
+  return plans_.contains(plan) ? std::optional(plans_.at(plan)) : std::nullopt;
 }
 
-void WatchedProcess::take_in_scan(uint64_t ordinal, const KnownKind& known, watcher::Word finding) {
-  ++scanned_;
-  DistinctCall& distinct = *known.distinct;
-  unsigned char& skip_dump = trace().skip_dump[trace().entry(ordinal).policy % watcher::kMaxPolicies];
-  if (finding == watcher::kAllFinite) {
-    if (++distinct.clean_in_a_row == kCleanCallsToForget && !distinct.is_wrong)
-      distinct.turned_non_finite = skip_dump = 0;
-    return trail_.see_clean(known);
+void WatchedProcess::keep_plan_details(int64_t plan, const Call& details) {
+  const std::lock_guard lock(mutex_);
+  plans_.emplace(plan, details);
+  if (plans_.size() > watcher::kMaxPolicies / 4) plans_.erase(plans_.begin());
+}
+
+std::shared_ptr<const CallKind> WatchedProcess::kind_with_policy(uint64_t policy) {
+  const std::lock_guard lock(mutex_);
+  return history_.kinds.contains(policy) ? history_.kinds.at(policy).kind : nullptr;
+}
+
+void WatchedProcess::note_breach(const std::shared_ptr<const CallKind>& kind, const CallPlace& place) {
+  if (!breach_)
+    breach_ = {.kind = Incident::Kind::breach, .call = place, .subject = kind, .detail = kind->breach};
+}
+
+WatchedProcess::Decision WatchedProcess::decide(const std::shared_ptr<const CallKind>& kind,
+                                                const watcher::Report& report) {
+  const std::lock_guard lock(mutex_);
+  Decision decision{basic_policy(*kind)};
+  watcher::Policy& policy = decision.policy;
+  auto& kinds = history_.kinds;
+  policy.id = kinds.empty() ? 1 : kinds.rbegin()->first + 1;
+  if (kinds.size() >= watcher::kMaxPolicies) {
+    const KnownKind oldest = kinds.extract(kinds.begin()).mapped();
+    shared_.import_calls(*oldest.kind, oldest.place, {.repeats = oldest.calls});
   }
-  const bool inputs_were_finite = finding == watcher::kOnlyOutputsBad;
-  distinct.clean_in_a_row = 0;
-  if (inputs_were_finite) {
-    const auto next = static_cast<uint64_t>(++distinct.turned_non_finite + 1);
-    skip_dump = distinct.is_wrong || (next > kKeptInARow && !std::has_single_bit(next)) ? 1 : 0;
+  const KnownKind& known = kinds[policy.id] = {kind, schedule_.distinct_call_of(*kind), ++shared_.kinds_seen};
+  trace().skip_dump[policy.id % watcher::kMaxPolicies] = known.distinct->is_wrong ? 1 : 0;
+  if (!kind->breach.empty()) {
+    policy.ask_after = 1;  // the next call's data may be sound
+    note_breach(kind, history_.place_of({report.ordinal, report.source, kind}));
   }
-  trail_.see(known, inputs_were_finite, [&] {
-    const size_t input = finding - watcher::kBadInput;
-    const Strings& names = known.kind->region_names;
-    return NonFiniteTracker::Event{known, place_at(ordinal, known),
-                                   last_sound_.kind ? std::optional(place_of(last_sound_)) : std::nullopt,
-                                   inputs_were_finite || input >= names.size() ? "" : names[input]};
+  if (shared_.options.checks) {
+    dumps_.offer(*kind, shared_, policy);
+    decision.snapshot = schedule_.snapshot_to_take(known, report, policy);
+    // The watcher waits for the GPU before it reports an outcome, which shows whether a bad pointer faulted.
+    policy.report_outcome = decision.snapshot != nullptr || !kind->misplaced.empty();
+  } else if (kind->live() != nullptr && !kind->recorded && shared_.claim_sample(*kind)) {
+    decision.snapshot = std::make_shared<Snapshot>(Snapshot{kind, report.ordinal});
+  }
+  return decision;
+}
+
+void WatchedProcess::begin_call(const watcher::Report& report, const std::shared_ptr<Snapshot>& snapshot) {
+  const std::lock_guard lock(mutex_);
+  unfinished_.set_under_way(report.thread, snapshot);
+}
+
+void WatchedProcess::end_call(const watcher::Report& report,
+                              const std::shared_ptr<const Snapshot>& snapshot) {
+  const std::lock_guard lock(mutex_);
+  unfinished_.set_under_way(report.thread, nullptr);
+  const KnownKind* known = history_.known_at(report.ordinal);
+  if (known == nullptr) return;
+  if (snapshot != nullptr) {
+    schedule_.keep_for_backward_call(snapshot);
+    check_later(*known, report.ordinal, snapshot->bytes(), [snapshot] { return snapshot; });
+  } else if (known->distinct->stage == DistinctCall::Stage::waiting) {
+    known->distinct->stage = DistinctCall::Stage::wanted;
+    known->distinct->unchecked_because = "it failed, or its tensors could not be read";
+  }
+}
+
+void WatchedProcess::check_later(const KnownKind& known, uint64_t ordinal, int64_t bytes,
+                                 std::function<std::shared_ptr<const Snapshot>()> make_snapshot) {
+  const CallPlace place = history_.place_at(ordinal, known);
+  shared_.checker.add(bytes, [self = shared_from_this(), known, place, make = std::move(make_snapshot)] {
+    std::shared_ptr<const Snapshot> snapshot;
+    Inspection inspection{Inspection::Outcome::unchecked, "it was interrupted"};
+    try {
+      snapshot = make();
+      inspection = inspect_call(*snapshot);
+    } catch (const std::exception& error) {
+      inspection.detail = fmt::format("its check failed: {}", error.what());
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): it stays unchecked
+    }
+    const std::lock_guard lock(self->mutex_);
+    self->results_.record(known, place, snapshot, inspection);
   });
-}
-
-void WatchedProcess::empty_dumps(bool finally) {
-  for (const auto& [context, dump] : dumps_) {
-    const uint64_t ordinal = dump.memory != nullptr ? latest(dump.header().ordinal) : 0;
-    if (ordinal == 0 || !(finally || shared_.checker.has_room())) continue;
-    if (const KnownKind* known = known_at(ordinal); known != nullptr && !known->distinct->is_wrong) {
-      int64_t bytes = 0;
-      for (const watcher::Region& region : known->kind->regions)
-        bytes += static_cast<int64_t>(region.kept_bytes());
-      if (const std::shared_ptr<SharedMemory> copy = SharedMemory::make(bytes)) {
-        copy->close_path();
-        std::memcpy(copy->data(), dump.memory->data() + watcher::kDumpHeaderBytes, bytes);
-        check_later(*known, place_at(ordinal, *known), bytes, [kind = known->kind, ordinal, copy] {
-          return std::make_shared<Snapshot>(kept_snapshot(*kind, ordinal, copy));
-        });
-      }
-    }
-    dump.header().ordinal = 0;
-    __atomic_add_fetch(&dump.header().turn, 1, __ATOMIC_RELEASE);
-  }
 }
 
 void WatchedProcess::fail(const watcher::Report& report, Incident incident) {
   const std::lock_guard lock(mutex_);
   const bool computes = report.kind == watcher::Report::Kind::outcome;
-  const KnownKind* known = computes ? known_at(report.ordinal) : nullptr;
-  incident.call = known != nullptr ? place_at(report.ordinal, *known)
-                                   : place_of({report.ordinal, report.source, incident.subject});
-  if (!incident.subject->breach.empty() && !breach_)
-    breach_ = {.kind = Incident::Kind::breach,
-               .call = incident.call,
-               .subject = incident.subject,
-               .detail = incident.subject->breach};
-  if (report.gpu_error != 0 && !first_after_fault_) {
-    // Without the watcher's kernels, nothing shows whether the call had begun.
-    const bool begun =
-        known != nullptr && latest(trace().entry(report.ordinal).progress.begun) == report.ordinal;
-    first_after_fault_ = incident;
-    first_after_fault_->kind = begun ? Incident::Kind::faulted : Incident::Kind::earlier_fault;
-  }
-  if (!incident.failure || (report.gpu_error != 0 && shared_.options.checks)) return;
-  Thread& thread = threads_[report.thread];
-  if (thread.failed) survive(thread, incident.subject.get());
-  thread.failed = {std::move(incident),
-                   known != nullptr
-                       ? *known
-                       : KnownKind{.kind = nullptr, .distinct = nullptr, .place = ++shared_.kinds_seen}};
+  const KnownKind* known = computes ? history_.known_at(report.ordinal) : nullptr;
+  incident.call = known != nullptr ? history_.place_at(report.ordinal, *known)
+                                   : history_.place_of({report.ordinal, report.source, incident.subject});
+  if (!incident.subject->breach.empty()) note_breach(incident.subject, *incident.call);
+  if (report.gpu_error != 0)
+    unfinished_.add_after_fault(known != nullptr ? &trace().entry(report.ordinal) : nullptr, incident);
+  if (incident.failure && (report.gpu_error == 0 || !shared_.options.checks))
+    failed_.add(report.thread, std::move(incident), known);
 }
 
-void WatchedProcess::survive(Thread& thread, const CallKind* next) {
-  const Failed failed = *std::exchange(thread.failed, std::nullopt);
-  const Incident& incident = failed.incident;
-  const bool retried = next != nullptr && next->is_other_engine_for(*incident.subject);
-  fold({incident.subject, nullptr, failed.known.place}, {.failure = incident.failure,
-                                                         .retried = retried,
-                                                         .gpu = incident.call->gpu,
-                                                         .repeats = failed.known.kind ? 0 : 1});
-  if (retried) return;
-  if (is_refusal(incident.failure->status)) {
-    if (refusals_survived_.size() < kMaxSurvived)
-      ++refusals_survived_[fmt::format("{} with {}", incident.failure->call, incident.failure->status)];
-  } else if (survived_.size() < kMaxSurvived) {
-    survived_.push_back(incident);
+void WatchedProcess::follow_calls(bool process_ended) {
+  const std::lock_guard lock(mutex_);
+  if (since_end_) return;
+  if (process_ended || shared_.checker.has_room()) {
+    dumps_.drain(history_,
+                 [&](uint64_t ordinal, const KnownKind& known, const std::shared_ptr<SharedMemory>& copy) {
+                   check_later(known, ordinal, copy->bytes(), [kind = known.kind, ordinal, copy] {
+                     return std::make_shared<Snapshot>(kept_snapshot(*kind, ordinal, copy));
+                   });
+                 });
   }
+  reader_.read(process_ended);
+  if (!process_ended) return;
+  since_end_.emplace();
+  // A sweep may start thousands of processes, so each gives back its descriptors and memory.
+  history_.memory->close_path();
+  dumps_ = {};
+  schedule_.drop_snapshots();
+  plans_.clear();
 }
 
-void WatchedProcess::fold(const KnownKind& known, const CallOutcome& outcome) {
-  if (shared_.options.checks || (outcome.repeats == 0 && !outcome.failure && !outcome.last_before_crash))
-    return;
-  shared_.with_importer([&](Importer& importer) {
-    importer.take_watched(known.kind->call.function, known.kind->read, known.place, outcome);
-  });
+std::optional<Incident> WatchedProcess::fault_incident(const Ending& ending, bool ended_with_program) {
+  const std::string error = ran_into_gpu_error()                         ? gpu_error_text(trace().gpu_error)
+                            : unfinished_.empty() || !ended_with_program ? ""
+                                                                         : ending.gpu_fault;
+  if (error.empty()) return {};
+  Incident incident = unfinished_.fault(error);
+  incident.unseen_work = has_unfollowed_work();
+  if (const auto& last = reader_.summary().last_finished; last.kind)
+    incident.previous = history_.place_of(last);
+  return incident;
+}
+
+std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& notes) {
+  const std::lock_guard lock(mutex_);
+  if (ending.is_over) reader_.end_runs();
+  const TraceReader::Summary& summary = reader_.summary();
+  // A worker that was killed long before the end has nothing to do with the program's final error.
+  const bool ended_with_program =
+      since_end_ && since_end_->seconds() - ending.since.seconds() < kLauncherExitSeconds;
+  const std::optional<Incident> fault = fault_incident(ending, ended_with_program);
+  FailedCalls::Sorted failed = failed_.sorted(ending, ended_with_program, trace().calls);
+  for (Incident& incident : failed.survived) incident.survived = true;
+
+  std::vector<Incident> found;
+  const auto add = [&](const std::vector<Incident>& more) {
+    found.insert(found.end(), more.begin(), more.end());
+  };
+  // Bad labels or lengths explain a fault, unless that came before them.
+  const bool breach_came_first =
+      breach_ && (!fault || !fault->call || breach_->call->ordinal <= fault->call->ordinal);
+  if (breach_came_first && !(fault && fault->kind == Incident::Kind::earlier_fault))
+    found.push_back(*breach_);
+  if (fault) found.push_back(*fault);
+  add(failed.fatal);
+  if (!fault && ended_with_program)
+    add(unfinished_.crashes(ending, ending.interrupted && summary.seconds_stalled > kSecondsOfAHang));
+  add(results_.wrong());
+  if (breach_ && !breach_came_first) found.push_back(*breach_);
+  for (Incident& origin : summary.non_finite.origins(ending, notes)) {
+    const auto is_same = [&](const Incident& other) {
+      return other.kind == origin.kind && other.subject &&
+             other.subject->identity == origin.subject->identity;
+    };
+    origin.unseen_work |= summary.first_unscanned && *summary.first_unscanned < origin.call->ordinal;
+    if (std::ranges::none_of(found, is_same)) found.push_back(std::move(origin));
+  }
+  add(failed.survived);
+  add(results_.imprecise());
+  for (const auto& [refusal, count] : failed.refusals)
+    notes.push_back(fmt::format("The program went on after {} of {}.", counted(count, "refusal"), refusal));
+  return found;
+}
+
+void WatchedProcess::add_coverage(Coverage& coverage) {
+  const std::lock_guard lock(mutex_);
+  coverage.seen += static_cast<int64_t>(trace().calls) - reader_.summary().warm_ups;
+  coverage.scanned += reader_.summary().scanned;
+  coverage.nearest = std::max(coverage.nearest, results_.nearest());
+  schedule_.add_coverage(coverage);
+}
+
+void WatchedProcess::give_calls_to_importer(bool ended_badly) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [policy, known] : history_.kinds)
+    shared_.import_calls(*known.kind, known.place, {.repeats = known.calls});
+  const bool any_failed = failed_.import_pending();
+  const KnownKind* last = history_.known_at(trace().calls);
+  if (ended_badly && !any_failed && last != nullptr && !ended_at_a_graph())
+    shared_.import_calls(*last->kind, last->place,
+                         {.last_before_crash = true, .gpu = last->kind->gpu, .repeats = 0});
 }
 
 }  // namespace dnnrepro

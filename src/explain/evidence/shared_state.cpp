@@ -42,6 +42,12 @@ void SharedState::look_at_libraries(int64_t process, double seconds_between) {
   last->second = Stopwatch();
 }
 
+void SharedState::import_calls(const CallKind& kind, int64_t place, const CallOutcome& outcome) {
+  if (options.checks || (outcome.repeats == 0 && !outcome.failure && !outcome.last_before_crash)) return;
+  const std::lock_guard lock(mutex_);
+  importer_.take_watched(kind.call.function, kind.read, place, outcome);
+}
+
 Reservation SharedState::reserve(const Counter& used, int64_t bytes) {
   static const int64_t most = total_host_memory() / 8;
   const bool fits = (*used += bytes) <= most;

@@ -29,6 +29,8 @@ class SharedState {
     use(importer_);
   }
 
+  // Counts watched calls towards the cases that `capture` makes. `place` orders them by their first calls.
+  void import_calls(const CallKind& kind, int64_t place, const CallOutcome& outcome);
   // Notes which of cuDNN's files a process has mapped. Its parts load late, so this may be called often.
   void look_at_libraries(int64_t process, double seconds_between);
   // Each has a budget of host memory.

@@ -1,0 +1,58 @@
+#include "explain/evidence/unfinished_calls.hpp"
+
+namespace dnnrepro {
+
+void UnfinishedCalls::set_under_way(uint32_t thread, const std::shared_ptr<const Snapshot>& snapshot) {
+  under_way_.erase(thread);
+  if (snapshot != nullptr) under_way_[thread] = snapshot;
+}
+
+void UnfinishedCalls::add(const watcher::Entry& entry, Incident incident) {
+  const uint64_t ordinal = incident.call->ordinal;
+  if (entry.stage != watcher::Entry::Stage::entered)
+    incident.kind =
+        latest(entry.progress.begun) == ordinal ? Incident::Kind::faulted : Incident::Kind::earlier_fault;
+  if (under_way_.contains(entry.thread) && under_way_.at(entry.thread)->ordinal == ordinal)
+    incident.snapshot = under_way_.at(entry.thread);
+  if (incident.kind != Incident::Kind::earlier_fault || calls_.empty()) calls_.push_back(std::move(incident));
+}
+
+void UnfinishedCalls::add_after_fault(const watcher::Entry* entry, Incident incident) {
+  const bool begun = entry != nullptr && latest(entry->progress.begun) == incident.call->ordinal;
+  incident.kind = begun ? Incident::Kind::faulted : Incident::Kind::earlier_fault;
+  if (!first_after_fault_) first_after_fault_ = std::move(incident);
+}
+
+// A GPU reports a fault late, and to whichever call comes next. The marks that the watcher's kernels leave
+// show whether any of cuDNN's were running.
+Incident UnfinishedCalls::fault(const std::string& gpu_error) const {
+  const auto running = std::ranges::find(calls_, Incident::Kind::faulted, &Incident::kind);
+  const auto& reported = first_after_fault_;
+  Incident incident = reported && reported->kind == Incident::Kind::faulted ? *reported
+                      : running != calls_.end()                             ? *running
+                      : reported && (empty() || reported->call->ordinal <= calls_[0].call->ordinal)
+                          ? *reported
+                      : !empty() ? calls_[0]
+                                 : Incident{Incident::Kind::earlier_fault};
+  // cuDNN's kernels hold no assertions.
+  if (incident.kind != Incident::Kind::faulted || gpu_error == kDeviceAssert)
+    incident.kind = Incident::Kind::earlier_fault;
+  incident.gpu_error = gpu_error;
+  return incident;
+}
+
+std::vector<Incident> UnfinishedCalls::crashes(const Ending& ending, bool hung) const {
+  std::vector<Incident> found;
+  for (Incident incident : calls_) {
+    const bool crashed =
+        incident.kind == Incident::Kind::crashed && ending.failed && ending.exception.empty();
+    if (!crashed && !(hung && incident.kind != Incident::Kind::earlier_fault)) continue;
+    incident.kind = Incident::Kind::crashed;
+    incident.detail =
+        hung ? "had not come back when the program was stopped" : "was under way when the process ended";
+    found.push_back(std::move(incident));
+  }
+  return found;
+}
+
+}  // namespace dnnrepro

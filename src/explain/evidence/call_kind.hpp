@@ -34,7 +34,7 @@ struct CallKind {
   Readbacks readbacks{};
   std::vector<PlacedTensor> tensors{};
   std::string breach{};     // how its data breaks cuDNN's contract
-  std::string misplaced{};  // how a pointer does
+  std::string misplaced{};  // how one of its pointers does
   bool backward = false;
 
   // What the reader read: constants, lengths and labels, by their addresses.
@@ -42,11 +42,10 @@ struct CallKind {
   std::vector<watcher::Region> regions{};  // to scan and to keep; empty if it cannot be scanned
   Strings region_names{};
 
-  // Hashes that are equal for: the calls of one case; those of them that compute the same outputs; and those
-  // of them that do so in the same way.
-  size_t workload = 0;
-  size_t task = 0;
-  size_t identity = 0;
+  // Hashes, each finer than the last.
+  size_t workload = 0;  // equal for the calls of one case, forward and backward
+  size_t task = 0;      // and that compute the same outputs
+  size_t identity = 0;  // and with the same engine
 
   const LiveTensors* live() const { return read.call && read.call->live ? &*read.call->live : nullptr; }
   // cudnn-frontend records each new plan into a graph that it never runs, with pointers that it makes up.

@@ -43,8 +43,8 @@ bool is_gone(int process) {
   return status.empty() || has_text(status.substr(status.rfind(')')), ") Z ");
 }
 
-// Each process and thread of the program takes some of ours. The program has been started, and keeps its
-// limit.
+// Each process and thread of the program uses some of our descriptors. The program has already started, so it
+// keeps its own limit.
 void allow_many_descriptors() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -100,7 +100,7 @@ class Session {
     }
   }
 
-  bool attend() {
+  bool poll_once() {
     const bool log_is_open = log_.read_for(kPollMilliseconds);
     const std::vector<int> connected = server_.connected_ids();
     for (const auto& process : server_.processes()) {
@@ -141,10 +141,10 @@ class Session {
       // A process that waits for a hung GPU heeds no Ctrl-C.
       if (SignalRelay::take_request(program.id()) && ++requests_ >= 3) signal_program(SIGKILL);
       reap_orphans(program.id());
-      attend();
+      poll_once();
     }
     program_id_ = 0;
-    if (SignalRelay::take_request()) ++requests_;  // that one was for the program
+    if (SignalRelay::take_request()) ++requests_;  // the program has ended, so there is no one to pass it to
     captured_.status = *status;
   }
 
@@ -158,7 +158,7 @@ class Session {
     for (const Stopwatch waited;;) {
       const bool jobs_left = reap_orphans(0) && may_be_launcher;
       if (!jobs_left) log_.close();
-      if (!attend() && !jobs_left && server_.connected_ids().empty()) return;
+      if (!poll_once() && !jobs_left && server_.connected_ids().empty()) return;
       if (SignalRelay::take_request()) {
         ++requests_;
         return;
@@ -183,7 +183,8 @@ class Session {
     }
   }
 
-  void doubt_nans_from_other_processes(const std::vector<std::shared_ptr<WatchedProcess>>& processes) {
+  void flag_nans_that_another_process_may_have_sent(
+      const std::vector<std::shared_ptr<WatchedProcess>>& processes) {
     const auto is_open = [](const Incident& incident) {
       return (incident.kind == Incident::Kind::wrong && !incident.only_imprecise) ||
              incident.kind == Incident::Kind::unclear;
@@ -225,7 +226,7 @@ class Session {
            .unseen_work = captured_.logged_calls > 0 ||
                           std::ranges::any_of(processes, &WatchedProcess::has_unfollowed_work)});
     }
-    doubt_nans_from_other_processes(processes);
+    flag_nans_that_another_process_may_have_sent(processes);
     std::ranges::stable_sort(captured_.incidents, {}, rank_of);
     // Of the refusals, the last process's is the likeliest to have ended it all.
     std::ranges::reverse(std::ranges::equal_range(captured_.incidents, 1, {}, rank_of));

@@ -31,10 +31,10 @@ struct Captured {
   bool stopped = false;  // by us, at a defect
   Ending ending{};
   Stopwatch since_end{};
-  double seconds = 0;          // that it ran
+  double seconds = 0;          // for which the program ran
   std::string framework{};     // "PyTorch", if that is the only one that was seen
   std::string python{};        // the interpreter that had loaded it, as it was started
-  std::string error_output{};  // its end; only with `checks`
+  std::string error_output{};  // the last part of it; only with `checks`
   Imported log{};
   // The real path of the libcudnn.so.N that the program had mapped; empty if it could not be seen.
   fs::path library{};

@@ -68,7 +68,7 @@ void Checker::drop_waiting() {
 }
 
 void Checker::work() {
-  // The program comes first. The threads that share out the references start from this one, and follow it.
+  // Checks run at a lower priority than the program. The reference's threads inherit it from this one.
   // On Linux, 0 names this thread alone.
   setpriority(PRIO_PROCESS, 0, std::max(kNiceness, getpriority(PRIO_PROCESS, 0)));
   std::unique_lock lock(mutex_);

@@ -194,7 +194,7 @@ void Conversation::take_outcome(const Message& report) {
   process_->end_call(report,
                      went_well && snapshot != nullptr && read_tensors(*snapshot, true) ? snapshot : nullptr);
   if (went_well || incident.subject == nullptr) return;
-  // A call that failed has seldom touched its inputs.
+  // A call that failed has seldom touched its inputs, so they can still be read.
   const CallKind& kind = *incident.subject;
   if (snapshot == nullptr && shared_.options.checks && report.gpu_error == 0 &&
       !is_refusal(incident.failure->status) && !kind.tensors.empty() &&
@@ -206,7 +206,7 @@ void Conversation::take_outcome(const Message& report) {
   report_failure(report, std::move(incident));
 }
 
-// The process is waiting for our answer, so it still holds its share of the memory.
+// The process is waiting for our answer, so its GPU memory is still allocated and can be measured.
 void Conversation::report_failure(const Report& report, Incident incident) {
   shared_.look_at_libraries(process_id_, 0.01);
   if (incident.failure) incident.failure->call = incident.subject->call.function;

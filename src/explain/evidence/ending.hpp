@@ -7,7 +7,7 @@
 
 namespace dnnrepro {
 
-// How a program ended, and what its last words say of that.
+// How a program ended, and what its error output says of that.
 struct Ending {
   bool is_over = true;  // false to ask what is known while it still runs
   Stopwatch since{};
@@ -17,7 +17,7 @@ struct Ending {
   bool blames_gpu = false;      // some such line speaks of cuDNN or CUDA, or there is none
   bool mentions_gpu = false;    // such a line does; or if there is none, any line does
   bool blames_cudnn = false;    // some such line speaks of cuDNN itself
-  bool blames_numbers = false;  // its last words speak of NaN or infinity
+  bool blames_numbers = false;  // its final error speaks of NaN or infinity
   std::string gpu_fault{};      // "a device-side assert", if it reports a fault that ends a context
 
   static Ending of(bool failed, bool interrupted, std::string_view error_output);

@@ -8,8 +8,8 @@ namespace dnnrepro {
 
 // Which call of a program.
 struct CallPlace {
-  uint64_t ordinal =
-      0;  // from 1, among its process's calls that launch work; for another call, the next such
+  // From 1, among its process's calls that launch work. Any other call has the number of the next such.
+  uint64_t ordinal = 0;
   std::string function{};
   std::string op{};
   std::string pass{};

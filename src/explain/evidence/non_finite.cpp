@@ -6,7 +6,7 @@ namespace {
 using Outcome = Inspection::Outcome;
 using Event = NonFiniteTracker::Event;
 
-constexpr int64_t kMaxEvents = 64;  // of each direction
+constexpr int64_t kMaxEvents = 64;  // of forward calls, and of backward calls
 // A loss scaler halves its scale at each bad step, and needs some 20 of them. But accumulated gradients and
 // checkpointed layers make many backward passes of each step.
 constexpr int64_t kMaxLossScalerPasses = 4096;
@@ -33,7 +33,7 @@ bool matters(const Event& event) {
   return event.known.distinct->in_use && outcome_of(event) != Outcome::right && !may_be_padding(event);
 }
 
-// What a call with no defined result hands on is no news.
+// Whether the event is only a consequence of an earlier call that had no defined result.
 bool follows_from(const Event& event, const Event* undefined) {
   if (undefined == nullptr) return false;
   if (event.bad_input.empty()) return outcome_of(event) == Outcome::undefined;

@@ -23,7 +23,7 @@ class ProgramLog {
   int64_t unwatched_calls() const { return unwatched_calls_; }
 
  private:
-  // What a watched process logs all the same.
+  // What a watched process still logs, since the watcher cannot describe it.
   struct Leftovers {
     std::vector<LogRecord> graph;    // the last that it built, and what became of it
     std::optional<LogRecord> error;  // the last from a descriptor

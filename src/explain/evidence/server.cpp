@@ -49,7 +49,8 @@ void WatchServer::accept_connections(const std::stop_token& stop) {
     if (poll(&waiting, 1, 20) <= 0) continue;
     Descriptor accepted(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!accepted.valid() && errno == EMFILE) {
-      // The watcher waits for an answer, and goes on alone if it is hung up on.
+      // Out of descriptors. The spare one lets us hang up on the watcher, which would otherwise wait for
+      // ever.
       spare_ = Descriptor();
       close(accept(listener_.get(), nullptr, nullptr));
       spare_ = Descriptor(fcntl(listener_.get(), F_DUPFD_CLOEXEC, 0));

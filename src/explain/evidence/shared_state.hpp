@@ -10,7 +10,7 @@
 
 namespace dnnrepro {
 
-// A share of a budget, which goes back with its last copy. Null if there was too little left.
+// A share of a budget, given back when its last copy is destroyed. Null if there was too little left.
 using Reservation = std::shared_ptr<void>;
 
 // What all the processes of one watched program have in common.

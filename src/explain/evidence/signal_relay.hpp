@@ -6,7 +6,7 @@
 
 namespace dnnrepro {
 
-// While a program runs, a request to stop is for it: we stay to say what it did.
+// Passes Ctrl-C and the like on to the watched program, while dnnrepro stays to report on it.
 class SignalRelay {
  public:
   SignalRelay() {

@@ -51,7 +51,7 @@ void Description::add_variant_pack(const void* descriptor) {
   const VariantPack pack = known != process.packs.end() ? known->second : VariantPack();
   lock.unlock();
   if (pack.overrides_shapes) add("overridesShapes", 1);
-  // Callers list them in the order of a hash table.
+  // Sorted, since callers list the tensors in the order of a hash table.
   std::vector<size_t> order(std::min(pack.ids.size(), pack.pointers.size()));
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](size_t i) { return pack.ids[i]; });

@@ -61,7 +61,7 @@ void Gpu::start() {
       driver_.find_kernel(&mark_, module, "mark_begun") == CUDA_SUCCESS &&
       driver_.find_kernel(&scan, module, "scan_call") == CUDA_SUCCESS)
     scan_ = scan;
-  // CUDA registered its own clean-up earlier, so that runs later.
+  // Exit handlers run in reverse order, so this one runs before CUDA's clean-up.
   static const int registered = std::atexit(wait_at_exit);
   static_cast<void>(registered);
 }
@@ -80,7 +80,7 @@ bool Gpu::mark_begun(CUstream stream, Entry& entry) const {
   Word ordinal = entry.ordinal;
   std::array<void*, 2> arguments{&progress, &ordinal};
   const CUresult result = driver_.launch(mark_, 1, 1, 1, 1, 1, 1, 0, stream, arguments.data(), nullptr);
-  fatal(result);
+  note_if_fatal(result);
   return result == CUDA_SUCCESS;
 }
 
@@ -99,7 +99,7 @@ bool Gpu::scan(CUstream stream, Entry& entry, const Policy& policy, const Pointe
   void* argument = &scan;
   const CUresult result =
       driver_.launch(scan_, blocks, 1, 1, kScanThreads, 1, 1, 0, stream, &argument, nullptr);
-  fatal(result);
+  note_if_fatal(result);
   return result == CUDA_SUCCESS;
 }
 
@@ -120,7 +120,7 @@ CUresult Gpu::wait_for(CUstream stream) const {
   CUresult result = CUDA_SUCCESS;
   wait_until(std::chrono::seconds(5),
              [&] { return (result = driver_.query_stream(stream)) != CUDA_ERROR_NOT_READY; });
-  fatal(result);
+  note_if_fatal(result);
   return result;
 }
 
@@ -132,7 +132,7 @@ CUresult Gpu::download(CUstream stream, void* to, uint64_t from, uint64_t bytes)
 }
 
 // cuda.h says of each of these that it leaves the context unusable.
-int Gpu::fatal(CUresult result) {
+int Gpu::note_if_fatal(CUresult result) {
   const bool ends_context = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
                             result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
                             (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
@@ -145,8 +145,8 @@ int Gpu::fatal(CUresult result) {
 void Gpu::wait_at_exit() {
   ProcessState& process = this_process();
   if (process.trace == nullptr || process.detached) return;
-  // Any other context may have been destroyed by now.
-  const auto is_dead = [&] { return fatal(process.driver()->query_stream(nullptr)) != 0; };
+  // Only the current context is asked, since any other may have been destroyed by now.
+  const auto is_dead = [&] { return note_if_fatal(process.driver()->query_stream(nullptr)) != 0; };
   const auto is_awaited = [](const Entry& entry) {
     return entry.stage == Entry::Stage::awaiting_scan &&
            __atomic_load_n(&entry.progress.scanned, __ATOMIC_ACQUIRE) != entry.ordinal;

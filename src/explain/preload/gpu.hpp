@@ -30,7 +30,7 @@ class Gpu {
   CUresult wait_for(CUstream stream) const;
   CUresult download(CUstream stream, void* to, uint64_t from, uint64_t bytes) const;
   // Notes an error in the trace buffer if it is one that ends a context, and returns it; else 0.
-  static int fatal(CUresult result);
+  static int note_if_fatal(CUresult result);
 
  private:
   void start();
@@ -41,8 +41,8 @@ class Gpu {
   Word id_;
   std::once_flag started_;
   std::string name_;
-  TraceBuffer* trace_ =
-      nullptr;  // a view of its own, since memory is pinned only while the context that pinned it lives
+  // Mapped again for each context, since memory stays pinned only while the context that pinned it lives.
+  TraceBuffer* trace_ = nullptr;
   CUfunction mark_ = nullptr;
   CUfunction scan_ = nullptr;
   std::mutex dump_mutex_;

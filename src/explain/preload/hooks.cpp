@@ -1,5 +1,5 @@
-// The cuDNN functions that the watcher stands in for. Where a reader takes an argument from cuDNN's log too,
-// it has the name that the log gives it.
+// The cuDNN functions that the watcher intercepts: WATCH(role, function, parameters...). The roles are in
+// roles.hpp. An op's reader finds each argument by the name given here, so use the name in cuDNN's log.
 #include "explain/preload/roles.hpp"
 
 // In cuDNN's headers only from 9.5 on.

@@ -22,11 +22,11 @@ inline constexpr const char* kChecksVariable = "DNNREPRO_WATCH_CHECKS";  // set 
 inline constexpr size_t kMaxLinks = 3;
 inline constexpr size_t kMaxValues = 16;
 inline constexpr size_t kRingEntries = 32768;  // CUDA queues about 1,000 kernels in a stream
-inline constexpr size_t kMaxPolicies = 4096;   // older ones lapse, and the watcher asks again
+inline constexpr size_t kMaxPolicies = 4096;   // older ones expire, and the watcher asks again
 inline constexpr uint64_t kMaxDumpBytes = uint64_t{2} << 30;
 
-// A description holds no real address, so that equal calls have equal descriptions. It counts the call's
-// pointers instead, and keeps their alignment.
+// A description holds no real address, so that equal calls have equal descriptions. A symbolic address is the
+// pointer's number among the call's, plus its distance from 16-byte alignment.
 inline constexpr int kPointerShift = 44;
 inline uint64_t symbolic_address(size_t pointer, uint64_t real) {
   return (pointer + 1) << kPointerShift | real % 16;
@@ -44,7 +44,8 @@ struct Pointers {
   }
 };
 
-// What to do round every call that has one description. Its addresses are symbolic.
+// dnnrepro's answer about a new call: what to do round every call with that description. Its addresses are
+// symbolic.
 struct Policy {
   struct Value {
     uint64_t address;
@@ -57,15 +58,15 @@ struct Policy {
   std::array<uint64_t, kMaxLinks>
       links{};  // addresses to note, by which a backward call finds its forward one
   std::array<Value, kMaxValues> values{};  // numbers on the host; if one changes, ask again
-  uint64_t ask_after = 0;                  // this many calls; 0 for never
+  uint64_t ask_after = 0;                  // ask dnnrepro again after this many calls; 0 for never
   bool ask_on_return = false;              // ask when it is next called after some other call
-  bool wants_source = false;               // at each call; a backward call has that of its forward one
-  bool report_outcome = false;             // of this one call, even if it succeeds
-  uint64_t dump_bytes = 0;                 // what keeping its tensors takes; 0 if they are not to be kept
+  bool wants_source = false;               // note each call's line of Python
+  bool report_outcome = false;             // report how this one call ends, even if it succeeds
+  uint64_t dump_bytes = 0;                 // the size of a dump of its tensors; 0 for no dump
   std::array<char, 64> dump_path{};
 };
 
-// One call, in the ring of the latest.
+// One call in the trace buffer's ring.
 struct Entry {
   enum class Stage : uint32_t { entered, awaiting_scan, over };
 
@@ -122,7 +123,7 @@ struct Report {
 // From dnnrepro, while the watcher waits. A path names memory to share, such as /proc/12/fd/7.
 struct Command {
   enum class Kind : uint32_t {
-    proceed,  // ends the exchange. After a hello, `path` is the trace buffer; after a call, `policy` apply
+    proceed,  // ends the exchange. After a hello, `path` is the trace buffer; after a call, `policy` applies
     read_device,  // copies bytes to `offset` in `path`, once the stream has come this far
     read_host,
     describe,  // answers with what is too costly to describe at each call
@@ -159,7 +160,7 @@ inline bool receive_all(int socket, void* data, size_t bytes) {
                       [&](char* to, size_t count) { return recv(socket, to, count, 0); });
 }
 
-// The watcher's shared library, which the program carries.
+// The watcher's shared library, which is embedded in dnnrepro.
 std::string_view library_bytes();
 
 }  // namespace dnnrepro::watcher

@@ -66,7 +66,7 @@ class SourceFinder {
     const auto start = std::chrono::steady_clock::now();
     if (!always && start < this_thread().python_is_busy_until) return 0;
     const int lock = python_.take_lock();
-    // So the waits take a fiftieth of the time at most.
+    // Backing off keeps the waits for Python's lock to a fiftieth of the program's time.
     const auto waited = std::chrono::steady_clock::now() - start;
     if (waited > std::chrono::microseconds(200)) this_thread().python_is_busy_until = start + 50 * waited;
     const auto lines = python_.pending_error() == nullptr ? lines_of(thread) : std::pair<Line, Line>();

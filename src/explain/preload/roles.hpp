@@ -15,7 +15,18 @@ struct Signature {
   const char* names;
 };
 
-// Each role is a way to make the call, which `real` does.
+// Returns the status, after reporting it if it is a failure.
+cudnnStatus_t report_if_refused(const Cudnn& cudnn, cudnnStatus_t status, Signature signature,
+                                std::string_view earlier, auto... arguments) {
+  if (status == CUDNN_STATUS_SUCCESS) return status;
+  std::string failure = failure_fields(cudnn, status);  // first, since describing may replace cuDNN's message
+  Description description(cudnn, this_process().driver(), signature.function);
+  description.add_all(signature.names, arguments...);
+  report_refusal(std::move(failure), description, earlier);
+  return status;
+}
+
+// A role is what the watcher does round one kind of cuDNN function. `real` makes the program's own call.
 
 // A call that launches work.
 inline constexpr auto kComputes = [](const Cudnn& cudnn, Signature signature, auto real, auto... arguments) {
@@ -29,37 +40,27 @@ inline constexpr auto kComputes = [](const Cudnn& cudnn, Signature signature, au
   return status;
 };
 
-// One that launches work which no op reads. The watcher only follows whether it ends well.
+// A call that launches work which no op reads. The watcher only follows whether it ends well.
 inline constexpr auto kUnread = [](const Cudnn& cudnn, Signature signature, auto real, cudnnHandle_t handle,
                                    auto...) {
   return kComputes(cudnn, {signature.function, "handle"}, real, handle);
 };
 
-// One that matters only if it fails.
+// A call that matters only if it fails.
 inline constexpr auto kPrepares = [](const Cudnn& cudnn, Signature signature, auto real, auto... arguments) {
   save_last_error(cudnn);
-  const cudnnStatus_t status = real();
-  if (status == CUDNN_STATUS_SUCCESS) return status;
-  Refusal refusal(cudnn, signature.function, status);
-  refusal.description.add_all(signature.names, arguments...);
-  refusal.report();
-  return status;
+  return report_if_refused(cudnn, real(), signature, {}, arguments...);
 };
 
 inline constexpr auto kSetsSequences =
     [](const Cudnn& cudnn, Signature signature, auto real, cudnnRNNDataDescriptor_t, cudnnDataType_t type,
        cudnnRNNDataLayout_t layout, int time, int batch, int width, const int* lengths, void*) {
-      const cudnnStatus_t status = real();
-      if (status == CUDNN_STATUS_SUCCESS) return status;
-      Refusal refusal(cudnn, signature.function, status);
-      refusal.description.add_all("dataType, layout, maxSeqLength, batchSize, vectorSize, seqLengthArray",
-                                  type, layout, time, batch, width,
-                                  std::span(lengths, lengths != nullptr ? std::max(batch, 0) : 0));
-      refusal.report(this_thread().latest_rnn);
-      return status;
+      signature.names = "dataType, layout, maxSeqLength, batchSize, vectorSize, seqLengthArray";
+      return report_if_refused(cudnn, real(), signature, this_thread().latest_rnn, type, layout, time, batch,
+                               width, std::span(lengths, lengths != nullptr ? std::max(batch, 0) : 0));
     };
 
-// A refused RNN data descriptor says nothing of the network that it was for.
+// Keeps the settings, since a refused RNN data descriptor says nothing of the network that it was for.
 inline constexpr auto kSetsRnn = [](const Cudnn& cudnn, Signature signature, auto real, cudnnRNNDescriptor_t,
                                     auto... settings) {
   Description description(cudnn, nullptr, signature.function);
@@ -71,8 +72,8 @@ inline constexpr auto kSetsRnn = [](const Cudnn& cudnn, Signature signature, aut
 inline constexpr auto kSetsAttribute = [](const Cudnn&, Signature, auto real, void* descriptor,
                                           cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t,
                                           int64_t count, const void* values) {
-  constexpr int kOverriddenIds =
-      1010;  // CUDNN_ATTR_VARIANT_PACK_OVERRIDE_UNIQUE_IDS, which older headers lack
+  // CUDNN_ATTR_VARIANT_PACK_OVERRIDE_UNIQUE_IDS, which older headers lack.
+  constexpr int kOverriddenIds = 1010;
   const cudnnStatus_t status = real();
   if (name == CUDNN_ATTR_OPERATIONGRAPH_OPS) this_thread().unfinalized_graph = descriptor;
   if (status != CUDNN_STATUS_SUCCESS || name < CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS || name > kOverriddenIds)
@@ -87,8 +88,8 @@ inline constexpr auto kSetsAttribute = [](const Cudnn&, Signature, auto real, vo
   return status;
 };
 
-// A graph that no engine takes never becomes a plan. Only cuDNN's log can describe it, so that is on
-// meanwhile.
+// A graph that no engine takes never becomes a plan. Only cuDNN's log can describe it, so the log is on while
+// a graph is finalized.
 inline constexpr auto kFinalizes = [](const Cudnn& cudnn, Signature, auto real, void* descriptor) {
   if (descriptor != this_thread().unfinalized_graph) return real();
   this_thread().unfinalized_graph = nullptr;

@@ -55,7 +55,7 @@ struct Scan {
   Word ordinal;
   volatile Progress* progress;
   volatile DumpBuffer* dump;                // null if this call's tensors do not fit
-  const volatile unsigned char* skip_dump;  // set once dnnrepro has seen enough of this kind of call
+  const volatile unsigned char* skip_dump;  // set once dnnrepro has enough dumps of this kind of call
   unsigned region_count;
   Region regions[kMaxRegions];
 };

@@ -24,7 +24,7 @@ struct VariantPack {
   bool overrides_shapes = false;
 };
 
-// Policy, and what has happened since they were given.
+// A policy, and what has happened since dnnrepro gave it.
 struct CachedPolicy {
   Policy policy;
   uint64_t values_hash = 0;
@@ -67,7 +67,7 @@ struct ThreadState {
   uint64_t last_description = 0;  // its hash
   const void* unfinalized_graph = nullptr;
   std::string latest_rnn;    // the description of the call that set it up
-  std::string unread_error;  // cuDNN gives a message once, and the watcher has taken it
+  std::string unread_error;  // a message that the watcher took from cuDNN, kept for the program
 };
 
 // Takes no lock, since a forked child would inherit one that another thread held.

@@ -41,7 +41,7 @@ struct Target {
 // For a call through the dynamic linker, from the code at `caller`.
 Target linked_target(const char* name, const void* caller);
 
-// A function that the watcher stands in for. Programs that ask dlsym for it get `entry`.
+// A function that the watcher intercepts. Programs that ask dlsym for it get `entry`.
 struct Hook {
   Hook(const char* function, void* entry_point);  // lists it
 

@@ -12,7 +12,7 @@
 namespace dnnrepro::watcher {
 namespace {
 
-// The kernel does the reading, so a bad address fails and does not crash.
+// Linux does the reading, so a bad address fails and does not crash.
 bool read_host(void* to, uint64_t from, uint64_t bytes) {
   const iovec target{to, bytes};
   const iovec source{std::bit_cast<void*>(from), bytes};
@@ -45,16 +45,6 @@ bool report_and_wait(const Report& report, std::string_view body, const Descript
   return alive;
 }
 
-// Empty for a success.
-std::string failure_fields(const Cudnn& cudnn, cudnnStatus_t status) {
-  std::string fields;
-  if (status == CUDNN_STATUS_SUCCESS) return fields;
-  const std::string message = save_last_error(cudnn) ? this_thread().unread_error : "";
-  append_field(fields, 0, FieldKind::enumerator, "status", cudnn.status_name(status));
-  append_field(fields, 0, FieldKind::text, "message", message.substr(0, message.find('\n')));
-  return fields;
-}
-
 void note_free_memory(Report& report, const Gpu* gpu) {
   size_t free = 0;
   size_t total = 0;
@@ -78,6 +68,15 @@ bool save_last_error(const Cudnn& cudnn) {
   return message[0] != 0;
 }
 
+std::string failure_fields(const Cudnn& cudnn, cudnnStatus_t status) {
+  std::string fields;
+  if (status == CUDNN_STATUS_SUCCESS) return fields;
+  const std::string message = save_last_error(cudnn) ? this_thread().unread_error : "";
+  append_field(fields, 0, FieldKind::enumerator, "status", cudnn.status_name(status));
+  append_field(fields, 0, FieldKind::text, "message", message.substr(0, message.find('\n')));
+  return fields;
+}
+
 WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description, bool into_graph)
     : cudnn_(cudnn), gpu_(gpu), description_(description) {
   name_gpu(description, gpu);
@@ -87,10 +86,11 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
       cudnn.get_stream(description.handle(), &stream_) == 0)
     known = gpu->driver().is_capturing(stream_, &capture);
   // Such a call does not run now, and its pointers may be made up.
-  if (into_graph || capture != CU_STREAM_CAPTURE_STATUS_NONE) description.add("recorded", 1);
-  if (into_graph || capture != CU_STREAM_CAPTURE_STATUS_NONE || known != CUDA_SUCCESS) gpu_ = nullptr;
+  const bool recorded = into_graph || capture != CU_STREAM_CAPTURE_STATUS_NONE;
+  if (recorded) description.add("recorded", 1);
+  if (recorded || known != CUDA_SUCCESS) gpu_ = nullptr;
   description.add("scanned", gpu_ != nullptr && gpu_->can_scan() ? 1 : 0);
-  Gpu::fatal(known);
+  Gpu::note_if_fatal(known);
 
   TraceBuffer& trace = *this_process().trace;
   report_ = {.kind = Report::Kind::call, .ordinal = ++trace.calls, .thread = this_thread().number};
@@ -132,14 +132,14 @@ std::shared_ptr<CachedPolicy> WatchedCall::find_policy() {
   ProcessState& process = this_process();
   const uint64_t hash = description_.hash();
   const bool follows_another = std::exchange(this_thread().last_description, hash) != hash;
-  // dnnrepro keeps them a little longer, for the calls that are under way.
-  const auto has_lapsed = [&](const auto& known) {
+  // A policy expires here a little before dnnrepro forgets it, so that calls under way are still known there.
+  const auto has_expired = [&](const auto& known) {
     return known.second->policy.id + kMaxPolicies * 3 / 4 < process.newest_policy;
   };
   {
     const std::lock_guard lock(process.mutex);
     const auto known = process.policies.find(hash);
-    if (known != process.policies.end() && !has_lapsed(*known) && !must_ask(*known->second, follows_another))
+    if (known != process.policies.end() && !has_expired(*known) && !must_ask(*known->second, follows_another))
       return known->second;
   }
   report_.source = python_source(true);
@@ -152,7 +152,7 @@ std::shared_ptr<CachedPolicy> WatchedCall::find_policy() {
   if (gpu_ != nullptr && gpu_->can_scan()) gpu_->grow_dump_buffer(reply.policy);
   const std::lock_guard lock(process.mutex);
   process.newest_policy = std::max(process.newest_policy, reply.policy.id);
-  if (process.policies.size() >= kMaxPolicies) std::erase_if(process.policies, has_lapsed);
+  if (process.policies.size() >= kMaxPolicies) std::erase_if(process.policies, has_expired);
   return process.policies[hash] = cached;
 }
 
@@ -164,7 +164,7 @@ bool WatchedCall::must_ask(CachedPolicy& cached, bool follows_another) const {
          hash_of_values(policy) != cached.values_hash;
 }
 
-// cuDNN is about to read the same memory.
+// This memory is safe to read, since cuDNN is about to read it too.
 uint64_t WatchedCall::hash_of_values(const Policy& policy) const {
   uint64_t hash = 0;
   for (const Policy::Value& value : policy.values) {
@@ -174,24 +174,21 @@ uint64_t WatchedCall::hash_of_values(const Policy& policy) const {
   return hash;
 }
 
-Refusal::Refusal(const Cudnn& cudnn, std::string_view function, cudnnStatus_t status)
-    : description(cudnn, this_process().driver(), function), failure_(failure_fields(cudnn, status)) {}
-
-void Refusal::report(std::string_view earlier) {
+void report_refusal(std::string failure, Description& description, std::string_view earlier) {
   const Gpu* gpu = Gpu::current();
   name_gpu(description, gpu);
   Report report{.kind = Report::Kind::refusal, .thread = this_thread().number, .source = python_source(true)};
   if (gpu != nullptr) {
     const OutsideCapture outside(gpu->driver());
     size_t bytes = 0;
-    Gpu::fatal(gpu->driver().memory_info(&bytes, &bytes));
+    Gpu::note_if_fatal(gpu->driver().memory_info(&bytes, &bytes));
     note_free_memory(report, gpu);
   }
   report.ordinal = this_process().trace->calls + 1;
   report.gpu_error = this_process().trace->gpu_error;
   Command reply;
-  report_and_wait(report, failure_.append(description.fields()).append(earlier), description, nullptr,
-                  nullptr, reply);
+  report_and_wait(report, failure.append(description.fields()).append(earlier), description, nullptr, nullptr,
+                  reply);
 }
 
 }  // namespace dnnrepro::watcher

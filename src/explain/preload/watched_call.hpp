@@ -8,7 +8,7 @@
 namespace dnnrepro::watcher {
 
 // Takes cuDNN's last message, and keeps it for the program to fetch. False if there was none. Not every
-// failure leaves one, so an old one has to be out of the way.
+// failure leaves a message, so an old one must be taken before each call.
 bool save_last_error(const Cudnn& cudnn);
 
 // What the watcher does before and after one call that computes.
@@ -34,17 +34,9 @@ class WatchedCall {
   bool reports_outcome_ = false;
 };
 
-// The failure of a call that computes nothing.
-class Refusal {
- public:
-  Refusal(const Cudnn& cudnn, std::string_view function, cudnnStatus_t status);
-  // `earlier` describes a call that the reader needs too.
-  void report(std::string_view earlier = {});
-
-  Description description;
-
- private:
-  std::string failure_;
-};
+// The status and cuDNN's message, as fields. Empty for a success.
+std::string failure_fields(const Cudnn& cudnn, cudnnStatus_t status);
+// Reports the failure of a call that computes nothing. `earlier` describes a call that the reader needs too.
+void report_refusal(std::string failure, Description& description, std::string_view earlier);
 
 }  // namespace dnnrepro::watcher

@@ -163,7 +163,26 @@ cudnnStatus_t cudnnGetStream(cudnnHandle_t handle, cudaStream_t* stream) {
   });
 }
 
-cudnnStatus_t cudnnSetCallback(unsigned, void*, cudnnCallback_t) { return CUDNN_STATUS_SUCCESS; }
+// The stand-in is not built with ThreadSanitizer, so it tells that, if present, of each use of the log's
+// mask. NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_read4(void* address);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_write4(void* address);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+static unsigned log_mask = std::getenv("CUDNN_LOGLEVEL_DBG") != nullptr ? CUDNN_SEV_INFO_EN : 0;
+
+cudnnStatus_t cudnnSetCallback(unsigned mask, void*, cudnnCallback_t) {
+  if (__tsan_write4 != nullptr) __tsan_write4(&log_mask);
+  log_mask = mask;
+  return CUDNN_STATUS_SUCCESS;
+}
+
+cudnnStatus_t cudnnGetCallback(unsigned* mask, void** context, cudnnCallback_t* callback) {
+  if (__tsan_read4 != nullptr) __tsan_read4(&log_mask);
+  *mask = log_mask;
+  *context = nullptr;
+  *callback = nullptr;
+  return CUDNN_STATUS_SUCCESS;
+}
 
 STAND_IN_DESCRIPTOR(Tensor)
 

@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <latch>
 #include <map>
 #include <string>
 #include <thread>
@@ -151,6 +152,55 @@ void softmax_in_place(cudnnHandle_t handle, const BatchNorm& data) {
                                  data.y, &kZero, shape, data.y));
 }
 
+// The watcher turns cuDNN's log on round this.
+void finalize_graph() {
+  cudnnBackendDescriptor_t graph = nullptr;
+  API(cudnnBackendCreateDescriptor)(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR, &graph);
+  API(cudnnBackendSetAttribute)
+  (graph, CUDNN_ATTR_OPERATIONGRAPH_OPS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 0, nullptr);
+  API(cudnnBackendFinalize)(graph);
+  API(cudnnBackendDestroyDescriptor)(graph);
+}
+
+void print_log_mask() {
+  unsigned mask = 0;
+  void* context = nullptr;
+  cudnnCallback_t callback = nullptr;
+  API(cudnnGetCallback)(&mask, &context, &callback);
+  std::printf("log mask %u\n", mask);
+}
+
+// Threads start at once, with the process's first cuDNN call. Each makes new and known calls, refused ones,
+// and graphs.
+void contend() {
+  constexpr int kThreads = 6;
+  CUcontext context = nullptr;
+  cuDevicePrimaryCtxRetain(&context, 0);
+  std::vector<BatchNorm> norms(kThreads);
+  std::latch start(kThreads);
+  std::vector<std::jthread> threads;
+  for (BatchNorm& norm : norms)
+    threads.emplace_back([&] {
+      start.arrive_and_wait();
+      cudnnHandle_t handle = nullptr;
+      check(API(cudnnCreate)(&handle));
+      auto* shape = describe(CUDNN_DATA_FLOAT, {2, 2, 2, 2});
+      const int too_long = 1 << 16;
+      cudnnRNNDataDescriptor_t sequences = nullptr;
+      API(cudnnCreateRNNDataDescriptor)(&sequences);
+      for (int step = 0; step < 20; ++step) {
+        norm.batch = 2 + step % 5;
+        norm.run(handle, false);
+        for (int graph = 0; graph < 20; ++graph) finalize_graph();
+        API(cudnnSetRNNDataDescriptor)
+        (sequences, CUDNN_DATA_FLOAT, CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED, too_long, 1, 1, &too_long,
+         nullptr);
+        API(cudnnSoftmaxForward)
+        (handle, CUDNN_SOFTMAX_FAST, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, shape, norm.x, &kZero, shape, norm.y);
+      }
+    });
+}
+
 class Caller {
  public:
   explicit Caller(std::vector<std::string> words) : words_(std::move(words)) {}
@@ -243,6 +293,8 @@ class Caller {
       {"record", [&] { record_graph(false); }},
       {"warm-up", [&] { record_graph(true); }},
       {"threads", [&] { in_threads(); }},
+      {"contend", contend},
+      {"log-mask", print_log_mask},
       {"fork", [&] { in_child(); }},
       {"foreign-fault", [&] { dnnrepro::stand_in::kill_context(number()); }},
       {"close-all", [] { closefrom(3); }},

@@ -18,10 +18,13 @@ class PlantedInAttention : public testing::TestWithParam<TypeAndPass> {
         fmt::format("{{op: attention, batch: 2, heads: 4, q_len: 48, kv_len: 48, head_size: 32, "
                     "dtype: {}, pass: {}, {}}}",
                     dtype, pass, options)};
-    const OnStandIn healthy("{}", command);
+    const OnStandIn healthy(R"({"version": "9.29.0"})", command);
     EXPECT_EQ(healthy.verdicts(), Strings{"pass"}) << healthy.out;
     for (const std::string& action : faults) {
-      const OnStandIn faulty(fault(action, fmt::format(R"("pass": "{}")", pass)), command);
+      const OnStandIn faulty(
+          fmt::format(R"({{"version": "9.29.0", "faults": [{{"do": "{}", "when": {{"pass": "{}"}}}}]}})",
+                      action, pass),
+          command);
       EXPECT_EQ(faulty.verdicts(), Strings{"wrong"}) << action << "\n" << faulty.out;
     }
   }

@@ -35,7 +35,7 @@ void settle(Explanation& e, Blame blame, const char* cause, std::string conclusi
 }
 
 void want_second_run(Explanation& e, const Incident& incident) {
-  if (incident.subject == nullptr || incident.subject->tensors.empty()) return;
+  if (incident.subject == nullptr || !incident.subject->c || incident.subject->tensors.empty()) return;
   const uint64_t ordinal = incident.call->ordinal;
   const uint64_t before = incident.subject->live()->carried.empty() ? kCallsAround : 16 * kCallsAround;
   e.for_a_second_run = {incident.subject->workload, ordinal - std::min(ordinal, before),

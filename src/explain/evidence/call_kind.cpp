@@ -3,6 +3,9 @@
 #include "explain/evidence/regions.hpp"
 #include "import/case_folder.hpp"
 #include "ops/op.hpp"
+#include "reference/graph/logged.hpp"
+
+#include <ranges>
 
 namespace dnnrepro {
 namespace {
@@ -91,6 +94,34 @@ void place_tensors(CallKind& kind) {
   }
 }
 
+void place_tensors_of_unread_graph(CallKind& kind) {
+  const Argument* json = kind.call.arguments.find("planJson");
+  const Argument* pack = kind.call.arguments.find("variantPack");
+  if (json == nullptr || pack == nullptr || !json->holds<std::string>() ||
+      kind.call.arguments.find("overridesShapes") != nullptr)
+    return;
+  LiveTensors live{.inexact = kind.read.uncovered};
+  std::vector<PlacedTensor> placed;
+  for (const GraphTensor& tensor : loose_tensors_in(json->text())) {
+    const Argument* pointer = pack->find("Uid=" + tensor.name);
+    // How far a ragged tensor reaches is not known.
+    if (pointer == nullptr || !pointer->holds<Argument::Pointer>() || !tensor.offsets.empty()) return;
+    const auto& place = std::get<Argument::Pointer>(pointer->value);
+    if (place.memory != Argument::Pointer::Memory::gpu) return;
+    const std::string name = "tensor " + printable(tensor.name);
+    // Any of them may be a mask, and any integers may be lengths.
+    live.masks.push_back(name);
+    live.padded = live.padded || is_index(tensor.type);
+    if (is_real(tensor.type) &&
+        !contains(placed | std::views::transform([](const PlacedTensor& p) { return p.spec.name; }), name))
+      placed.push_back({output_spec(name, tensor.type, Layout(tensor.shape, tensor.strides)), place,
+                        tensor.role == GraphTensor::Role::output});
+  }
+  if (!contains(placed | std::views::transform(&PlacedTensor::written), true)) return;
+  kind.tensors = std::move(placed);
+  kind.unread_graph = std::move(live);
+}
+
 // An engine that does not say how it computes gets the limits of the least accurate.
 Readbacks engine_readbacks(const CallKind& kind) {
   Readbacks readbacks = op_of(*kind.c).most_lenient_readbacks(*kind.c);
@@ -134,10 +165,13 @@ CallKind read_kind(Call call, const watcher::Pointers& pointers, const ReadMemor
   read_circumstances(kind);
   read_case(kind, memory);
   identify(kind);
-  if (kind.live() == nullptr) return kind;
-  place_tensors(kind);
-  kind.readbacks = engine_readbacks(kind);
-  choose_regions(kind);
+  if (kind.live() != nullptr) {
+    place_tensors(kind);
+    kind.readbacks = engine_readbacks(kind);
+  } else if (kind.breach.empty()) {
+    place_tensors_of_unread_graph(kind);
+  }
+  if (kind.live() != nullptr) choose_regions(kind);
   return kind;
 }
 

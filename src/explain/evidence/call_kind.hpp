@@ -31,6 +31,8 @@ struct CallKind {
   std::string op{};
   RecordReading read{};
   std::optional<Case> c{};  // of this call alone, with generated data
+  std::optional<LiveTensors>
+      unread_graph{};  // for a graph that no case can hold, whose tensors are still scanned
   Readbacks readbacks{};
   std::vector<PlacedTensor> tensors{};
   std::string breach{};     // how its data breaks cuDNN's contract
@@ -47,7 +49,9 @@ struct CallKind {
   size_t task = 0;      // and that compute the same outputs
   size_t identity = 0;  // and with the same engine
 
-  const LiveTensors* live() const { return read.call && read.call->live ? &*read.call->live : nullptr; }
+  const LiveTensors* live() const {
+    return unread_graph ? &*unread_graph : read.call && read.call->live ? &*read.call->live : nullptr;
+  }
   // cudnn-frontend records each new plan into a graph that it never runs, with pointers that it makes up.
   bool is_warm_up() const { return recorded && !misplaced.empty(); }
   // Another engine at the same task, as an autotuner tries them.

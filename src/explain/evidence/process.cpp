@@ -93,7 +93,7 @@ WatchedProcess::Decision WatchedProcess::decide(const std::shared_ptr<const Call
     decision.snapshot = schedule_.snapshot_to_take(known, report, policy);
     // The watcher waits for the GPU before it reports an outcome, which shows whether a bad pointer faulted.
     policy.report_outcome = decision.snapshot != nullptr || !kind->misplaced.empty();
-  } else if (kind->live() != nullptr && !kind->recorded && shared_.claim_sample(*kind)) {
+  } else if (kind->c && kind->live() != nullptr && !kind->recorded && shared_.claim_sample(*kind)) {
     decision.snapshot = std::make_shared<Snapshot>(Snapshot{kind, report.ordinal});
   }
   return decision;

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Compiles the watcher's kernels into src/explain/preload/kernels.ptx. With --check, fails if that file is out of date.
-# shellcheck source=ci/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=ci/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
 
 ptx=src/explain/preload/kernels.ptx
 heading="// Made by ci/make-ptx.sh from sources with the SHA-256 $(cat src/explain/preload/{scan,kernels}.hpp | sha256sum | cut -c1-64)"

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Builds build/portable/dnnrepro-VERSION-linux-x86_64.tar.gz, whose program needs only glibc 2.28.
-# shellcheck source=ci/common.sh
-source "$(dirname "$0")/common.sh"
-# shellcheck source=ci/portable.sh
-source ci/portable.sh
+# shellcheck source=ci/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
+# shellcheck source=ci/lib/portable.sh
+source ci/lib/portable.sh
 
 portable=$root/build/portable
 use_portable_toolchain

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds into build/, and runs the suite. Arguments go to `dnnrepro run`.
-# shellcheck source=ci/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=ci/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
 
 has_gpu() { compgen -G "/dev/nvidia[0-9]*" >/dev/null || [[ -e /dev/dxg ]]; } # dxg: under WSL
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the tests under ASan and UBSan, and each fuzzer briefly, in build/sanitize. Arguments go to ctest.
-# shellcheck source=ci/common.sh
-source "$(dirname "$0")/common.sh"
+# shellcheck source=ci/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
 
 clang=19
 need_program "clang++-$clang" "clang-$clang"
@@ -13,7 +13,8 @@ configure_main_build
 build "$root/build" stand_in
 
 sanitized=$root/build/sanitize
-configure "$sanitized" -DCMAKE_CXX_COMPILER="clang++-$clang" -DDNNREPRO_SANITIZE=ON
+configure "$sanitized" -DCMAKE_CXX_COMPILER="clang++-$clang" -DDNNREPRO_SANITIZE=ON \
+  -DDNNREPRO_FUZZ_SECONDS="${DNNREPRO_FUZZ_SECONDS:-15}"
 build "$sanitized"
 rm -rf "$sanitized/stand-in"
 cp -a "$root/build/stand-in" "$sanitized/stand-in"
@@ -27,7 +28,7 @@ export ASAN_OPTIONS="log_path='$findings/asan':handle_segv=0:allocator_may_retur
 export UBSAN_OPTIONS="log_path='$findings/ubsan':print_stacktrace=1"
 
 # ASan takes over dlopen, after which cuDNN 8 no longer finds the sub-libraries beside it.
-unset DNNREPRO_CUDNN8 DNNREPRO_CUDNN9
+unset DNNREPRO_CUDNN8 DNNREPRO_CUDNN9 DNNREPRO_CUDNN_NEWEST
 
 status=0
 run_tests "$sanitized" --label-exclude gpu "$@" || status=$?

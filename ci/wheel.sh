@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Builds dist/dnnrepro-VERSION-py3-none-manylinux_2_28_x86_64.whl, and prints its path.
-# shellcheck source=ci/common.sh
-source "$(dirname "$0")/common.sh"
-# shellcheck source=ci/portable.sh
-source ci/portable.sh
+# shellcheck source=ci/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
+# shellcheck source=ci/lib/portable.sh
+source ci/lib/portable.sh
 
 platform=manylinux_2_28_x86_64
 max_bytes=10000000

@@ -17,7 +17,7 @@ function(dnnrepro_trace_coverage target)
   get_target_property(sources ${target} SOURCES)
   target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   # Many tests load every built-in case, which takes seconds unless these are optimised.
-  if(target MATCHES "_(case|graph)$")
+  if(target MATCHES "_(model|reference)$")
     target_compile_options(${target} PRIVATE -O1)
   endif()
   foreach(source IN LISTS sources)

@@ -9,17 +9,16 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  gate:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
-    env:
-      DNNREPRO_CMAKE_ARGS: -DDNNREPRO_WERROR=ON
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
-      - run: ci/test.sh
-      - run: ci/lint.sh alone
+      - run: .ci/run
 
+  # Builds the wheel that is handed out, from a commit that passed the gate.
   wheel:
+    needs: gate
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
@@ -27,7 +26,7 @@ jobs:
       - run: ci/wheel.sh
       # With no GPU, this builds the stand-in too.
       - run: ci/run.sh --tag founding
-      - run: ci/check-wheel.sh dist/*.whl
+      - run: tests/project/check_package.sh dist/*.whl
       - uses: actions/upload-artifact@v4
         with:
           name: wheel

@@ -2,7 +2,7 @@
 file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.cpp)
 
 if(NOT DNNREPRO_SANITIZE)
-  # Never built: this shows them to editors and clang-tidy.
+  # Never built: this shows them to editors and `ci/lint.sh alone`.
   add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${fuzzers})
   target_link_libraries(fuzzers PRIVATE test_support ${DNNREPRO_LIBRARIES})
   set_target_properties(fuzzers PROPERTIES UNITY_BUILD OFF)

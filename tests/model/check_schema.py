@@ -1,7 +1,7 @@
 """check_schema.py PROGRAM FOLDER: the program's JSON Schema and its loader agree.
 
 The schema must take every case in the folder, as written and as `show` prints it, and both must refuse
-each bad case below. Needs jsonschema and pyyaml; ci/check-schema.sh provides them.
+each bad case below. Needs jsonschema and pyyaml; .ci/run provides them.
 """
 
 import json

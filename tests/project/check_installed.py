@@ -1,6 +1,6 @@
 """Checks the dnnrepro that pip installed into the environment of the Python that runs this.
 
-ci/check-wheel.sh makes that environment. The one argument is the stand-in's folder.
+check_package.sh makes that environment. The one argument is the stand-in's folder.
 """
 
 import json

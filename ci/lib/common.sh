@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# What every script here starts with. They all work from the root of the checkout.
+# What every script in ci/ starts with. They all work from the root of the checkout.
 
 set -euo pipefail
 started_in=$PWD
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 root=$PWD
 # Large tools that outlive a checkout.
 cache=${DNNREPRO_CACHE:-${XDG_CACHE_HOME:-${HOME:-$root/build}/.cache}/dnnrepro}
@@ -24,7 +24,7 @@ job_count() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((cores < gib ? cores : gib))}"
 }
 
-# shellcheck source=ci/install.sh
-source ci/install.sh
-# shellcheck source=ci/build.sh
-source ci/build.sh
+# shellcheck source=ci/lib/install.sh
+source ci/lib/install.sh
+# shellcheck source=ci/lib/build.sh
+source ci/lib/build.sh

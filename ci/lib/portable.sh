@@ -24,8 +24,25 @@ use_portable_toolchain() {
   )
 }
 
+# check_portable FILE: fails unless the program or library needs nothing but glibc 2.28.
+check_portable() {
+  local dynamic libraries versions faults
+  dynamic=$(LC_ALL=C readelf --wide --dynamic "$1")
+  libraries=$(sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' <<<"$dynamic")
+  versions=$(LC_ALL=C readelf --wide --version-info "$1" | sed -n 's/.* Name: \([^ ]*\) .*/\1/p' | sort -uV)
+  [[ -n $libraries && -n $versions ]] || die "$1 is not a dynamically linked program, so it cannot open cuDNN"
+  faults=$(
+    grep -vE '^(lib(c|m|dl|rt|pthread)|ld-linux-[a-z0-9-]+)\.so\.[0-9]+$' <<<"$libraries" | sed 's/^/needs the library /' || true
+    grep -vE '^GLIBC_2\.(1?[0-9]|2[0-8])(\.[0-9]+)?$' <<<"$versions" | sed 's/^/needs symbols of /' || true
+    sed -nE 's/.*\((RPATH|RUNPATH)\).*\[(.*)\]/looks for libraries in \2/p' <<<"$dynamic"
+  )
+  [[ -z $faults ]] || die "$1 is not portable:"$'\n'"$faults"
+  say "Portable: needs ${versions##*$'\n'} and ${libraries//$'\n'/ }"
+}
+
 # check_portable_build BUILD: the program, and the watcher that it carries and loads into other programs.
 check_portable_build() {
-  ci/check-portable.sh "$1/dnnrepro"
-  ci/check-portable.sh "$1/src/explain/preload/libwatcher.so"
+  need_program readelf binutils
+  check_portable "$1/dnnrepro"
+  check_portable "$1/src/explain/preload/libwatcher.so"
 }

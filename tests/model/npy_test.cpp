@@ -65,6 +65,74 @@ TEST(Npy, NamesWhatIsDamaged) {
   EXPECT_THAT(with("(2, 3), }              ", "(999999999,999999999),}"), HasSubstr("overflows"));
 }
 
+// A flat array of little-endian words.
+std::string words_file(const std::string& type, const Ints& words) {
+  const std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},), }}\n", type, words.size());
+  std::string bytes = std::string("\x93NUMPY\1\0", 8) + static_cast<char>(header.size()) + '\0' + header;
+  for (const int64_t word : words) bytes.append(reinterpret_cast<const char*>(&word), type.back() - '0');
+  return bytes;
+}
+
+std::string refusal_for(DType type, const std::string& bytes) {
+  const TempFolder folder;
+  return refusal_of([&] { check_npy(folder.write("x.npy", bytes), type, {4}); });
+}
+
+TEST(Npy, NeverTakesBitsForNumbers) {
+  const Ints bf16{0x3f80, 0xc020, 0x3e20, 0x4040};  // 1, -2.5, 0.15625, 3
+  const Ints fp8{0x38, 0xc2, 0x22, 0x44};
+  const std::vector<std::tuple<DType, std::string, Ints>> files{
+      {DType::bf16, "<i2", bf16},
+      {DType::bf16, "<u2", bf16},
+      {DType::bf16, "<V2", bf16},
+      {DType::bf16, "|V2", bf16},
+      {DType::bf16, "<i8", bf16},
+      {DType::f32, "<u2", bf16},
+      {DType::bf16, "<i2", {0, 0xff80, 0, 0xff80}},  // a mask of -inf
+      {DType::bf16, "<i2", {0, 0xff7f, 0, 0xff7f}},  // and of the lowest number
+      {DType::bf16, "|u1", {0x80, 0x3f, 0x20, 0xc0, 0x20, 0x3e, 0x40, 0x40}},
+      {DType::f16, "<i2", {0x3c00, 1, 0, 0}},
+      {DType::f32, "<i4", {0x3f800000, 0, 0, 0}},
+      {DType::fp8_e4m3, "|u1", fp8},
+      {DType::fp8_e4m3, "|i1", fp8},
+      {DType::fp8_e4m3, "<V1", fp8},
+      {DType::fp8_e5m2, "<f1", fp8}};
+  for (const auto& [type, descr, words] : files) {
+    EXPECT_THAT(refusal_for(type, words_file(descr, words)),
+                testing::AllOf(testing::ContainsRegex("bits|bytes of"), HasSubstr("x.float()")))
+        << name_of(type) << ' ' << descr;
+  }
+}
+
+TEST(Npy, TakesIntegersThatCanOnlyBeNumbers) {
+  const std::vector<std::tuple<DType, std::string, Ints>> files{
+      {DType::bf16, "<i2", {-128, -1, 0, 255}},  {DType::f16, "<u2", {0, 1, 2, 1000}},
+      {DType::bf16, "<i8", {1, 2, 3, 20'000}},   {DType::bf16, "|u1", {0, 64, 128, 255}},
+      {DType::f32, "<i2", {-30'000, 5, 0, 900}}, {DType::f32, "<i4", {20'000, 30'000, 0, 0}},
+      {DType::fp8_e4m3, "|i1", {-3, 0, 1, 7}},   {DType::i8, "|i1", {-128, 0, 64, 127}}};
+  for (const auto& [type, descr, words] : files)
+    EXPECT_EQ(refusal_for(type, words_file(descr, words)), "accepted") << name_of(type) << ' ' << descr;
+}
+
+TEST(Npy, NamesOtherFormatsAndHowToConvertThem) {
+  const std::string zip_entry = "PK\3\4" + std::string(26, '\0');
+  for (const auto& [bytes, advice] : std::map<std::string, std::string>{
+           {zip_entry + "x.npy", "np.load(FILE)[NAME]"},
+           {zip_entry + "saved/data.pkl", "torch.load(FILE)"},
+           {"\x80\x02\x8a\x0al\xfc\x9c", "torch.load(FILE)"},  // before PyTorch 1.6
+           {'8' + std::string(7, '\0') + R"({"x":{"dtype":"BF16")", "safetensors.torch.load_file(FILE)"},
+           {"1.0,2.0,3.0,4.0\n", "np.save("}})
+    EXPECT_THAT(refusal_for(DType::bf16, bytes), HasSubstr(advice));
+}
+
+TEST(Npy, ACaseIsRefusedForBitsWhenItIsLoaded) {
+  const TempFolder folder;
+  const std::string path = folder.write("x.npy", words_file("<i2", {0x3f80, 0x4040}));
+  EXPECT_THAT(refusal_of_text("{op: softmax, dtype: bf16, shape: [1, 2], data: {x: {file: " + path + "}}}"),
+              HasSubstr("16-bit integers may be numbers, or the bits"));
+}
+
 TEST(Npy, AFileMayBeFlatOrLackDimensionsOfSizeOne) {
   const TempFolder folder;
   for (const Ints& shape : {Ints{6}, Ints{2, 3}, Ints{1, 2, 3, 1}})

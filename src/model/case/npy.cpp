@@ -12,6 +12,9 @@ namespace dnnrepro {
 namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
+constexpr std::string_view kHowToSave =
+    "save the values as float32, which holds bf16, f16 and fp8 exactly: "
+    "np.save('x.npy', x.float().cpu().numpy()), or x.astype(np.float32) outside PyTorch";
 // A smaller file is cheap to hash, and may be written twice within one tick of the file system's clock.
 constexpr size_t kLeastRememberedBytes = 1 << 16;
 constexpr int64_t kWrittenAtOnce = 1 << 21;  // elements
@@ -61,8 +64,30 @@ Ints without_ones(Ints shape) {
   return shape;
 }
 
+// For the other files in which people save tensors, says which it is and how to convert it.
+[[noreturn]] void reject_other_format(std::string_view bytes) {
+  const std::string_view head = bytes.substr(0, 256);
+  const bool is_zip = head.starts_with("PK\x03\x04");
+  if (is_zip ? has_text(head, "/data.pkl") : head.starts_with("\x80\x02\x8a\x0a")) {
+    reject(
+        "it is from torch.save, not a .npy file; convert it with "
+        "np.save('x.npy', torch.load(FILE).detach().float().cpu().numpy())");
+  }
+  if (is_zip) {
+    reject(
+        "it is an archive (.npz), not a .npy file; take one array out with "
+        "np.save('x.npy', np.load(FILE)[NAME])");
+  }
+  if (head.size() > 8 && head.substr(8).starts_with("{\"")) {
+    reject(
+        "it is in the safetensors format, not a .npy file; take one tensor out with "
+        "np.save('x.npy', safetensors.torch.load_file(FILE)[NAME].float().numpy())");
+  }
+  reject("it is not a .npy file; {}", kHowToSave);
+}
+
 NpyFormat npy_format(std::string_view bytes) {
-  if (bytes.size() < 12 || !bytes.starts_with(kNpyMagic)) reject("it is not a .npy file");
+  if (bytes.size() < 12 || !bytes.starts_with(kNpyMagic)) reject_other_format(bytes);
   if (bytes[6] < 1 || bytes[6] > 3) reject("its .npy version is not 1, 2 or 3");
   const size_t start = bytes[6] == 1 ? 10 : 12;
   const size_t header_size = load_bits(bytes.substr(8, start - 8), false);
@@ -72,8 +97,13 @@ NpyFormat npy_format(std::string_view bytes) {
 
   const std::string_view type = header_field(header, "descr", '\'', "'");
   const Strings known{"f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"};
+  if (type.ends_with("V2") || type.ends_with("V1") || type.ends_with("f1")) {
+    reject("its type '{}' is how NumPy saves the bits of bf16 or fp8, without saying which type they are; {}",
+           printable(type.substr(0, 20)), kHowToSave);
+  }
   if (type.size() != 3 || !contains(std::string_view("<>|="), type[0]) || !contains(known, type.substr(1))) {
-    reject("its type '{}' is not a float, an integer or a boolean", printable(type.substr(0, 20)));
+    reject("its type '{}' is not a float, an integer or a boolean; {}", printable(type.substr(0, 20)),
+           kHowToSave);
   }
   const int size = type[2] - '0';
   const Ints shape = header_shape(header);
@@ -104,6 +134,38 @@ void read_npy_values(std::string_view bytes, const NpyFormat& format, int64_t fi
   }
 }
 
+// NumPy has no bf16 and no fp8, so people save their bits as integers. Small integers are no such bits: they
+// would all be NaN, or at the very ends of the type's range.
+bool may_hold_bits(const NpyFile& file, DType type) {
+  const NpyFormat& format = file.format();
+  if (!is_real(type) || format.kind == 'f' || format.kind == 'b') return false;
+  const bool same_width = format.size == size_of(type);
+  // 16 bits may also have been widened, or be meant for a wider tensor.
+  if (!same_width && std::min<int64_t>(format.size, size_of(type)) != 2) return false;
+  // The bits of the least normal number of fp8_e4m3, f16, f32 and f64.
+  const int width = same_width ? format.size : 2;
+  const double least_bits = width == 1 ? 0x1p3 : width == 2 ? 0x1p10 : width == 4 ? 0x1p23 : 0x1p52;
+  constexpr double kBf16MinusInfinity = -128;  // its bits; those of the lowest finite numbers lie below
+  bool has_large = false;
+  bool has_small = false;
+  bool has_mask_value = false;
+  Reals values;
+  for (int64_t first = 0; first < format.layout.count(); first += std::ssize(values)) {
+    values.resize(std::min<int64_t>(format.layout.count() - first, 4096));
+    file.read(first, values);
+    for (const double value : values) {
+      if (std::abs(value) >= least_bits) {
+        has_large = true;
+      } else if (width == 2 && value <= kBf16MinusInfinity) {
+        has_mask_value = true;
+      } else if (value != 0) {
+        has_small = true;
+      }
+    }
+  }
+  return same_width ? has_large || (has_mask_value && !has_small) : has_large && !has_small;
+}
+
 // NumPy has no bf16 and no fp8.
 DType npy_type(DType type) { return is_real(type) && type != DType::f16 ? accumulator_of(type) : type; }
 
@@ -127,8 +189,10 @@ NpyFile::NpyFile(const fs::path& path, const Ints& shape) : file_(path, kMaxNpyB
   try {
     format_ = npy_format(file_.bytes());
     const Ints& own = format_.layout.shape();
-    if (without_ones(own) != without_ones(shape) && own != Ints{element_count(shape)})
-      reject("its shape is [{}], and the tensor's is [{}]", join(own), join(shape));
+    if (without_ones(own) == without_ones(shape) || own == Ints{element_count(shape)}) return;
+    const bool is_byte_view = format_.size == 1 && format_.layout.count() == 2 * element_count(shape);
+    reject("its shape is [{}], and the tensor's is [{}]{}", join(own), join(shape),
+           is_byte_view ? fmt::format("; if these are the bytes of 16-bit numbers, {}", kHowToSave) : "");
   } catch (const InputError& error) {
     reject("cannot use {}: {}", path.string(), error.what());
   }
@@ -136,6 +200,13 @@ NpyFile::NpyFile(const fs::path& path, const Ints& shape) : file_(path, kMaxNpyB
 
 void NpyFile::read(int64_t first, std::span<double> values) const {
   read_npy_values(file_.bytes(), format_, first, values);
+}
+
+void check_npy(const fs::path& path, DType type, const Ints& shape) {
+  const NpyFile file(path, shape);
+  if (!may_hold_bits(file, type)) return;
+  reject("cannot use {}: its {}-bit integers may be numbers, or the bits of floating-point numbers; {}",
+         path.string(), 8 * file.format().size, kHowToSave);
 }
 
 NpyArray parse_npy(std::string_view bytes) {

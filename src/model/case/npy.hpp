@@ -42,8 +42,9 @@ class NpyFile {
 
 // Takes floats, integers and booleans of either byte order, in C or Fortran order. Throws InputError.
 NpyArray parse_npy(std::string_view bytes);
-// These take what NpyFile does.
-inline void check_npy(const fs::path& path, const Ints& shape) { const NpyFile file(path, shape); }
+// Throws InputError for what NpyFile refuses, and for integers that may be the bits of real numbers.
+void check_npy(const fs::path& path, DType type, const Ints& shape);
+// It takes what NpyFile does.
 NpyArray read_npy(const fs::path& path, const Ints& shape);
 std::string read_npy_bytes(const fs::path& path);
 // The hash_bytes of the whole file. A large one is read again only if it has changed.

@@ -92,7 +92,7 @@ void check_tensor_keys(Case& c) {
                  counted(std::ssize(data.numbers), "value"), join(spec.layout.shape()), spec.layout.count());
     }
     try {
-      if (data.kind == Data::Kind::file) check_npy(data.path, spec.layout.shape());
+      if (data.kind == Data::Kind::file) check_npy(data.path, spec.type, spec.layout.shape());
     } catch (const InputError& error) {
       throw KeyError("data", error.what());
     }

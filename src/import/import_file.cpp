@@ -34,7 +34,11 @@ std::string why_unreadable(const Imported& log, bool lost_indentation) {
 // Takes cases from the best source that a text has: compute calls, or else dumps, or else queries.
 class TextImporter {
  public:
-  void feed(std::string_view bytes) { reader_.feed(decoder_.decode(bytes)); }
+  void feed(std::string_view bytes) {
+    const std::string_view text = decoder_.decode(bytes);
+    // Some clipboards end each line with a CR alone.
+    has_text(text, "\n") ? reader_.feed(text) : reader_.feed(replace_all(std::string(text), "\r", "\n"));
+  }
 
   Imported finish() {
     reader_.finish();

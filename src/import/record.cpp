@@ -33,6 +33,15 @@ bool has_odd_indentation(std::string_view text) {
   return false;
 }
 
+// A terminal pads its lines, a web page pads with no-break spaces, and each trip through Windows adds a CR.
+std::string_view without_padding(std::string_view line) {
+  while (true) {
+    line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+    if (!line.ends_with("\u00a0")) return line;
+    line.remove_suffix(2);
+  }
+}
+
 }  // namespace
 
 void LogRecordReader::feed(std::string_view bytes) {
@@ -56,6 +65,7 @@ void LogRecordReader::finish() {
 }
 
 void LogRecordReader::take_line(std::string_view line) {
+  line = without_padding(line);
   if (line.empty()) return;
   ++lines_;
   if (take_usual(line) || take_marked(line, nullptr)) return;
@@ -211,7 +221,6 @@ bool LogRecordReader::take_header(Stream& stream, char level, std::string_view t
 
 void LogRecordReader::take_body(Stream& stream, std::string_view text) {
   LogRecord& record = stream.record;
-  while (text.ends_with('\r')) text.remove_suffix(1);
   if (!text.starts_with("Process=")) {
     if (record.body.size() < kMaxLogRecordBytes) record.body.append(text).push_back('\n');
     return;

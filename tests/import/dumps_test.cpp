@@ -198,6 +198,24 @@ TEST(ImportSpacing, TabsAndNoBreakSpacesAreReadAndCollapsedSpacesExplained) {
   EXPECT_EQ(import_text(log + log.substr(0, 200)).unreadable, "");
 }
 
+TEST(ImportSpacing, PaddedIndentedAndQuotedLinesGiveTheSameCases) {
+  Strings texts;
+  for (const char* name : {"cudnn-9.19.txt", "cudnn-8.9.txt", "graphs.txt"})
+    texts.push_back(read_file(source_folder() / "tests/import/logs" / name, 1 << 20));
+  for (const DumpAnswer& answer : kDumpAnswers) texts.push_back(dump_text(answer.file));
+  for (const std::string& text : texts) {
+    SCOPED_TRACE(text.substr(0, 100));
+    const Strings clean = sorted_forms(text);
+    ASSERT_THAT(clean, testing::Not(IsEmpty()));
+    for (const std::string end : {" ", "\t", "\r", "\r\r", "  \r", "\u00a0 ", "                    "})
+      EXPECT_EQ(sorted_forms(replace_all(text, "\n", end + '\n')), clean) << testing::PrintToString(end);
+    EXPECT_EQ(sorted_forms(replace_all(text, "\n", "\r")), clean);
+    for (const std::string start : {" ", "    ", "\t", "> ", ">", "> > ", "  > "})
+      EXPECT_EQ(sorted_forms(start + replace_all(text, "\n", " \n" + start)), clean)
+          << testing::PrintToString(start);
+  }
+}
+
 TEST(Prefixes, AreRemoved) {
   for (const std::string prefix :
        {"12: ", " 3: [rank3]: ", "[1,0]<stderr>:", "(Worker pid=1, ip=10.0.0.1) ", "web-1  | ",

@@ -31,6 +31,8 @@ void Suite::declare(Flags& flags) {
   flags.push_back(output_file("--junit", "also writes JUnit XML", junit, {FileKind::junit}));
   flags.push_back(output_file("--html", "also writes one self-contained page", html, {FileKind::page}));
   flags.push_back({"--strict", "", "known defects count as failures", &strict});
+  flags.push_back(
+      {"--verbose", "", "also prints the engines, notes and timing details of each case", &verbose});
   flags.push_back({"--expect-gpus", "N", "fails a machine that has fewer GPUs", &expected_gpus});
 }
 
@@ -50,7 +52,7 @@ Record Suite::run(const std::string& command, RunOptions options) const {
     record.environment = runner->environment();
     const size_t present = record.environment.gpus.size();
     const size_t gpus = machine.all_gpus() ? std::max<size_t>(present, 1) : 1;
-    console.emplace(text, gpus * selected.size(), id_width).begin(record.environment, strict);
+    console.emplace(text, gpus * selected.size(), id_width, verbose).begin(record.environment, strict);
     if (std::cmp_less(present, expected_gpus))
       console->show(record.results.emplace_back(missing_gpus(present, expected_gpus)));
     for (size_t turn = 0; turn < gpus && !interrupted(); ++turn, ++options.gpu) {

@@ -13,6 +13,7 @@ struct Suite {
   std::string junit;
   std::string html;
   bool strict = false;
+  bool verbose = false;
   int expected_gpus = 0;
 
   void declare(Flags& flags);

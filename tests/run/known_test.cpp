@@ -129,7 +129,7 @@ TEST(Inconclusive, WhatCanBeJudgedStillIs) {
 
 TEST(Inconclusive, APassNamesWhatItDidNotCheck) {
   const OnStandIn run(fault("missing_scale"),
-                      {"run",
+                      {"run", "--verbose",
                        "{op: rnn, cell: gru, time: 3, batch: 2, input_size: 4, hidden_size: 4, layers: "
                        "2, dropout: 0.5, pass: forward}"});
   EXPECT_EQ(run.verdicts(), Strings{"pass"});

@@ -87,7 +87,8 @@ TEST(Verdicts, RepeatCountsFailuresAndNoticesOtherBits) {
 
 TEST(Verdicts, EveryEngineIsCheckedAndTheWrongOneIsNamed) {
   const std::string c = "{op: conv, shape: [1, 4, 6, 6], filters: 4, kernel: 3, engine: all}";
-  EXPECT_THAT(OnStandIn("{}", {"run", c}).out, HasSubstr("6 engines took the case; all are right"));
+  EXPECT_THAT(OnStandIn("{}", {"run", c, "--verbose"}).out,
+              HasSubstr("6 engines took the case; all are right"));
   const OnStandIn run(fault("corrupt", R"("engine": 0, "only": "dx")"), {"run", c});
   EXPECT_EQ(run.verdicts(), Strings{"wrong"});
   EXPECT_THAT(run.out, HasSubstr("these fail: dx: engine 0"));
@@ -95,7 +96,7 @@ TEST(Verdicts, EveryEngineIsCheckedAndTheWrongOneIsNamed) {
 
 TEST(Verdicts, EachOfferOfTheHeuristicsIsCheckedOnceWithItsKnobs) {
   const std::string c = "{op: conv, shape: [1, 4, 6, 6], filters: 4, kernel: 3, engine: offered}";
-  EXPECT_THAT(OnStandIn(R"({"offers": 300})", {"run", c}).out,
+  EXPECT_THAT(OnStandIn(R"({"offers": 300})", {"run", c, "--verbose"}).out,
               HasSubstr("6 engines took the case; all are right"));
   const OnStandIn run(fault("corrupt", R"("engine": 0, "only": "dx")"), {"run", c});
   EXPECT_EQ(run.verdicts(), Strings{"wrong"});
@@ -117,7 +118,7 @@ TEST(Verdicts, AKnownDefectHidesNeitherAnotherEnginesFailureNorAnOverrun) {
 }
 
 TEST(Verdicts, ACheckThatZerosWouldPassSaysSo) {
-  EXPECT_THAT(OnStandIn("{}", {"run", sum_with("data: {x: {constant: 0}}")}).out,
+  EXPECT_THAT(OnStandIn("{}", {"run", sum_with("data: {x: {constant: 0}}"), "--verbose"}).out,
               HasSubstr("zeros would also pass as y"));
 }
 

@@ -28,6 +28,7 @@ std::string sharing_key(const Result& r) {
              r.notes.size(), r.variants.size());
   if (r.failure) add_to_key(key, r.failure->call, r.failure->status, r.failure->message);
   for (const std::string& note : r.notes) add_to_key(key, note);
+  add_to_key(key, join(r.advice, "\n"));
   for (const Result& variant : r.variants) add_to_key(key, variant.engine, variant.verdict, variant.reason);
   for (const TensorCheck& t : r.tensors) {
     add_to_key(key, t.name, t.problem, t.elements, t.checked, t.wrong, t.vacuous, t.unchecked,

@@ -12,6 +12,7 @@ namespace dnnrepro {
 namespace {
 
 constexpr size_t kWidestId = 60;
+constexpr size_t kLongestBriefReason = 100;
 
 std::string measurements(const Result& result) {
   const TensorCheck* worst = result.worst_tensor();
@@ -23,6 +24,34 @@ std::string measurements(const Result& result) {
   if (text.empty() && result.verdict == Verdict::pass && result.failure)
     text = "refused as expected: " + result.failure->status;
   return text;
+}
+
+// What a reader must know of a result that gets no more than one line.
+std::string caveats(const Result& result) {
+  std::set<std::string> unchecked;
+  for (const TensorCheck& tensor : result.tensors) {
+    if (!tensor.unchecked.empty()) unchecked.insert(tensor.name);
+  }
+  std::string text;
+  if (const std::optional<Timing>& t = result.timing; t && t->careful) {
+    text += fmt::format("  spread {:.1f}%", 100 * t->spread);
+    if (t->forward_us > 0 && t->backward_us > 0)
+      text += fmt::format("  forward {}, backward {}", human_microseconds(t->forward_us),
+                          human_microseconds(t->backward_us));
+    if (!t->disturbances.empty()) text += "  (disturbed)";
+  }
+  if (result.runs > 2 && result.failed_runs == 0) text += fmt::format("  ({} runs)", result.runs);
+  if (!unchecked.empty()) text += fmt::format("  ({} unchecked)", counted(std::ssize(unchecked), "output"));
+  return text;
+}
+
+std::string shortened(const std::string& reason) {
+  if (reason.size() <= kLongestBriefReason) return reason;
+  return reason.substr(0, reason.rfind(' ', kLongestBriefReason)) + " ...";
+}
+
+std::string variant_line(const Result& variant) {
+  return fmt::format("{:<5}  {}  {}", name_of(variant.verdict), measurements(variant), variant.engine);
 }
 
 std::string careful_details(const Timing& t) {
@@ -40,12 +69,10 @@ std::string careful_details(const Timing& t) {
   return join(parts, "; ");
 }
 
-Strings detail_lines(const Result& result, bool fails) {
+Strings verbose_lines(const Result& result) {
   Strings lines;
   if (result.verdict != Verdict::pass && result.verdict != Verdict::skipped) lines.push_back(result.reason);
-  if (const Strings wrong = result.wrong_tensors(); wrong.size() > 1)
-    lines.push_back("wrong: " + join(wrong));
-  if (result.runs > 1 && (result.failed_runs > 0 || result.runs > 2))
+  if (result.runs > 2 || (result.runs > 1 && result.failed_runs > 0))
     lines.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
   if (!result.engine.empty()) lines.push_back(result.engine);
   if (result.timing && result.timing->careful) {
@@ -54,10 +81,24 @@ Strings detail_lines(const Result& result, bool fails) {
       lines.push_back("warning: " + disturbance);
   }
   for (const std::string& note : result.notes) lines.push_back("note: " + note);
-  for (const Result& variant : result.variants)
-    lines.push_back(
-        fmt::format("{:<5}  {}  {}", name_of(variant.verdict), measurements(variant), variant.engine));
-  if (fails && !result.rerun.empty()) lines.push_back("rerun: " + result.rerun);
+  for (const Result& variant : result.variants) lines.push_back(variant_line(variant));
+  lines.insert(lines.end(), result.advice.begin(), result.advice.end());
+  return lines;
+}
+
+Strings failure_lines(const Result& result) {
+  Strings lines{result.reason};
+  if (const Strings wrong = result.wrong_tensors(); wrong.size() > 1)
+    lines.push_back("wrong: " + join(wrong));
+  if (result.runs > 1 && result.failed_runs > 0)
+    lines.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
+  if (!result.engine.empty()) lines.push_back(result.engine);
+  for (const std::string& note : result.notes) lines.push_back("note: " + note);
+  for (const Result& variant : result.variants) {
+    if (is_failure(variant.observed)) lines.push_back(variant_line(variant));
+  }
+  lines.insert(lines.end(), result.advice.begin(), result.advice.end());
+  if (!result.rerun.empty()) lines.push_back("rerun: " + result.rerun);
   return lines;
 }
 
@@ -115,11 +156,12 @@ std::string summary_line(const Record& record) {
                      failing_gpus_text(record));
 }
 
-Console::Console(std::FILE* stream, size_t cases, size_t id_width)
+Console::Console(std::FILE* stream, size_t cases, size_t id_width, bool verbose)
     : stream_(stream),
       terminal_(is_terminal(stream) && environment_variable("TERM") != "dumb"),
       cases_(cases),
-      id_width_(std::min(id_width, kWidestId)) {}
+      id_width_(std::min(id_width, kWidestId)),
+      verbose_(verbose) {}
 
 void Console::print(const std::string& line) {
   std::fputs(((terminal_ ? "\r\033[K" : "") + line + "\n").c_str(), stream_);
@@ -158,14 +200,53 @@ void Console::show(const Result& result) {
                                       !has_text(result.reason, "needs"));
   if (whole_machine && shared_reasons_[fmt::format("{}: {}", name_of(result.verdict), result.reason)]++ > 0)
     return show_progress();
-  const std::string said =
-      result.verdict == Verdict::skipped ? printable(result.reason) : measurements(result);
-  print(std::string(trim(fmt::format(
-      "{:<{}}  {}  {}{}{}", printable(result.id), id_width_, verdict_column(result), said,
-      several_gpus_ ? fmt::format("  GPU {}", result.gpu) : "", stand_in_ ? "  [stand-in]" : ""))));
-  for (const std::string& line : detail_lines(result, result.fails_run(strict_)))
-    print("    " + printable(line));
+  std::string said = measurements(result) + caveats(result);
+  if (result.verdict == Verdict::skipped) {
+    said = result.reason;
+  } else if (!verbose_ && (result.verdict == Verdict::known || result.verdict == Verdict::fixed)) {
+    said = (result.timing && result.timing->careful ? said + "  " : "") + shortened(result.reason);
+  }
+  print(result_line(result, id_width_, said));
+  if (verbose_) {
+    print_indented(verbose_lines(result));
+  } else {
+    // Comparing the engines' times is what `bench` with `engine: all` is for.
+    for (const Result& variant : result.variants) {
+      if (variant.timing && variant.timing->careful) print_indented({variant_line(variant)});
+    }
+  }
   show_progress();
+}
+
+void Console::print_indented(const Strings& lines) {
+  for (const std::string& line : lines) print("    " + printable(line));
+}
+
+std::string Console::result_line(const Result& result, size_t id_width, const std::string& said) const {
+  return std::string(trim(fmt::format(
+      "{:<{}}  {}  {}{}{}", printable(result.id), id_width, verdict_column(result), printable(said),
+      several_gpus_ ? fmt::format("  GPU {}", result.gpu) : "", stand_in_ ? "  [stand-in]" : "")));
+}
+
+void Console::print_what_needs_attention(const Record& record) {
+  std::set<std::string> machine_faults;
+  std::set<std::string> disturbances;
+  Strings doubts;
+  for (const Result& result : record.results) {
+    if (result.timing)
+      disturbances.insert(result.timing->disturbances.begin(), result.timing->disturbances.end());
+    if (result.fails_run(strict_)) {
+      if (result.blames_environment() && !machine_faults.insert(result.reason).second) continue;
+      print(result_line(result, 0, ""));
+      print_indented(failure_lines(result));
+      print("");
+    } else if (result.verdict == Verdict::imprecise || result.verdict == Verdict::inconclusive) {
+      doubts.push_back(result_line(result, 0, shortened(result.reason)));
+    }
+  }
+  for (const std::string& disturbance : disturbances) doubts.push_back("warning: " + printable(disturbance));
+  for (const std::string& line : doubts) print(line);
+  if (!doubts.empty()) print("");
 }
 
 void Console::end(const Record& record) {
@@ -175,13 +256,7 @@ void Console::end(const Record& record) {
                         printable(reason.substr(0, reason.find(':')))));
   }
   print("");
-  Strings failed;
-  for (const Result& result : record.results) {
-    if (result.fails_run(record.strict) && !result.blames_environment() &&
-        !contains(failed, printable(result.id)))
-      failed.push_back(printable(result.id));
-  }
-  if (!failed.empty() && record.results.size() > 10) print("failed: " + join(failed, " "));
+  print_what_needs_attention(record);
   print(summary_line(record));
   std::fflush(stream_);
 }

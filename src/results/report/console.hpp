@@ -12,10 +12,11 @@ std::string throughput_text(const Timing& timing);
 // "12 cases: 10 pass, 2 known in 1.5 s"
 std::string summary_line(const Record& record);
 
-// Prints a run as it goes: progress and colour on a terminal, plain lines in a pipe.
+// Prints a run as it goes: progress and colour on a terminal, plain lines in a pipe. Each case gets one line,
+// unless it is verbose, and what needs attention comes last.
 class Console {
  public:
-  Console(std::FILE* stream, size_t cases, size_t id_width);
+  Console(std::FILE* stream, size_t cases, size_t id_width, bool verbose);
 
   void begin(const Environment& environment, bool strict);
   void show(const Result& result);
@@ -23,6 +24,9 @@ class Console {
 
  private:
   void print(const std::string& line);
+  void print_indented(const Strings& lines);
+  void print_what_needs_attention(const Record& record);
+  std::string result_line(const Result& result, size_t id_width, const std::string& said) const;
   std::string verdict_column(const Result& result) const;
   void show_progress();
 
@@ -30,6 +34,7 @@ class Console {
   bool terminal_;
   size_t cases_;
   size_t id_width_;
+  bool verbose_;
   size_t shown_ = 0;
   bool strict_ = false;
   bool stand_in_ = false;

@@ -81,6 +81,7 @@ NamedTexts result_facts(const Result& result) {
        {"timing", result.timing ? timing_sentence(*result.timing) : ""},
        {"disturbed", result.timing ? join(result.timing->disturbances, "\n") : ""},
        {"notes", join(result.notes, "\n")},
+       {"advice", join(result.advice, "\n")},
        {"case", result.inline_case},
        {"rerun", result.rerun}});
 }

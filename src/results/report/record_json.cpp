@@ -2,17 +2,16 @@
 #include <nlohmann/json.hpp>
 #include <string_view>
 #include <utility>
-#include <variant>
 
 #include "base/encoding.hpp"
 #include "base/error.hpp"
-#include "base/json_reader.hpp"
 #include "results/report/record.hpp"
 
 namespace dnnrepro {
 namespace {
 
 constexpr size_t kMaxRecordBytes = size_t{256} << 20;
+constexpr int kMaxJsonDepth = 32;
 
 // JSON text held in a string.
 struct Embedded {
@@ -79,18 +78,6 @@ void each_field(Record& r, Visit&& f) {
       f("results", r.results);
 }
 
-// A record as its file holds it.
-struct RecordFile {
-  std::optional<double> format;
-  std::optional<std::vector<Result>> results;
-  Record record;
-};
-template <class Visit>
-void each_field(RecordFile& file, Visit&& f) {
-  each_field(file.record, f);
-  f("format", file.format), f("results", file.results);  // of two fields with one name, the later is read
-}
-
 template <class T>
 concept HasFields = requires(T& value) {
   each_field(value, [](const char*, auto&) {});
@@ -126,128 +113,98 @@ Json written(T& value) {
   return json;
 }
 
-template <class T>
-JsonPlace place_of(T& value);
-
-template <class T>
-T scalar_as(const JsonScalar& value, const char* wanted) {
-  if (!std::holds_alternative<T>(value)) reject("needs {}", wanted);
-  return std::get<T>(value);
-}
-
-double real_of(const JsonScalar& value) {
-  if (const auto* whole = std::get_if<int64_t>(&value)) return static_cast<double>(*whole);
-  const auto* text = std::get_if<std::string_view>(&value);
-  if (text != nullptr && contains(Strings{".nan", ".inf", "-.inf"}, *text)) return real_from_json(*text);
-  return scalar_as<double>(value, "a number");
-}
-
-template <class T>
-T whole_of(const JsonScalar& value) {
-  constexpr double kLargestExact = 0x1p53;
-  const auto* real = std::get_if<double>(&value);
-  const int64_t whole = real != nullptr && std::abs(*real) <= kLargestExact
-                            ? static_cast<int64_t>(*real)
-                            : scalar_as<int64_t>(value, "a whole number");
-  if (!std::in_range<T>(whole)) reject("{} is out of range", whole);
-  return static_cast<T>(whole);
-}
-
-Verdict verdict_of(const JsonScalar& value) {
-  const auto name = scalar_as<std::string_view>(value, "a verdict");
-  const auto found = std::ranges::find(verdict_names(), name);
-  if (found == verdict_names().end()) reject("\"{}\" is not a verdict", name);
-  return static_cast<Verdict>(found - verdict_names().begin());
-}
-
-// What a result holds until its own verdict is read.
-constexpr auto kVerdictNotRead = static_cast<Verdict>(-1);
-
-template <class T>
-class TargetOf final : public JsonTarget {
- public:
-  void set(void* variable, const JsonScalar& scalar) const override {
-    T& value = *static_cast<T*>(variable);
-    if constexpr (std::is_same_v<T, double>) {
-      value = real_of(scalar);
-    } else if constexpr (std::is_same_v<T, bool>) {
-      value = scalar_as<bool>(scalar, kWanted);
-    } else if constexpr (std::is_integral_v<T>) {
-      value = whole_of<T>(scalar);
-    } else if constexpr (std::is_same_v<T, std::string>) {
-      value = scalar_as<std::string_view>(scalar, kWanted);
-    } else if constexpr (std::is_same_v<T, Verdict>) {
-      value = verdict_of(scalar);
-    } else if constexpr (IsOptional<T>) {
-      const JsonPlace inner = place_of((value = typename T::value_type()).value());
-      inner.target->set(inner.variable, scalar);
-    } else {
-      reject("needs {}", kWanted);
-    }
-  }
-
-  JsonPlace open(void* variable, bool is_object) const override {
-    T& value = *static_cast<T*>(variable);
-    if constexpr (IsOptional<T>) {
-      const JsonPlace inner = place_of((value = typename T::value_type()).value());
-      return inner.target->open(inner.variable, is_object);
-    } else {
-      if (is_object ? !kIsObject : !IsList<T>) reject("needs {}", kWanted);
-      if constexpr (IsList<T>) value.clear();
-      if constexpr (std::is_same_v<T, Result>) value.verdict = value.observed = kVerdictNotRead;
-      return {variable, this};
-    }
-  }
-
-  JsonPlace member(void* variable, std::string_view key) const override {
-    JsonPlace place;
-    if constexpr (HasFields<T>) {
-      each_field(*static_cast<T*>(variable), [&](std::string_view name, auto& field) {
-        if (name == key) place = place_of(field);
-      });
-    } else if constexpr (kIsObject) {
-      place = place_of((*static_cast<T*>(variable))[std::string(key)]);
-    }
-    return place;
-  }
-
-  JsonPlace item(void* variable) const override {
-    if constexpr (IsList<T>) return place_of(static_cast<T*>(variable)->emplace_back());
-    return {};
-  }
-
-  void close(void* variable) const override {
-    if constexpr (std::is_same_v<T, Result>) {
-      Result& result = *static_cast<Result*>(variable);
-      if (result.verdict == kVerdictNotRead) reject("a result needs an id and a verdict");
-      if (result.observed == kVerdictNotRead) result.observed = result.verdict;
-    }
-  }
-
- private:
-  static constexpr bool kIsObject = HasFields<T> || std::is_same_v<T, std::map<std::string, std::string>>;
-  static constexpr const char* kWanted = kIsObject                 ? "an object"
-                                         : IsList<T>               ? "a list"
-                                         : std::is_same_v<T, bool> ? "true or false"
-                                         : std::is_arithmetic_v<T> ? "a number"
-                                                                   : "text";
+// An ordered_map copies all that it holds each time it grows, which makes reading a fleet half as slow again.
+template <class Key, class Item, class... Rest>
+struct ReservedMap : nlohmann::ordered_map<Key, Item, Rest...> {
+  using nlohmann::ordered_map<Key, Item, Rest...>::ordered_map;
+  ReservedMap() { this->reserve(24); }  // a result's fields
 };
+using ParsedJson = nlohmann::basic_json<ReservedMap>;
 
+ParsedJson parsed_json(std::string_view text) try {
+  // Copying and printing a value recurse. Brackets within texts do not count.
+  int depth = 0;
+  bool in_text = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\\') ++at;
+    if (c == '"') in_text = !in_text;
+    if (!in_text) depth += int{c == '[' || c == '{'} - int{c == ']' || c == '}'};
+    if (depth > kMaxJsonDepth) reject("it is nested more than {} deep", kMaxJsonDepth);
+  }
+  return ParsedJson::parse(text);
+} catch (const ParsedJson::exception& error) {
+  throw InputError(error.what());
+}
+
+// A member that is null counts as absent.
+bool has_member(const ParsedJson& json, std::string_view name) {
+  const auto member = json.find(name);
+  return member != json.end() && !member->is_null();
+}
+
+// Throws InputError, with the keys that lead to the bad value.
 template <class T>
-JsonPlace place_of(T& value) {
-  if constexpr (std::is_same_v<T, Embedded>) {
-    return verbatim_json(value.text);
+void read_into(T& value, const ParsedJson& json) {
+  const auto need = [](bool holds, const char* wanted) {
+    if (!holds) reject("needs {}", wanted);
+  };
+  if constexpr (std::is_same_v<T, double>) {
+    need(json.is_number() || json == ".nan" || json == ".inf" || json == "-.inf", "a number");
+    value = json.is_number() ? json.get<double>() : real_from_json(json.get<std::string>());
+  } else if constexpr (std::is_same_v<T, bool>) {
+    need(json.is_boolean(), "true or false");
+    value = json.get<bool>();
+  } else if constexpr (std::is_integral_v<T>) {
+    need(json.is_number(), "a whole number");
+    const bool fits = json.is_number_float()
+                          ? std::abs(json.get<double>()) < std::ldexp(1, std::numeric_limits<T>::digits)
+                      : json.is_number_unsigned() ? std::in_range<T>(json.get<uint64_t>())
+                                                  : std::in_range<T>(json.get<int64_t>());
+    if (!fits) reject("{} is out of range", json.dump());
+    value = json.get<T>();
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    need(json.is_string(), "text");
+    value = json.get_ref<const std::string&>();
+  } else if constexpr (std::is_same_v<T, Verdict>) {
+    need(json.is_string(), "a verdict");
+    const auto found = std::ranges::find(verdict_names(), json.get_ref<const std::string&>());
+    if (found == verdict_names().end()) reject("{} is not a verdict", json.dump());
+    value = static_cast<Verdict>(found - verdict_names().begin());
+  } else if constexpr (std::is_same_v<T, Embedded>) {
+    value.text = json.dump();
+  } else if constexpr (IsOptional<T>) {
+    read_into(*(value = typename T::value_type()), json);
+  } else if constexpr (IsList<T>) {
+    need(json.is_array(), "a list");
+    value.reserve(json.size());
+    for (const ParsedJson& item : json) read_into(value.emplace_back(), item);
   } else {
-    static const TargetOf<T> target;
-    return {&value, &target};
+    need(json.is_object(), "an object");
+    const auto read_member = [&](std::string_view name, auto& field) {
+      const auto member = json.find(name);
+      try {
+        if (member != json.end() && !member->is_null()) read_into(field, *member);
+      } catch (const InputError& error) {
+        reject("{}: {}", name, error.what());
+      }
+    };
+    if constexpr (HasFields<T>) {
+      each_field(value, read_member);
+    } else {
+      for (const auto& member : json.items()) read_member(member.key(), value[member.key()]);
+    }
+  }
+  if constexpr (std::is_same_v<T, Result>) {
+    if (!has_member(json, "verdict")) reject("a result needs an id and a verdict");
+    if (!has_member(json, "observed")) value.observed = value.verdict;
   }
 }
 
 template <class T>
-T read_as(const Json& json) {
+T read_as(const ParsedJson& json) {
   T value;
-  if (const std::string complaint = read_json(json_text(json, -1), place_of(value)); !complaint.empty())
-    throw InputError(complaint);
+  read_into(value, json);
   return value;
 }
 
@@ -266,21 +223,21 @@ Json record_json(const Record& record) {
 
 Json result_json(const Result& result) { return copy_written(result); }
 Json environment_json(const Environment& environment) { return copy_written(environment); }
-Result result_from_json(const Json& value) { return read_as<Result>(value); }
-Environment environment_from_json(const Json& value) { return read_as<Environment>(value); }
+Result result_from_json(const Json& value) { return read_as<Result>(parsed_json(json_text(value, -1))); }
+Environment environment_from_json(const Json& value) {
+  return read_as<Environment>(parsed_json(json_text(value, -1)));
+}
 
 Record parse_record(std::string_view text) {
-  RecordFile file;
-  const std::string complaint = read_json(text, place_of(file));
-  if (!file.format || !file.results)
+  const ParsedJson json = parsed_json(text);
+  if (!has_member(json, "format") || !has_member(json, "results"))
     reject("it has no `format` and `results`; `run --json FILE` writes one that has");
-  if (file.format != kRecordFormat)
+  if (json["format"] != kRecordFormat)
     reject("this dnnrepro reads format {}; the file needs a newer one", kRecordFormat);
-  if (!complaint.empty()) throw InputError(complaint);
-  if (std::ranges::any_of(*file.results, [](const Result& result) { return result.id.empty(); }))
+  auto record = read_as<Record>(json);
+  if (std::ranges::any_of(record.results, [](const Result& result) { return result.id.empty(); }))
     reject("results: a result needs an id and a verdict");
-  file.record.results = std::move(*file.results);
-  return std::move(file.record);
+  return record;
 }
 
 Record read_record(const fs::path& path) {

@@ -16,7 +16,4 @@ struct BareLine {
 // a tab four spaces, and a no-break space a plain one. The time taken is linear.
 BareLine without_prefix(std::string_view line);
 
-// The same for each line of a text. The lines stay in their order.
-std::string without_prefixes(std::string_view text);
-
 }  // namespace dnnrepro

@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "base/encoding.hpp"
-#include "base/prefixes.hpp"
 #include "import/importer.hpp"
 #include "log_writer.hpp"
 #include "model/case/load.hpp"
@@ -214,39 +212,6 @@ TEST(ImportSpacing, PaddedIndentedAndQuotedLinesGiveTheSameCases) {
       EXPECT_EQ(sorted_forms(start + replace_all(text, "\n", " \n" + start)), clean)
           << testing::PrintToString(start);
   }
-}
-
-TEST(Prefixes, AreRemoved) {
-  for (const std::string prefix :
-       {"12: ", " 3: [rank3]: ", "[1,0]<stderr>:", "(Worker pid=1, ip=10.0.0.1) ", "web-1  | ",
-        "2024-01-01T10:00:00.123Z ", "2020-01-16 10:26:44.374373: E tensorflow/dnn.cc:596] ",
-        "E0113 15:49:12.950849    123 cuda_dnn.cc:8310] ", "2024-01-01 12:00:00,123 - a.b - ERROR - ",
-        "ERROR 01-13 15:49:12 [core.py:123] ", "WARNING:tensorflow:", "┌ Debug: ", "> > │ ", "\x1b[1;31m"})
-    EXPECT_EQ(without_prefixes(prefix + "cudnn: 8\n" + prefix + "  more"), "cudnn: 8\n  more") << prefix;
-  for (const std::string prompt : {"(base) user@gpu-k80:~/work$ ", "[user@k80 work]$ ", "root@1f2e:/# "})
-    EXPECT_EQ(without_prefixes(prompt + "nvidia-smi"), "$ nvidia-smi");
-  EXPECT_EQ(without_prefix("10:00:01 [rank2]: text").source, "[rank2]:");
-}
-
-TEST(Prefixes, ContentStays) {
-  for (const char* line :
-       {"RuntimeError: x", "cudnn: 8", "ERROR: no", ">>> import torch", "cudnn-8.9.2.26 | cuda11_0",
-        "|   0  Tesla K80 | 00000000:00:04.0 Off |", "GPU 0: A100", "git@example.org:a/b.git", "8.9: old"})
-    EXPECT_EQ(without_prefixes(line), line);
-}
-
-TEST(TextDecoding, Utf16MayBeCutAnywhere) {
-  const std::string_view wide(
-      "\xff\xfe"
-      "a\0\x02\x25\n\0",
-      8);
-  for (size_t cut = 2; cut <= wide.size(); ++cut) {
-    TextDecoder decoder;
-    std::string text(decoder.decode(wide.substr(0, cut)));
-    EXPECT_EQ(text.append(decoder.decode(wide.substr(cut))), "a│\n");
-  }
-  EXPECT_EQ(decoded_text({"\xfe\xff\0z", 4}), "z");
-  EXPECT_EQ(decoded_text("\ufeffz"), "z");
 }
 
 }  // namespace

@@ -23,16 +23,6 @@ constexpr std::pair<std::string_view, std::string_view> kMarkupReplacements[] = 
     {"\\(", "("},    {"\\)", ")"},    {"\\[", "["},    {"\\]", "]"},    {"\\#", "#"},    {"\\=", "="},
     {"\\>", ">"},    {"\\*", ""},     {"*", ""},       {"`", ""}};
 
-std::string without_colours(const std::string& text) {
-  std::string plain;
-  size_t done = 0;
-  for (const Match& code : find_matches(text, "\x1b\\[[0-9;]{0,20}m")) {
-    plain.append(text, done, code.at - done);
-    done = code.at + code.size;
-  }
-  return plain.append(text, done);
-}
-
 // A run of one letter, as in encoded data, says nothing, and every pattern with that initial would try each
 // place.
 std::string with_short_runs(std::string_view text) {
@@ -53,7 +43,7 @@ Strings plain_lines(std::string_view pasted) {
     if (has_text(text, disguise)) text = replace_all(std::move(text), disguise, plain);
   }
   Strings lines;
-  for (const std::string& raw : split(without_colours(text), '\n')) {
+  for (const std::string& raw : split(text, '\n')) {
     const BareLine bare = without_prefix(raw);
     // A logger's head stays, since it tells the framework.
     const std::string line = join(split(printable(bare.logger + " " + bare.text), ' '), " ");

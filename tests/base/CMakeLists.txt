@@ -1,0 +1,1 @@
+dnnrepro_tests(base)

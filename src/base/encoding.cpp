@@ -1,20 +1,35 @@
 #include "base/encoding.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 
 namespace dnnrepro {
 
-std::optional<std::string_view> unpacking_command(std::string_view start) {
-  for (const auto& [magic, command] : {std::pair{"\x1f\x8b", "gzip -dc"}, std::pair{"\xfd\x37zXZ", "xz -dc"},
-                                       std::pair{"\x28\xb5\x2f\xfd", "zstd -dc"},
-                                       std::pair{"BZh9", "bzip2 -dc"}, std::pair{"PK\x03\x04", "unzip -p"}}) {
-    if (start.starts_with(magic)) return command;
+const BinaryFormat* binary_format_at(std::string_view start) {
+  static constexpr BinaryFormat kFormats[] = {{"\x1f\x8b", "gzip", "gzip -dc"},
+                                              {"\3757zXZ", "xz", "xz -dc"},
+                                              {"\x28\xb5\x2f\xfd", "zstd", "zstd -dc"},
+                                              {"BZh9", "bzip2", "bzip2 -dc"},
+                                              {"PK\x03\x04", "zip", "unzip -p"},
+                                              {"\x89PNG", "PNG"},
+                                              {"\xff\xd8\xff", "JPEG"},
+                                              {"%PDF-", "PDF"},
+                                              {"\177ELF", "ELF"}};
+  for (const BinaryFormat& format : kFormats) {
+    if (start.starts_with(format.magic)) return &format;
   }
-  return {};
+  return nullptr;
+}
+
+std::string valid_utf8(const std::string& bytes) {
+  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) return bytes;
+  return Json::parse(json_text(bytes, -1)).get<std::string>();
 }
 
 TextDecoder::~TextDecoder() {
@@ -45,7 +60,5 @@ std::string_view TextDecoder::decode(std::string_view bytes) {
   pending_.erase(0, pending_.size() - left);
   return {text_.data(), to};
 }
-
-std::string decoded_text(std::string_view bytes) { return std::string(TextDecoder().decode(bytes)); }
 
 }  // namespace dnnrepro

@@ -8,9 +8,18 @@
 
 namespace dnnrepro {
 
-// For the first bytes of an archive or a compressed file, a command that writes its content to standard
-// output when given its name.
-std::optional<std::string_view> unpacking_command(std::string_view start);
+// A common kind of file that is no text.
+struct BinaryFormat {
+  std::string_view magic;
+  std::string_view name;
+  std::string_view unpacker{};  // a command that prints its content, if it is compressed or an archive
+};
+
+// Goes by a file's first bytes. Null for any other kind.
+const BinaryFormat* binary_format_at(std::string_view start);
+
+// Each invalid sequence becomes U+FFFD.
+std::string valid_utf8(const std::string& bytes);
 
 // Turns a file's bytes into UTF-8, piece by piece. A byte order mark shows UTF-16, in which PowerShell
 // redirects; other bytes pass unchanged.
@@ -30,7 +39,5 @@ class TextDecoder {
   std::string pending_;  // a character that the last piece cut in two
   std::string text_;
 };
-
-std::string decoded_text(std::string_view bytes);
 
 }  // namespace dnnrepro

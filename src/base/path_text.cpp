@@ -3,21 +3,18 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <nlohmann/json.hpp>
 
-#include "base/json.hpp"
+#include "base/encoding.hpp"
 
 namespace dnnrepro {
 namespace {
 
 constexpr std::string_view kFileScheme = "file://";
 
-bool survives_json(const std::string& text) { return Json::parse(json_text(text, -1)) == text; }
-
 }  // namespace
 
 std::string path_text(const std::string& path) {
-  if (!path.starts_with('/') || survives_json(path)) return path;
+  if (!path.starts_with('/') || valid_utf8(path) == path) return path;
   std::string text(kFileScheme);
   for (const unsigned char byte : path)
     text +=

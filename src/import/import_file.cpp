@@ -107,9 +107,10 @@ Imported import_file(const fs::path& path) {
     if (count < 0) reject("cannot read {}: {}", name, std::strerror(errno));
     if (count == 0) break;
     const std::string_view bytes(buffer.data(), count);
-    if (const auto command = at_start ? unpacking_command(bytes) : std::nullopt) {
+    if (const BinaryFormat* format = binary_format_at(bytes);
+        at_start && format != nullptr && !format->unpacker.empty()) {
       reject("the log is {}; try: {} {} | dnnrepro import -",
-             command->starts_with("unzip") ? "in a zip archive" : "compressed", *command,
+             format->name == "zip" ? "in a zip archive" : "compressed", format->unpacker,
              path == "-" ? "LOG" : printable(shell_quote(path.string())));
     }
     importer.feed(bytes);

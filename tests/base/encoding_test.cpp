@@ -15,8 +15,8 @@ TEST(TextDecoding, Utf16MayBeCutAnywhere) {
     std::string text(decoder.decode(wide.substr(0, cut)));
     EXPECT_EQ(text.append(decoder.decode(wide.substr(cut))), "a│\n");
   }
-  EXPECT_EQ(decoded_text({"\xfe\xff\0z", 4}), "z");
-  EXPECT_EQ(decoded_text("\ufeffz"), "z");
+  EXPECT_EQ(TextDecoder().decode({"\xfe\xff\0z", 4}), "z");
+  EXPECT_EQ(TextDecoder().decode("\ufeffz"), "z");
 }
 
 }  // namespace

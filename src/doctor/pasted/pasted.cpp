@@ -38,7 +38,7 @@ std::string with_short_runs(std::string_view text) {
 
 // Splits the text into lines, without markup, prefixes, empty lines or repeated spaces.
 Strings plain_lines(std::string_view pasted) {
-  std::string text = with_short_runs(decoded_text(pasted));
+  std::string text = with_short_runs(TextDecoder().decode(pasted));
   for (const auto& [disguise, plain] : kMarkupReplacements) {
     if (has_text(text, disguise)) text = replace_all(std::move(text), disguise, plain);
   }
@@ -117,13 +117,7 @@ void side_by_side(const std::vector<std::function<void()>>& readers) {
 }  // namespace
 
 std::string binary_format_of(std::string_view bytes) {
-  constexpr std::pair<std::string_view, const char*> kSignatures[] = {
-      {"\x1f\x8b", "gzip"}, {"PK\x03\x04", "zip"}, {"\x28\xb5\x2f\xfd", "zstd"},
-      {"\3757zXZ", "xz"},   {"\x89PNG", "PNG"},    {"\xff\xd8\xff", "JPEG"},
-      {"%PDF-", "PDF"},     {"\177ELF", "ELF"}};
-  for (const auto& [signature, name] : kSignatures) {
-    if (bytes.starts_with(signature)) return name;
-  }
+  if (const BinaryFormat* format = binary_format_at(bytes)) return std::string(format->name);
   // Logs hold bells, backspaces and escapes, and UTF-16 holds NULs. One random byte in ten is another control
   // code.
   const auto odd = std::ranges::count_if(bytes, [](char byte) {

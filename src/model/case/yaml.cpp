@@ -9,6 +9,8 @@
 #include <set>
 #include <sstream>
 
+#include "base/encoding.hpp"
+
 namespace dnnrepro {
 namespace {
 
@@ -19,12 +21,6 @@ LineError too_deep(int line) { return {line, fmt::format("nested more than {} de
 
 LineError too_many_keys(int line) {
   return {line, fmt::format("more than {} keys", with_commas(kMaxKeysPerMap))};
-}
-
-bool is_utf8(const std::string& text) {
-  if (std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; })) return true;
-  const Json value = text;
-  return json_text(value, -1) == value.dump(-1, ' ', false, Json::error_handler_t::ignore);
 }
 
 // Builds nodes from the parser's events, so that limits apply before anything is expanded.
@@ -44,7 +40,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& text) override {
-    if (!is_utf8(text)) throw LineError(mark.line + 1, "the text is in a legacy encoding; save it as UTF-8");
+    if (valid_utf8(text) != text)
+      throw LineError(mark.line + 1, "the text is in a legacy encoding; save it as UTF-8");
     YamlNode node{YamlNode::Kind::scalar, mark.line + 1, text};
     node.weight += std::ssize(text) / 64;
     finish(std::move(node), anchor);

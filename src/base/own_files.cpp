@@ -1,8 +1,8 @@
 #include "base/own_files.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-#include <fstream>
 #include <string>
 
 #include "base/error.hpp"
@@ -13,56 +13,15 @@
 namespace dnnrepro {
 namespace {
 
-// A .npy has no place for a mark that would leave its fingerprint alone, so its folder keeps a list.
+// A .npy has no place for a marker that would leave its fingerprint alone, so its folder keeps a list.
 constexpr const char* kTensorHashes = ".dnnrepro-tensors";
-constexpr size_t kHeadBytes = 1 << 16;  // more than a page's style sheet, which comes before its title
 
-// How a file of some kind starts, and what else its head holds. A file that was reformatted is the user's.
-struct Signature {
-  FileKind kind;
-  std::string_view opening;
-  std::string_view mark{};
-};
-
-constexpr Signature kSignatures[] = {
-    {FileKind::record, "{\n \"format\": 1,\n \"command\": "},
-    {FileKind::answer, "{\n \"format\": 1,\n \"fleet\": "},
-    {FileKind::answer, "{\n \"format\": 1,\n \"subject\": "},
-    {FileKind::answer, "{\n \"format\": 1,\n \"findings\": "},
-    {FileKind::answer, "{\n \"tried\": ", "\n \"compared\": "},
-    {FileKind::answer, "{\n \"blame\": "},
-    {FileKind::answer, "{\n \"case\": {\n  \"op\": "},
-    {FileKind::answer, "{\n \"cudnn\": ", "\n \"damaged_records\": "},
-    {FileKind::answer, "{\n \"cases\": [\n  {\n   \"id\": ", "\n   \"fingerprint\": "},
-    {FileKind::page, "<!DOCTYPE html>", "<title>dnnrepro "},
-    {FileKind::junit, "<?xml ", "<testsuites name=\"dnnrepro"},
-    {FileKind::shrunk_case, kShrunkCaseHeading},
-    {FileKind::shrunk_case, "title: fails "},  // as the first release wrote it
-    {FileKind::shrunk_case, "title: \"fails "},
-    {FileKind::generated_case, "id: "},  // its file's name holds its fingerprint
-    {FileKind::api_log, "", "! CuDNN (v"},
-    {FileKind::report, "# cuDNN ", "\n## What happened\n"},
-    {FileKind::report, "# Reports\n\n- `"},
-    {FileKind::program, "// dnnrepro case "},
-    {FileKind::program, "#!/usr/bin/env python3\n", "\n# dnnrepro case "},
-    {FileKind::errata, "{\n \"version\": 1,", "\"rule_id\": \"dnnrepro\""}};
-
-std::string head_of(const fs::path& path) {
-  std::string head(kHeadBytes, '\0');
-  head.resize(std::ifstream(path, std::ios::binary).read(head.data(), kHeadBytes).gcount());
-  return head;
-}
-
-bool bears_signature(std::string_view head, FileKind kind) {
-  return std::ranges::any_of(kSignatures, [&](const Signature& signature) {
-    return signature.kind == kind && head.starts_with(signature.opening) && has_text(head, signature.mark);
-  });
-}
-
-// Empty unless dnnrepro wrote it.
-std::string report_beside(const fs::path& path) {
-  const std::string head = head_of(path.parent_path() / "report.md");
-  return bears_signature(head, FileKind::report) ? head : "";
+std::string marker_of(FileKind kind) {
+  constexpr std::array kNames{"record",        "answer",         "page",        "JUnit report",
+                              "shrunk case",   "generated case", "log",         "report",
+                              "reported case", "program",        "errata file", "tensor"};
+  static_assert(kNames.size() == static_cast<size_t>(FileKind::tensor) + 1);
+  return fmt::format("dnnrepro wrote this {}, and may replace it", kNames.at(static_cast<size_t>(kind)));
 }
 
 std::string hash_line(std::string_view content) { return fmt::format("{:016x}\n", hash_bytes(content)); }
@@ -71,20 +30,33 @@ std::string tensor_hashes_beside(const fs::path& path) {
   return try_read_file(path.parent_path() / kTensorHashes).value_or("");
 }
 
-bool is_own_tensor(const fs::path& path) {
-  const std::string hashes = tensor_hashes_beside(path);
-  if (!hashes.empty() && has_text(hashes, hash_line(MappedFile(path, INT64_MAX).bytes()))) return true;
-  // The reports of the first release name their tensors, and have no list.
-  return has_text(replace_all(report_beside(path), "\"", ""), "{file: " + path.filename().string() + "}");
-}
-
-bool is_own(const fs::path& path, FileKind kind) {
-  if (kind == FileKind::tensor) return is_own_tensor(path);
-  if (kind == FileKind::report_case) return report_beside(path).starts_with("# cuDNN ");
-  return bears_signature(head_of(path), kind);
+bool is_own(const fs::path& path, FileKind kind) try {
+  const MappedFile file(path, INT64_MAX);
+  const std::string_view head = file.bytes().substr(0, 1 << 16);
+  if (kind == FileKind::api_log) return has_text(head, "! CuDNN (v");
+  if (kind == FileKind::errata) return has_text(head, R"("rule_id": "dnnrepro")");
+  if (kind == FileKind::tensor) {
+    const std::string hashes = tensor_hashes_beside(path);
+    return !hashes.empty() && has_text(hashes, hash_line(file.bytes()));
+  }
+  // Only what closes a comment or an object may follow the marker. A file that was added to is the user's.
+  return file.bytes().substr(0, file.bytes().find_last_not_of(" \r\n\"}->") + 1).ends_with(marker_of(kind));
+} catch (const InputError&) {
+  return false;  // it cannot be read
 }
 
 }  // namespace
+
+std::string with_marker(FileKind kind, std::string content) {
+  using enum FileKind;
+  if (kind == tensor || kind == api_log || kind == errata) return content;
+  const std::string marker = marker_of(kind);
+  if (kind == record || kind == answer)
+    return content.replace(content.rfind("\n}"), 1, fmt::format(",\n \"generator\": \"{}\"\n", marker));
+  if (kind == page || kind == junit || kind == report) return content + fmt::format("<!-- {} -->\n", marker);
+  const bool is_cpp = kind == program && content.starts_with("//");
+  return content + fmt::format("{} {}\n", is_cpp ? "//" : "#", marker);
+}
 
 bool is_replaceable(const fs::path& path, const FileKinds& kinds) {
   std::error_code ignored;
@@ -98,14 +70,14 @@ void require_replaceable(const fs::path& path, const FileKinds& kinds) {
          is_own(path, FileKind::record) ? "the record of a run" : "not an earlier output of this kind");
 }
 
-void write_own_file(const fs::path& path, FileKind kind, std::string_view content) {
+void write_own_file(const fs::path& path, FileKind kind, std::string content) {
   require_replaceable(path, {kind});
   if (kind == FileKind::tensor) {
     const std::string hashes = tensor_hashes_beside(path);
     const std::string line = hash_line(content);
     if (!has_text(hashes, line)) write_file(path.parent_path() / kTensorHashes, hashes + line);
   }
-  write_file(path, content);
+  write_file(path, with_marker(kind, std::move(content)));
 }
 
 const std::vector<OwnName>& report_files() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "base/files.hpp"
@@ -26,15 +26,16 @@ enum class FileKind {
 
 using FileKinds = std::vector<FileKind>;
 
-// The first line of a file from `shrink --out`, which could otherwise be anybody's case.
-inline constexpr std::string_view kShrunkCaseHeading = "# The smallest case that dnnrepro shrink found.\n";
+// The content with a last line that says that dnnrepro wrote it, and as which kind: a comment, or in JSON the
+// member `generator`. Tensors, logs and errata have formats that are not ours, and stay as they are.
+std::string with_marker(FileKind kind, std::string content);
 
 // Whether the file is absent, empty, a device or a pipe, or was written by dnnrepro as one of these kinds.
 bool is_replaceable(const fs::path& path, const FileKinds& kinds);
 // Throws InputError if it is not.
 void require_replaceable(const fs::path& path, const FileKinds& kinds);
-// write_file() for a name that dnnrepro chose within the user's folder. Throws InputError.
-void write_own_file(const fs::path& path, FileKind kind, std::string_view content);
+// Writes it with its marker, under a name that dnnrepro chose within the user's folder. Throws InputError.
+void write_own_file(const fs::path& path, FileKind kind, std::string content);
 
 struct OwnName {
   const char* name;

@@ -37,9 +37,9 @@ class CompareCommand : public Command {
     const Comparison comparison = compare();
     fmt::print(drain_ || view_takes_output ? stderr : stdout, "{}", comparison_text(comparison));
     if (const std::string nodes = drain_list(comparison); drain_ && !nodes.empty()) fmt::print("{}\n", nodes);
-    write_outputs({{json_.path, [&] { return json_text(comparison_json(comparison)); }},
-                   {junit_, [&] { return junit_xml(comparison); }},
-                   {html_, [&] { return html_page(comparison); }}});
+    write_outputs({{json_.path, FileKind::answer, [&] { return json_text(comparison_json(comparison)); }},
+                   {junit_, FileKind::junit, [&] { return junit_xml(comparison); }},
+                   {html_, FileKind::page, [&] { return html_page(comparison); }}});
     return comparison.exit_status();
   }
 

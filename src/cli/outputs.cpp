@@ -134,11 +134,11 @@ bool writes_files(const Flags& flags) {
   });
 }
 
-void write_outputs(const std::vector<std::pair<std::string, std::function<std::string()>>>& outputs) {
+void write_outputs(const std::vector<OutputToWrite>& outputs) {
   Strings errors;
-  for (const auto& [path, content] : outputs) {
+  for (const auto& [path, kind, content] : outputs) {
     try {
-      if (!path.empty()) write_file(path, content());
+      if (!path.empty()) write_file(path, with_marker(kind, content()));
     } catch (const InputError& error) {
       errors.emplace_back(error.what());
     }

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "base/own_files.hpp"
@@ -25,7 +24,13 @@ void check_outputs(const Flags& flags, const Strings& program);
 // Whether any output goes elsewhere than to standard output.
 bool writes_files(const Flags& flags);
 
-// Writes each content whose path is not empty. One that cannot be written does not cost the others.
-void write_outputs(const std::vector<std::pair<std::string, std::function<std::string()>>>& outputs);
+struct OutputToWrite {
+  std::string path;  // empty if it was not asked for
+  FileKind kind;
+  std::function<std::string()> content;
+};
+
+// Writes each with its marker. One that cannot be written does not cost the others.
+void write_outputs(const std::vector<OutputToWrite>& outputs);
 
 }  // namespace dnnrepro

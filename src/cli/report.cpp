@@ -70,9 +70,10 @@ class ReportCommand : public Command {
     }
     record.environment = runner.environment();
     const Redactor redactor = Redactor::for_this_machine();
-    json_.write(record_json(redactor.record(record)));
+    json_.write(record_json(redactor.record(record)), FileKind::record);
     if (record.exit_status() == kExitAllSkipped) return kExitAllSkipped;
-    if (cases.size() > 1) write_file(fs::path(out_) / "report.md", "# Reports\n\n" + redactor.paths(index));
+    if (cases.size() > 1)
+      write_own_file(fs::path(out_) / kReportPage, FileKind::report, "# Reports\n\n" + redactor.paths(index));
     return interrupted() ? kExitInterrupted : kExitFine;
   }
 

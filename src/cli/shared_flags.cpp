@@ -115,8 +115,8 @@ void JsonFlag::declare(Flags& flags, bool reads_records) {
       reads_records ? FileKinds{FileKind::answer} : FileKinds{FileKind::answer, FileKind::record}));
 }
 
-void JsonFlag::write(const Json& value) const {
-  if (!path.empty()) write_file(path, json_text(value));
+void JsonFlag::write(const Json& value, FileKind kind) const {
+  if (!path.empty()) write_file(path, with_marker(kind, json_text(value)));
 }
 
 }  // namespace dnnrepro

@@ -47,7 +47,7 @@ struct JsonFlag {
 
   // A command that reads records must not replace one: `--json nodes/*.json` takes the first for its value.
   void declare(Flags& flags, bool reads_records = false);
-  void write(const Json& value) const;  // does nothing without the flag
+  void write(const Json& value, FileKind kind = FileKind::answer) const;  // does nothing without the flag
   // Where text for people goes: standard error when the JSON takes standard output.
   std::FILE* text_stream() const { return path == "-" ? stderr : stdout; }
 };

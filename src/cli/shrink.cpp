@@ -53,8 +53,8 @@ class ShrinkCommand : public Command {
     record["environment"] = environment_json(runner.environment());
     Case saved = shrunk.smallest;
     saved.title = shrunk.sentence();
-    write_outputs({{json_.path, [&] { return json_text(record); }},
-                   {out_, [&] { return std::string(kShrunkCaseHeading) + case_yaml(saved); }}});
+    write_outputs({{json_.path, FileKind::answer, [&] { return json_text(record); }},
+                   {out_, FileKind::shrunk_case, [&] { return case_yaml(saved); }}});
     return interrupted() ? kExitInterrupted : kExitFine;
   }
 

@@ -71,9 +71,9 @@ Record Suite::run(const std::string& command, RunOptions options) const {
     for (const Finding& finding : diagnose_run(record.environment, record.results))
       std::fputs(("\n" + finding_text(finding)).c_str(), text);
   }
-  write_outputs({{json.path, [&] { return json_text(record_json(record)); }},
-                 {junit, [&] { return junit_xml(record); }},
-                 {html, [&] { return html_page(record); }}});
+  write_outputs({{json.path, FileKind::record, [&] { return json_text(record_json(record)); }},
+                 {junit, FileKind::junit, [&] { return junit_xml(record); }},
+                 {html, FileKind::page, [&] { return html_page(record); }}});
   return record;
 }
 

@@ -88,6 +88,17 @@ TEST_F(Outputs, AreRefusedBeforeAnyWork) {
   EXPECT_EQ(shell("ls -A").out, "a.json\nmine\npost.txt\nsum.yaml\n");
 }
 
+TEST_F(Outputs, LeaveACaseThatTheUserWroteOrAddedTo) {
+  folder_.write("plain.yaml", "title: fails on Tuesdays\nop: reduce\nshape: [2]\naxes: [0]\n");
+  folder_.write("quoted.yaml", "title: \"fails: why?\"\nop: reduce\nshape: [2]\naxes: [0]\n");
+  ASSERT_EQ(shell("dnnrepro shrink sum.yaml --out added.yaml && echo 'note: mine' >> added.yaml").status, 0);
+  for (const std::string name : {"plain.yaml", "quoted.yaml", "added.yaml"}) {
+    const std::string before = folder_.read(name);
+    EXPECT_EQ(shell("dnnrepro shrink sum.yaml --out " + name).status, 2) << name;
+    EXPECT_EQ(folder_.read(name), before);
+  }
+}
+
 TEST_F(Outputs, NeverReplaceAnInput) {
   shell(
       "dnnrepro run sum.yaml --json n1.json; for n in 2 3 4; do cp n1.json n$n.json; done; ln -s sum.yaml "

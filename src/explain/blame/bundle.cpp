@@ -83,10 +83,10 @@ FileNames copy_data_files(const Case& c, const char* prefix, const fs::path& fol
 void write_attachment(const fs::path& file, std::string text, const FileNames& names) {
   for (const auto& [path, there] : names)
     text = replace_all(replace_all(text, path_text(path), there), path, there);
-  if (!text.empty()) return write_file(file, Redactor::for_this_machine().paths(text));
+  const FileKind kind = std::ranges::find(report_files(), file.filename().native(), &OwnName::name)->kind;
+  if (!text.empty()) return write_own_file(file, kind, Redactor::for_this_machine().paths(text));
   // One from an earlier report would be taken for this one's.
-  const std::string earlier = try_read_file(file).value_or("");
-  if (has_text(earlier, "dnnrepro case ") || has_text(earlier, "I! CuDNN")) std::remove(file.c_str());
+  if (is_replaceable(file, {kind})) std::remove(file.c_str());
 }
 
 // A user's own data stays out of it.

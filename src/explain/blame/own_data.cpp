@@ -37,8 +37,9 @@ void remove_earlier_data(const fs::path& folder, const std::vector<Case>& kept) 
   const std::string earlier = try_read_file(folder / "report.md").value_or("");
   if (!earlier.starts_with("# cuDNN")) return;
   for (const Match& named : find_matches(earlier, R"re(\{file: "?([\w-]{1,100}\.npy)"?\})re")) {
-    if (!in_use.contains(real_path(folder / named.groups[0])))
-      std::remove((folder / named.groups[0]).c_str());
+    const fs::path file = folder / named.groups[0];
+    if (!in_use.contains(real_path(file)) && is_replaceable(file, {FileKind::tensor}))
+      std::remove(file.c_str());
   }
 }
 

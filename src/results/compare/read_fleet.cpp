@@ -1,5 +1,6 @@
 #include "results/compare/read_fleet.hpp"
 
+#include <fstream>
 #include <map>
 #include <set>
 #include <span>
@@ -14,12 +15,15 @@
 namespace dnnrepro {
 namespace {
 
-// A comparison that was saved beside the records is no node.
+// A comparison, or another command's answer, that was saved beside the records is no node.
 bool may_be_record(const fs::path& file) {
   std::error_code ignored;
   if (file.extension() != ".json" || file.filename().native().starts_with('.')) return false;
-  return fs::is_regular_file(file, ignored) &&
-         (fs::is_empty(file, ignored) || !is_replaceable(file, {FileKind::answer}));
+  if (!fs::is_regular_file(file, ignored)) return false;
+  std::string head(32, '\0');
+  std::ifstream(file).read(head.data(), std::ssize(head));
+  const bool is_comparison = has_text(head, "\"fleet\":");  // even without its marker
+  return fs::is_empty(file, ignored) || !(is_comparison || is_replaceable(file, {FileKind::answer}));
 }
 
 std::string file_stem_of(const PackedRecord& source) { return fs::path(source.name).stem(); }

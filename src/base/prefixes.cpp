@@ -49,7 +49,7 @@ struct PrefixPatterns {
   boost::regex prompt = prefix_pattern({environments + name + "@" + name + " " + words + "[$%]"},
                                        {environments + "(?:" + name + "@" + name + ":" + words + R"(|\[)" +
                                         name + "@" + words + R"(\])[$#] ?)"});
-  boost::regex quote = prefix_pattern({">>?|│|└"});
+  boost::regex quote = prefix_pattern({" *(?:>>?|│|└)"}, {"[ >]+(?=┌|│|└)"});
   boost::regex colour{"\x1b\\[[0-9;?]*.?"};
 };
 

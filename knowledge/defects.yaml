@@ -154,6 +154,7 @@
   tensors: [y]
   value: 0
   expected_below: -65000
+  needs_data: true
   when: {dtype: f16}
   workarounds:
     - Run this convolution in bf16 or f32.
@@ -285,6 +286,7 @@
   symptom: wrong
   tensors: [y]
   value: [-3.4028235e38, 3.4028235e38]
+  needs_data: true
   when: {function: [min, max]}
   workarounds:
     - Use a large finite number in place of an infinity.

@@ -16,6 +16,15 @@
   workarounds:
     - Pad the heads of v with zeros to a multiple of 8.
 
+- cases: [attention/one-row-bias, attention/key-bias]
+  what: "a bias that all queries share gives wrong gradients, with no refusal; the documents promise no such shape"
+  seen: [9.14, 9.19, 9.29]
+  symptom: wrong
+  tensors: [dq, dk, dv]
+  when: {"bias[2]": 1, q_len: {from: 2}, pass: backward}
+  workarounds:
+    - Expand the bias so that it has a row for each query.
+
 - cases: [attention/head-size-264-backward]
   what: "the backward pass takes no head size past 256"
   seen: [9.14, 9.19]

@@ -253,6 +253,8 @@ knobs: {stages: -1, kernel_cfg: 26}
 ---
 id: attention/one-row-bias
 title: One bias for every sample, head and query, as TransformerEngine sends it
+shows: undocumented
+only_on: [9.0]
 op: attention
 batch: 2
 heads: 2
@@ -260,3 +262,8 @@ q_len: 40
 kv_len: 72
 head_size: 32
 bias: [1, 1, 1, 72]
+known:
+  verdict: wrong
+  seen: [9.19.0, 9.29.0]
+  symptoms:
+    - {tensor: [dq, dk, dv], kind: [value, non-finite]}

@@ -43,7 +43,8 @@ bool is_there_for(const Case& known, const Shrunk& shrunk) {
   const Causes ours = causes_in(shrunk.smallest);
   const Causes theirs = essential_causes_in(known);
   // A defect that needs special data cannot be behind a failure that needs none.
-  if (!known.data.empty() && shrunk.smallest.data.empty()) return false;
+  const KnownProblem* problem = known_problem_shown_by(known.id);
+  if (problem != nullptr && problem->needs_data && shrunk.smallest.data.empty()) return false;
   if (!shrunk.boundary) return !ours.empty() && ours == theirs;
   const std::vector<Size> sizes = sizes_of(known);  // a graph of single elements has none
   const Size largest = sizes.empty() ? Size() : std::ranges::max(sizes, {}, &Size::value);

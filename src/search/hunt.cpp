@@ -288,13 +288,14 @@ class Hunter {
       ++same->hits;
       return;
     }
+    const Version cudnn = failure.runner->environment().cudnn_version();
     const Case* known = find_in_corpus(finding.shrunk, options_.corpus, [&](const Case& other) {
-      return other.known && resembles(*other.known, finding.shrunk.result);
+      return other.known && other.known->applies_to(cudnn) && resembles(*other.known, finding.shrunk.result);
     });
-    const KnownProblem* problem = options_.corpus.empty()
-                                      ? nullptr
-                                      : known_problem_fitting(finding.shrunk.smallest, finding.shrunk.result,
-                                                              failure.runner->environment().cudnn_version());
+    const KnownProblem* problem =
+        options_.corpus.empty()
+            ? nullptr
+            : known_problem_fitting(finding.shrunk.smallest, finding.shrunk.result, cudnn);
     if (runners_.size() > 1) finishes([&] { compare_versions(finding, *failure.runner); });
     if (known != nullptr || problem != nullptr) {
       finding.known_as = known != nullptr ? known->id : problem->cases[0];

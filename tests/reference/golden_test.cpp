@@ -8,6 +8,7 @@
 #include "reference/graph/node_kind.hpp"
 #include "reference/outputs.hpp"
 #include "support/support.hpp"
+#include "reference/nodes/pointwise.hpp"
 
 namespace dnnrepro::test {
 namespace {

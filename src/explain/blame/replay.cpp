@@ -129,7 +129,8 @@ void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions&
   const std::string unsaved = keep_data_files(shrunk, options.report_folder);
   const Case* same = find_in_corpus(shrunk, options.corpus, [&](const Case& other) {
     return shrunk.result.refused() ? same_status_category(other.expect, shrunk.result.failure->status)
-                                   : other.known && resembles(*other.known, shrunk.result);
+                                   : other.known && other.known->applies_to(e.environment.cudnn_version()) &&
+                                         resembles(*other.known, shrunk.result);
   });
   if (same != nullptr) e.same_as = same->id;
   if (const KnownProblem* problem = known_problem_of(c, e); problem != nullptr && same == nullptr)

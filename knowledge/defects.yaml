@@ -187,6 +187,23 @@
   workarounds:
     - Keep engine 71 from being chosen for the forward pass.
 
+- cases: [conv/engine-71-gaps]
+  what: "with an f32 input of one position and gaps between its samples, engine 71 gives 0 for later samples"
+  seen: [9.29]
+  symptom: wrong
+  tensors: [y]
+  when: {engine: 71, strides: {given: true}}
+  workarounds:
+    - Make the input contiguous.
+
+- cases: [conv/engine-67-misaligned]
+  what: "engine 67's weight gradient hits a misaligned address where a channels-last f32 `x` is not aligned to 16 bytes"
+  seen: [9.29]
+  symptom: CUDA_ERROR_MISALIGNED_ADDRESS
+  when: {layout: nhwc, dtype: f32, offset: {given: true}}
+  workarounds:
+    - Copy the input to an allocation of its own.
+
 - cases: [conv/engine-71-batch-65536]
   what: "EXECUTION_FAILED from engine 71, from a batch of 65,536"
   seen: [9.14, 9.19]

@@ -279,6 +279,43 @@ known:
   seen: [9.14.0]
   fixed_in: 9.19.0
 ---
+id: conv/engine-71-gaps
+title: On Hopper, engine 71 gives 0 for the second sample of an input of one position with gaps between its samples
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [2, 1, 1, 1]
+filters: 1
+kernel: 1
+strides: {x: [630, 126, 63, 1]}
+engine: 71
+pass: forward
+known:
+  verdict: wrong
+  seen: [9.29.0]
+  symptoms:
+    - {tensor: y, kind: [value, unwritten], engines: [71]}
+---
+id: conv/engine-67-misaligned
+title: On Hopper, the weight gradient of a 3-D layer hits a misaligned address where x starts 12 bytes into an allocation
+note: The graph declares that alignment. cuDNN 9.29's heuristic picks engine 67, and 9.19 passes.
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [1, 4, 6, 13, 1]
+filters: 4
+kernel: [6, 13, 1]
+layout: nhwc
+offset: {x: 3}
+only: dweight
+known:
+  verdict: error
+  call: cudnnBackendExecute
+  status: CUDA_ERROR_MISALIGNED_ADDRESS
+  seen: [9.29.0]
+---
 id: conv/negative-overflow
 title: On Hopper, an f16 image layer with its channels last gives 0 where it should overflow to minus infinity
 note: An input of minus infinity gives 0 too. So a check for infinities, such as a loss scaler's, sees nothing.

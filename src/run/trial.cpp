@@ -139,7 +139,7 @@ std::optional<Tensors> Trial::probe(const Case& c, const std::function<void(cons
 
 std::vector<TensorCheck> Trial::checked_outputs() {
   if (!hidden_inputs_) hidden_inputs_ = op_.hidden_inputs(case_, std::bind_front(&Trial::probe, this));
-  tensors_.insert(arena_->tensors().begin(), arena_->tensors().end());
+  tensors_ = arena_->tensors();
   tensors_.insert(hidden_inputs_->begin(), hidden_inputs_->end());
   if (!reference_ || op_.work(case_).reads_outputs) reference_ = op_.reference(case_, tensors_, &readbacks_);
   OutputChecker checker(case_, tensors_, ceiling_);
@@ -148,7 +148,19 @@ std::vector<TensorCheck> Trial::checked_outputs() {
     if (only_output_.empty() || expected.name == only_output_)
       checks.push_back(checker.check_beside_known(expected, readbacks_));
   }
-  return checks;
+  if (hidden_inputs_->empty() || std::ranges::all_of(checks, &TensorCheck::ok) || output_repeats())
+    return checks;
+  // This run may have drawn other hidden inputs than the probes did.
+  hidden_inputs_->clear();
+  reference_.reset();
+  return checked_outputs();
+}
+
+bool Trial::output_repeats() {
+  const TensorSpec& spec = *std::ranges::find_if_not(specs_, &TensorSpec::is_input);
+  const std::optional<Tensors> again = probe(case_, [](const Tensors&) {});
+  return again &&
+         std::memcmp(again->at(spec.name).memory(), tensors_.at(spec.name).memory(), spec.bytes()) == 0;
 }
 
 Result Trial::attempt(const Request& request, bool in_fresh_worker) {

@@ -23,6 +23,7 @@ class Trial {
   Reply execute(Request request, bool in_fresh_worker = false);
   std::vector<TensorCheck> checked_outputs();
   std::optional<Tensors> probe(const Case& c, const std::function<void(const Tensors&)>& change_inputs);
+  bool output_repeats();
   // These two are in imprecision.cpp.
   void question_imprecision(Result& result);
   std::optional<Result> wrong_on_exact_data(const std::string& output);

@@ -71,6 +71,13 @@ TEST(RnnDropout, AMaskInDoubtLeavesThePartialCheckWithItsReason) {
   }
 }
 
+TEST(RnnDropout, ARunThatDrewAnotherMaskThanTheProbesIsNotWrong) {
+  const OnStandIn run = run_rnn(fault("mask_off_by_one", "", R"("until": 1)"),
+                                kDropping + "cell: gru, layers: 2, pass: forward");
+  EXPECT_EQ(run.verdicts(), Strings{"pass"});
+  EXPECT_THAT(run.json.dump(), HasSubstr("mask is not known"));
+}
+
 TEST(RnnCorner, EitherSlopeIsRightExactlyAtIt) {
   const std::string bare =
       "cell: relu, time: 1, batch: 1, input_size: 1, hidden_size: 1, bias: none, omit: [hx], ";

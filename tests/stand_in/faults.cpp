@@ -100,7 +100,7 @@ std::vector<Fault> strike(Job& job) {
       return holds(entry.first, entry.second, job);
     });
     const std::optional<Ints> place = matches ? trigger_place(fault, job) : std::nullopt;
-    if (!place || ++fault.matches % fault.every != 0) continue;
+    if (!place || ++fault.matches % fault.every != 0 || fault.matches > fault.until) continue;
     if (!fault.mark.empty()) std::ofstream(fault.mark) << job.call;
     if (fault.action == "fail") throw Refusal{fault.status, "a planted fault"};
     if (fault.action == "crash") std::raise(SIGSEGV);

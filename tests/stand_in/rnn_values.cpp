@@ -28,12 +28,12 @@ void draw_masks(Job& job, uint64_t draw) {
   const RnnShape s(job.c);
   const double probability = job.makes("keep_all") ? 0 : job.c.real("dropout");
   const int64_t shift = job.makes("mask_off_by_one") ? 1 : 0;
-  for (int64_t layer = 0; s.drops && layer + 1 < s.layers; ++layer) {
+  for (int64_t run = 0; s.drops && run + s.directions < s.runs(); ++run) {
     const Tensor mask(DType::boolean, Layout({s.time, s.batch, s.directions * s.output}));
     const int64_t period = job.makes("one_mask_for_all_steps") ? mask.count() / s.time : mask.count();
     for (int64_t i = 0; i < mask.count(); ++i)
-      mask.set(i, random_fraction(random_bits(draw, layer), i % period + shift) >= probability ? 1 : 0);
-    job.inputs.emplace(mask_name(layer), mask);
+      mask.set(i, random_fraction(random_bits(draw, run), i % period + shift) >= probability ? 1 : 0);
+    job.inputs.emplace(mask_name(run / s.directions, run % s.directions), mask);
   }
   if (job.makes("missing_scale")) job.c.params["dropout"] = 0.0;
 }

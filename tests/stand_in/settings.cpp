@@ -16,7 +16,8 @@ Fault read_fault(const Json& rule) {
               .tensor = rule.value("tensor", ""),
               .mark = rule.value("mark", ""),
               .percent = rule.value("percent", 0.0),
-              .every = rule.value("every", 1)};
+              .every = rule.value("every", 1),
+              .until = rule.value("until", INT_MAX)};
   if (rule.contains("if_input")) {
     fault.trigger = rule["if_input"].at("tensor");
     fault.below = rule["if_input"].at("below");

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 
+#include <climits>
 #include <map>
 
 namespace dnnrepro::stand_in {
@@ -21,6 +22,7 @@ struct Fault {
   std::string mark{};  // a file to create when it strikes
   double percent = 0;
   int every = 1;
+  int until = INT_MAX;
   int matches = 0;
   std::string trigger{};  // the input of `if_input`
   double below = 0;

@@ -78,8 +78,8 @@ std::vector<Requirement> GraphOp::requirements(const Case& c) const {
   for (const Node& node : own.nodes) {
     needs.push_back({fmt::format("the {} node", node.kind->name), node.kind->since == Version() ? 0 : 80,
                      node.kind->since});
-    if (node.is("floor_mod") || (node.is("reshape") && node.word("mode") == "logical"))
-      needs.push_back({"this mode of " + node.kind->name, 0, {9, 22, 0}});
+    if (node.is("reshape") && node.word("mode") == "logical")
+      needs.push_back({"a logical reshape", 0, {9, 22, 0}});
     if (!node.is("attention")) continue;
     if (node.has("seed") || node.flag("softmax_node") || node.has("sink") || node.has("max") ||
         node.has("sum_exp"))

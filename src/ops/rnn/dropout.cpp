@@ -16,10 +16,11 @@ constexpr const char* kReason = "why_no_masks";  // a hidden input that holds te
 
 // Each element is read this often, by runs with other data, and the readings must agree.
 constexpr int kReadings = 2;
-// Two layers take three runs, and each further layer about twenty. A large case gets fewer. In bytes, not
+// Two layers take three runs, and each further layer about twenty; both directions take four times that.
+// A large case gets fewer. In bytes, not
 // seconds, so that a case is checked the same way on every machine.
 constexpr double kMostRuns = 256;
-constexpr double kLeastRuns = kReadings + 1;
+constexpr double kLeastRuns = 4 * kReadings + 1;
 constexpr double kBytesForAllRuns = 16e9;
 // By Chernoff's bound, an honest mask's rate is this surprising once in e^21, or 10^9, times.
 constexpr double kMostSurprise = 21;
@@ -37,10 +38,9 @@ class MaskReader {
     for (int64_t row = 0; row < s_.time * s_.batch; ++row) {
       if (row / s_.batch < lengths[row % s_.batch]) rows_.push_back(row);
     }
-    for (int64_t layer = 0; layer + 1 < s_.layers; ++layer) {
-      const Tensor mask(DType::boolean, Layout({s_.time, s_.batch, width_}));
-      masks_.emplace(mask_name(layer), mask);
-      kept_.push_back(reinterpret_cast<int8_t*>(mask.memory()));
+    for (int64_t run = 0; run + s_.directions < s_.runs(); ++run) {
+      masks_.emplace(mask_name(run / s_.directions, run % s_.directions),
+                     Tensor(DType::boolean, Layout({s_.time, s_.batch, width_})));
     }
   }
 
@@ -49,17 +49,29 @@ class MaskReader {
     if (!relay_.works()) throw Unreadable{"the clip hides it from a probe"};
     int64_t fewest_runs = 1;
     for (int64_t later = 0; later + 1 < s_.layers; ++later)
-      fewest_runs += kReadings * width_ / groups_that_survive(later);
+      fewest_runs += s_.directions * kReadings * width_ / groups_that_survive(later);
     require_runs(probability_ < 1 ? fewest_runs : 1);
-    for (int64_t layer = s_.layers - 2; layer >= 0 && probability_ < 1; --layer) {
-      read_mask(layer);
-      check_rate(layer);
+    for (int64_t direction = 0; direction < s_.directions && probability_ < 1; ++direction) {
+      turn_to(direction);
+      for (int64_t layer = s_.layers - 2; layer >= 0; --layer) {
+        read_mask(layer);
+        check_rate(layer);
+      }
     }
     check_scale();
     return masks_;
   }
 
  private:
+  // Only the units of one direction relay the lights, so that only their masks are in the way.
+  void turn_to(int64_t direction) {
+    units_.resize(s_.output);
+    std::iota(units_.begin(), units_.end(), direction * s_.output);
+    kept_.clear();
+    for (int64_t layer = 0; layer + 1 < s_.layers; ++layer)
+      kept_.push_back(reinterpret_cast<int8_t*>(masks_.at(mask_name(layer, direction)).memory()));
+  }
+
   void require_runs(int64_t count) const {
     if (static_cast<double>(count) > runs_left_) throw Unreadable{"finding it would take too many runs"};
   }
@@ -74,19 +86,18 @@ class MaskReader {
 
   // The most groups such that all of one's rows usually get through this many masks.
   int64_t groups_that_survive(int64_t masks) const {
-    if (masks == 0 || probability_ >= 1) return width_;
+    if (masks == 0 || probability_ >= 1) return s_.output;
     const double size =
         std::log(2 * static_cast<double>(masks * std::ssize(rows_)) + 1) / -std::log(probability_);
-    return std::max<int64_t>(1, width_ / std::max<int64_t>(1, static_cast<int64_t>(std::ceil(size))));
+    return std::max<int64_t>(1, s_.output / std::max<int64_t>(1, static_cast<int64_t>(std::ceil(size))));
   }
 
   Groups random_groups(int64_t count) {
-    Ints units(width_);
-    std::iota(units.begin(), units.end(), 0);
-    for (int64_t i = width_ - 1; i > 0; --i) std::swap(units[i], units[random_.between(0, i)]);
+    Ints units = units_;
+    for (int64_t i = s_.output - 1; i > 0; --i) std::swap(units[i], units[random_.between(0, i)]);
     Groups groups(count);
     // A few times the size that survives is plenty, and a larger group only costs more weights.
-    const int64_t used = std::min(width_, 2 * count * (width_ / groups_that_survive(s_.layers - 1)));
+    const int64_t used = std::min(s_.output, 2 * count * (s_.output / groups_that_survive(s_.layers - 1)));
     for (int64_t i = 0; i < used; ++i) groups[i % count].push_back(units[i]);
     return groups;
   }
@@ -100,7 +111,7 @@ class MaskReader {
   void read_mask(int64_t layer) {
     Ints pending(width_);  // columns, in the order of their turns
     std::iota(pending.begin(), pending.end(), 0);
-    if (!std::ranges::all_of(rows_, [&](int64_t row) { return gets_through(layer + 1, row, pending); }))
+    if (!std::ranges::all_of(rows_, [&](int64_t row) { return gets_through(layer + 1, row, units_); }))
       throw Unreadable{"a later layer drops the whole of a step, which hides it from a probe"};
     std::vector<int8_t> readings(s_.time * s_.batch * width_);
     while (!pending.empty()) {
@@ -164,7 +175,11 @@ class MaskReader {
 
   // A run of another kind, in which all masks act at once, must give what the reference does with them.
   void check_scale() {
-    const Groups groups = random_groups(groups_that_survive(s_.layers - 2));
+    Groups groups;
+    for (int64_t direction = 0; direction < s_.directions; ++direction) {
+      turn_to(direction);
+      std::ranges::move(random_groups(groups_that_survive(s_.layers - 2)), std::back_inserter(groups));
+    }
     Case forward = case_;
     forward.params["pass"] = std::string("forward");
     Reals expected;
@@ -200,6 +215,8 @@ class MaskReader {
   Random random_{0};
   Ints rows_;  // those of [time, batch] that are not padding
   Tensors masks_;
+  // Of the direction that is being read:
+  Ints units_;
   std::vector<int8_t*> kept_;  // the masks' memory, by layer
 };
 

@@ -5,7 +5,10 @@
 namespace dnnrepro {
 
 // The hidden input that is 1 where dropout keeps a layer's output, and 0 where it drops it. It has y's shape.
-inline std::string mask_name(int64_t layer) { return fmt::format("kept_l{}", layer); }
+// Each direction of the next layer gets the output through a mask of its own.
+inline std::string mask_name(int64_t layer, int64_t direction) {
+  return fmt::format("kept_l{}_for_{}", layer, direction);
+}
 
 // What a kept value is multiplied by. cuDNN takes the probability as a float.
 inline double scale_of_kept(const Case& c) {

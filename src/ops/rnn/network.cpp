@@ -101,16 +101,18 @@ struct Network {
     return matrix;
   }
 
-  // Applies a layer's mask to its output, or to that output's gradient.
-  void drop(int64_t layer, const Matrix& matrix) const {
-    const auto mask = inputs.find(mask_name(layer));
-    if (mask == inputs.end()) return;
-    matrix.in_pieces([&](int64_t first, std::span<double> piece) {
-      Reals kept(piece.size());
-      mask->second.read(first, kept);
-      for (size_t j = 0; j < piece.size(); ++j) piece[j] *= kept[j] * dropout_scale;
+  // What one direction of `layer` gets of the output below it, or gives back of that output's gradient.
+  Matrix through_dropout(int64_t layer, int64_t direction, const Matrix& matrix) const {
+    const auto mask = inputs.find(mask_name(layer - 1, direction));
+    Matrix result(matrix.rows(), matrix.columns());
+    result.in_pieces([&](int64_t first, std::span<double> piece) {
+      const std::span<const double> values = matrix.all().subspan(first, piece.size());
+      if (mask == inputs.end()) return copy_row(values, piece);
+      mask->second.read(first, piece);
+      for (size_t j = 0; j < piece.size(); ++j) piece[j] *= values[j] * dropout_scale;
       arithmetic.store(piece);
     });
+    return result;
   }
 
   Matrix as_operand(Matrix matrix) const {
@@ -308,18 +310,19 @@ std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, c
 
   const Matrix h = net.load("hx", states, s.output);
   const Matrix cell = net.load("cx", states, s.hidden);
-  std::vector<Matrix> layer_inputs;
+  std::vector<Matrix> run_inputs;
   std::deque<Run> runs;
   Matrix flowing = net.load_sequence("x", s.input_size);
   for (int64_t layer = 0; layer < s.layers; ++layer) {
-    layer_inputs.push_back(net.as_operand(std::move(flowing)));
-    flowing = Matrix(s.time * s.batch, s.directions * s.output);
-    for (int64_t direction = 0; direction < s.directions; ++direction)
+    for (int64_t direction = 0; direction < s.directions; ++direction) {
+      run_inputs.push_back(net.as_operand(net.through_dropout(layer, direction, flowing)));
       runs.emplace_back(net, layer * s.directions + direction);
+    }
+    flowing = Matrix(s.time * s.batch, s.directions * s.output);
     net.each_direction([&](int64_t direction) {
-      runs[layer * s.directions + direction].forward(layer_inputs.back(), h, cell, flowing);
+      const int64_t run = layer * s.directions + direction;
+      runs[run].forward(run_inputs[run], h, cell, flowing);
     });
-    net.drop(layer, flowing);
   }
   keep("y", flowing);
   keep("hy", h);
@@ -330,12 +333,12 @@ std::map<std::string, Reals> run_network(const Case& c, const Tensors& inputs, c
   const Matrix dcell = net.load("dcy", states, s.hidden);
   flowing = net.load_sequence("dy", s.directions * s.output);
   for (int64_t layer = s.layers - 1; layer >= 0; --layer) {
-    net.drop(layer, flowing);
     std::vector<Matrix> shares(s.directions);
     std::vector<std::map<std::string, Reals>> gradients(s.directions);
     net.each_direction([&](int64_t direction) {
-      shares[direction] = runs[layer * s.directions + direction].backward(layer_inputs[layer], flowing, dh,
-                                                                          dcell, gradients[direction]);
+      const int64_t run = layer * s.directions + direction;
+      shares[direction] = net.through_dropout(
+          layer, direction, runs[run].backward(run_inputs[run], flowing, dh, dcell, gradients[direction]));
     });
     for (auto& named : gradients) outputs.merge(named);
     flowing = std::move(shares[0]);

@@ -154,7 +154,7 @@ Reference reference_with(const Case& c, const Tensors& inputs, Noise kind) {
   const bool finite = kind == Noise::none || std::all_of(exact.begin(), exact.end(), [](const auto& output) {
                         return all_finite(output.second);
                       });
-  const bool lacks_masks = s.drops && !inputs.contains(mask_name(0));
+  const bool lacks_masks = s.drops && !inputs.contains(mask_name(0, 0));
   // A corner may turn a NaN into a number, or not. So may dropout, and a state left out, whose zeros cuDNN
   // need not multiply.
   const bool omits_state = !inputs.contains("hx") || (s.cell == Cell::lstm && !inputs.contains("cx"));

@@ -213,8 +213,8 @@ class Convolution : public Computation {
                                                      : s_.weight[1]),
             .partial_sums = of_weights ? s_.x[0] : element_count(kernel),
             .tiles_overlap = of_input,
-            .suits_winograd =
-                element_count(kernel) > 1 && element_count(s_.stride) * element_count(s_.dilation) == 1,
+            .suits_winograd = element_count(kernel) > 1 && std::ranges::max(s_.stride) == 1 &&
+                              std::ranges::max(s_.dilation) == 1,
             .parts = context.type_of_parts({storage_type(context), context["out"].type})};
   }
 

@@ -92,8 +92,6 @@ const PointwiseFunction& pointwise_function(const std::string& mode) {
        made([](double a, double b, const Shape&) -> double { return a + b * b; }, Error::quick)},
       {"mod",
        made([](double a, double b, const Shape&) -> double { return std::fmod(a, b); }, Error::scaled)},
-      {"floor_mod", made([](double a, double b, const Shape&) -> double { return a - std::floor(a / b) * b; },
-                         Error::scaled)},
       {"pow", made([](double a, double b, const Shape&) -> double { return std::pow(a, b); }, Error::power)},
       {"min",
        made([](double a, double b, const Shape&) -> double { return std::isnan(b) ? b : std::min(a, b); },

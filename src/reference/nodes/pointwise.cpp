@@ -74,7 +74,7 @@ Kinds pointwise_kinds() {
 
 size_t pointwise_operands(const std::string& mode) {
   static const Strings binary =
-      split("add add_square sub mul div mod floor_mod pow min max atan2 logical_and logical_or", ' ');
+      split("add add_square sub mul div mod pow min max atan2 logical_and logical_or", ' ');
   return mode == "select"                                                                    ? 3
          : contains(binary, mode) || mode.starts_with("cmp_") || mode.ends_with("_backward") ? 2
                                                                                              : 1;
@@ -89,7 +89,6 @@ const Enumeration& pointwise_modes() {
        {"mul", NAMED(CUDNN_POINTWISE_MUL)},
        {"div", NAMED(CUDNN_POINTWISE_DIV)},
        {"mod", NAMED(CUDNN_POINTWISE_MOD)},
-       {"floor_mod", LATER(cudnnPointwiseMode_t, CUDNN_POINTWISE_FLOOR_MOD, 24)},
        {"pow", NAMED(CUDNN_POINTWISE_POW)},
        {"min", NAMED(CUDNN_POINTWISE_MIN)},
        {"max", NAMED(CUDNN_POINTWISE_MAX)},

@@ -266,4 +266,4 @@ known:
   verdict: wrong
   seen: [9.19.0, 9.29.0]
   symptoms:
-    - {tensor: [dq, dk, dv], kind: [value, non-finite]}
+    - {tensor: [dq, dk, dv], kind: [value, non-finite], engines: [2, 6]}

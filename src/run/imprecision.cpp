@@ -17,7 +17,8 @@ constexpr double kMostVariation = 4;
 
 }  // namespace
 
-std::optional<Result> Trial::wrong_on_exact_data(const std::string& output) {
+std::optional<Result> Trial::wrong_on_exact_data(const TensorCheck& check) {
+  const std::string& output = check.name;
   const ExactData exact = op_.exact_data(case_, output);
   int64_t turns = 0;
   for (const auto& [name, data] : exact.data) turns = std::max(turns, static_cast<int64_t>(data.numbers[0]));
@@ -38,7 +39,13 @@ std::optional<Result> Trial::wrong_on_exact_data(const std::string& output) {
     trial.arena_.emplace(trial.specs_);
     trial.fill_inputs(true);
     trial.fill_inputs(false);
-    if (Result result = trial.attempt({}); result.observed == Verdict::wrong) return result;
+    Result result = trial.attempt({});
+    if (result.observed == Verdict::wrong) return result;
+    // Truncation shrinks every sum alike, but not an exact one. A factor that stays is no rounding.
+    if (check.is_scaled && std::ranges::any_of(result.tensors, &TensorCheck::is_scaled)) {
+      result.reason = "every element is off by one factor too";
+      return result;
+    }
   }
   return std::nullopt;
 }
@@ -53,10 +60,10 @@ void Trial::question_imprecision(Result& result) {
   if (!std::ranges::all_of(result.tensors, &TensorCheck::ok)) return;
   for (TensorCheck& check : result.tensors) {
     if (!check.imprecise) continue;
-    if (!exact_runs_.contains(check.name)) exact_runs_[check.name] = wrong_on_exact_data(check.name);
+    if (!exact_runs_.contains(check.name)) exact_runs_[check.name] = wrong_on_exact_data(check);
     if (const std::optional<Result>& exact = exact_runs_[check.name]) {
       check.imprecise = false;
-      result.rerun = exact->rerun;
+      if (exact->observed == Verdict::wrong) result.rerun = exact->rerun;
       result.variants = {*exact};
       return;
     }

@@ -26,7 +26,7 @@ class Trial {
   bool output_repeats();
   // These two are in imprecision.cpp.
   void question_imprecision(Result& result);
-  std::optional<Result> wrong_on_exact_data(const std::string& output);
+  std::optional<Result> wrong_on_exact_data(const TensorCheck& check);
   Result with_findings(Result found) const;
   Result confirmed(Result first);
   Result repeated(Result first);

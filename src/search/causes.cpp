@@ -78,7 +78,7 @@ bool has_cause_of(const Shrunk& shrunk, const Case& c) {
           }));
 }
 
-std::optional<Case> defused(Case c, const Shrunk& shrunk) {
+std::optional<Case> without_trigger(Case c, const Shrunk& shrunk) {
   if (!shrunk.boundary) return std::nullopt;
   if (const auto* trait = std::get_if<Trait>(&shrunk.boundary->cause)) {
     if (trait->kind == Trait::Kind::offset) c.offsets.clear();

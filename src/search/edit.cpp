@@ -102,7 +102,7 @@ void remove_from_data(const Case& c, const std::string& name, std::vector<Case>&
 
 }  // namespace
 
-std::optional<Case> mended(Case c) {
+std::optional<Case> repaired(Case c) {
   try {
     for (const Param& param : c.schema->params()) fit_to_others(c, param);
     op_of(c).repair(c);
@@ -147,7 +147,7 @@ std::optional<Case> without(Case c, const Trait& trait) {
       if (const Param& param = c.schema->param(trait.key); param.required())
         c.params[trait.key] = param.choices.front();
   }
-  return mended(std::move(c));
+  return repaired(std::move(c));
 }
 
 std::string Size::name() const { return entry ? fmt::format("{}[{}]", key, *entry) : key; }
@@ -174,7 +174,7 @@ std::optional<Case> with_tree_size(Case c, const std::string& key, int64_t value
   } catch (const InputError&) {
     return std::nullopt;
   }
-  return mended(std::move(c));
+  return repaired(std::move(c));
 }
 
 std::optional<Case> capped(Case c, const Size& size, int64_t most) {
@@ -189,7 +189,7 @@ std::optional<Case> capped(Case c, const Size& size, int64_t most) {
     if (size.entry.value_or(entry) == entry) n = std::min(n, most);
     ++entry;
   });
-  return mended(std::move(c));
+  return repaired(std::move(c));
 }
 
 std::vector<Case> with_parts_removed(const Case& c) {
@@ -200,7 +200,7 @@ std::vector<Case> with_parts_removed(const Case& c) {
   for (const auto& [name, data] : c.data) remove_from_data(c, name, fewer);
   std::vector<Case> valid;
   for (Case& candidate : fewer) {
-    if (std::optional<Case> whole = mended(std::move(candidate))) valid.push_back(std::move(*whole));
+    if (std::optional<Case> whole = repaired(std::move(candidate))) valid.push_back(std::move(*whole));
   }
   return valid;
 }

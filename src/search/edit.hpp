@@ -8,7 +8,7 @@ namespace dnnrepro {
 
 // After any change: brings the parameters that depend on others back in line.
 // Nothing if no valid case results.
-std::optional<Case> mended(Case c);
+std::optional<Case> repaired(Case c);
 
 // Something out of the ordinary about a case, other than its sizes.
 struct Trait {

@@ -55,7 +55,7 @@ class Generator {
  private:
   std::optional<Case> with_drawn_data() {
     case_.params["seed"] = random_.between(0, 999);
-    std::optional<Case> c = mended(case_);
+    std::optional<Case> c = repaired(case_);
     if (!c) return c;
     const std::vector<TensorSpec> specs = tensors_of(*c);
     while (random_.chance(0.25)) {
@@ -63,7 +63,7 @@ class Generator {
       if (spec.is_input() && !is_index(spec.type)) c->data[spec.name] = edge_data();
     }
     while (random_.chance(0.15)) c->offsets[random_.pick(specs).name] = random_.pick(Ints{1, 2, 3, 4, 8});
-    return mended(*c);
+    return repaired(*c);
   }
 
   int64_t near_power(int64_t least, int64_t most) {
@@ -158,7 +158,7 @@ std::optional<Case> with_size(Case c, const Size& size, int64_t value) {
   } else {
     parameter = value;
   }
-  return mended(std::move(c));
+  return repaired(std::move(c));
 }
 
 int64_t most_elements(const Case& c) {

@@ -149,7 +149,7 @@ class Hunter {
       // Each failed call costs a new worker, so those that would surely come again are avoided.
       for (const Trigger& trigger : triggers_) {
         if (trigger.shrunk.result.failure && covers(trigger.shrunk.smallest, c))
-          c = defused(c, trigger.shrunk).value_or(c);
+          c = without_trigger(c, trigger.shrunk).value_or(c);
       }
       cases.push_back(std::move(c));
     }
@@ -230,7 +230,8 @@ class Hunter {
 
   void retry_without_trigger(const Outcome& failure) {
     const Trigger* trigger = trigger_of(failure);
-    const std::optional<Case> rest = trigger != nullptr ? defused(failure.c, trigger->shrunk) : std::nullopt;
+    const std::optional<Case> rest =
+        trigger != nullptr ? without_trigger(failure.c, trigger->shrunk) : std::nullopt;
     if (rest && !has_cause_of(trigger->shrunk, *rest) && !op_of(*rest).misuse(*rest))
       retries_.push_back(*rest);
   }

@@ -1,5 +1,5 @@
 // Fingerprints and input bytes are the same on every machine and in every release. If a pinned number
-// changes, saved records and reported cases change their meaning: mend the code, never the number.
+// changes, saved records and reported cases change their meaning: fix the code, never the number.
 #include <cmath>
 
 #include "base/hash.hpp"

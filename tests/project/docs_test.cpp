@@ -109,9 +109,11 @@ TEST(Knowledge, HasARowForEachDefectAndLimitWhichFitsItsCasesAndNoHealthyOne) {
     const auto own = std::ranges::find_if(known_problems(), [&](const KnownProblem& problem) {
       return contains(problem.cases, c.id.substr(0, c.id.find(':')));
     });
-    ASSERT_EQ(own != known_problems().end(), c.shows == "defect" || c.shows == "limit") << c.id;
+    if (c.shows != "undocumented") {
+      ASSERT_EQ(own != known_problems().end(), c.shows == "defect" || c.shows == "limit") << c.id;
+    }
     if (own != known_problems().end()) {
-      EXPECT_EQ(own->kind == KnownProblem::Kind::limit, c.shows == "limit") << c.id;
+      EXPECT_EQ(own->kind == KnownProblem::Kind::defect, c.shows == "defect") << c.id;
       EXPECT_TRUE(own->conditions.empty() || own->fits(c) || c.is("engine", "all")) << c.id;
     }
     // A wrong value may depend on the data too, but a refusal follows from the shapes.

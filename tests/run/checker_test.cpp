@@ -20,9 +20,12 @@ TensorCheck check_of(const Reals& got, const Reals& expected, double noise, DTyp
   return compare_output(Expected::stored("y", expected, {noise}), {{"y", y}}, 0);
 }
 
+// By the tight limit.
+bool is_accepted(Verdict verdict) { return verdict != Verdict::wrong && verdict != Verdict::imprecise; }
+
 bool accepts(const std::string& yaml, const std::string& name, const std::function<double(double)>& change,
              const Readbacks& readbacks = {}) {
-  return Checked(yaml, readbacks).verdict_with(name, change) != Verdict::wrong;
+  return is_accepted(Checked(yaml, readbacks).verdict_with(name, change));
 }
 
 // Where `accepts` changes the first element alone.
@@ -32,7 +35,7 @@ bool accepts_throughout(const std::string& yaml, const std::string& name,
   Reals values = checked.tensors.at(name).values();
   std::ranges::transform(values, values.begin(), change);
   checked.tensors.at(name).write(0, values);
-  return checked.verdict() != Verdict::wrong;
+  return is_accepted(checked.verdict());
 }
 
 bool accepts_tf32_operands(const std::string& yaml) {
@@ -168,20 +171,20 @@ TEST(Limits, AllowWhatRightKernelsDoAndNotMuchMore) {
   EXPECT_TRUE(accepts("{" + nhwc + ", api: plain}", "saved_mean", off_by(7.5e-8)));
   EXPECT_FALSE(accepts("{" + nhwc + "}", "saved_mean", off_by(7.5e-8)));
   const std::string conv = "{op: conv, shape: [4, 2, 20, 20], filters: 2, kernel: 3, padding: 1}";
-  const Readbacks winograd{{"dweight.engine", {17}}, {"cudnn", {9, 19, 0}}};
-  EXPECT_TRUE(accepts(conv, "dweight", off_by(9e-4), winograd));
-  EXPECT_FALSE(accepts(conv, "dweight", off_by(1e-2), winograd));
-  EXPECT_FALSE(accepts(conv, "dweight", off_by(2e-3)));
+  EXPECT_EQ(Checked(conv).verdict_with("dweight", off_by(9e-4)), Verdict::imprecise);
 
-  const std::string few_channels =
-      "{op: conv, shape: [18, 2, 2, 18], filters: 7, kernel: 1, layout: nhwc, dtype: f16}";
-  const auto one_off_by = [](double error) {
-    return [error](double value) { return std::abs(value - 0.5535) < 1e-3 ? value + error : value; };
-  };
-  const Readbacks narrow_sums{{"dweight.engine", {62}}, {"dweight.notes", {0}}, {"cudnn", {9, 19, 0}}};
-  EXPECT_TRUE(accepts_throughout(few_channels, "dweight", one_off_by(8e-3), narrow_sums));
-  EXPECT_FALSE(accepts_throughout(few_channels, "dweight", one_off_by(8e-2), narrow_sums));
-  EXPECT_FALSE(accepts_throughout(few_channels, "dweight", one_off_by(8e-3), {{"dweight.notes", {0}}}));
+  const Checked few_channels(
+      "{op: conv, shape: [18, 2, 2, 18], filters: 7, kernel: 1, layout: nhwc, dtype: f16}");
+  const Tensor& dweight = few_channels.tensors.at("dweight");
+  const Reals right = dweight.values();
+  const auto small =
+      std::ranges::find_if(right, [](double value) { return std::abs(value - 0.5535) < 1e-3; });
+  ASSERT_NE(small, right.end());
+  for (const auto& [error, verdict] :
+       {std::pair(8e-3, Verdict::imprecise), std::pair(10.0, Verdict::wrong)}) {
+    dweight.set(small - right.begin(), *small + error);
+    EXPECT_EQ(few_channels.verdict(), verdict);
+  }
 
   const std::string long_sum = "{op: conv, shape: [1, 1, 1200, 2048], filters: 1, kernel: 1, only: dweight}";
   const Readbacks tensor_cores{{"dweight.notes", {0}}};
@@ -220,7 +223,7 @@ TEST(Limits, AnEngineThatNarrowsItsInputsHasTheRangeOfF16) {
     EXPECT_EQ(verdict(op, 1e18, false, INFINITY), Verdict::wrong) << op;
     EXPECT_EQ(verdict(op, 1e-20, true, 0), Verdict::inconclusive) << op;
     EXPECT_EQ(verdict(op, 1e-20, false, 0), Verdict::wrong) << op;
-    EXPECT_EQ(verdict(op, 1, true, 1.02), Verdict::wrong) << op;
+    EXPECT_FALSE(is_accepted(verdict(op, 1, true, 1.02))) << op;
   }
 }
 
@@ -248,14 +251,15 @@ TEST(Limits, ASumThatAnEngineHoldsInF16MayOverflowOrUnderflowThere) {
   EXPECT_FALSE(accepts_throughout(halves, "dweight", overflows));
 }
 
-TEST(Limits, AnEnginesNumberExcusesItOnlyInTheReleasesWhereItWasMeasured) {
-  const Checked measured("{op: conv, shape: [4, 2, 20, 20], filters: 2, kernel: 5, only: dweight}",
-                         {{"dweight.engine", {17}}, {"cudnn", {9, 14, 0}}});
-  const Checked other(inline_form(measured.c), {{"dweight.engine", {17}}, {"cudnn", {9, 5, 1}}});
-  EXPECT_EQ(measured.verdict_with("dweight", off_by(0.02)), Verdict::pass);
-  EXPECT_EQ(other.verdict_with("dweight", off_by(0)), Verdict::pass);
-  EXPECT_EQ(other.verdict_with("dweight", off_by(0.02)), Verdict::inconclusive);
-  EXPECT_EQ(other.verdict_with("dweight", off_by(20)), Verdict::wrong);
+TEST(Limits, DependOnNoEngineNumberOrRelease) {
+  for (const Readbacks& readbacks : {Readbacks{{"dweight.engine", {17}}, {"cudnn", {9, 14, 0}}},
+                                     Readbacks{{"dweight.engine", {170}}, {"cudnn", {10, 0, 0}}}}) {
+    const Checked checked("{op: conv, shape: [4, 2, 20, 20], filters: 2, kernel: 5, only: dweight}",
+                          readbacks);
+    EXPECT_EQ(checked.verdict_with("dweight", off_by(0)), Verdict::pass);
+    EXPECT_EQ(checked.verdict_with("dweight", off_by(0.02)), Verdict::imprecise);
+    EXPECT_EQ(checked.verdict_with("dweight", off_by(20)), Verdict::wrong);
+  }
 }
 
 TEST(Limits, OnlyASequenceWithAGateThatMayFlipGoesUnchecked) {

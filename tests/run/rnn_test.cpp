@@ -71,6 +71,11 @@ TEST(RnnDropout, AMaskInDoubtLeavesThePartialCheckWithItsReason) {
   }
 }
 
+TEST(RnnDropout, AProbeThatDrewAnotherMaskIsOutvoted) {
+  expect_full_pass(fault("mask_off_by_one", "", R"("every": 3, "until": 3)"),
+                   kDropping + "cell: gru, layers: 2, pass: forward");
+}
+
 TEST(RnnDropout, ARunThatDrewAnotherMaskThanTheProbesIsNotWrong) {
   const OnStandIn run = run_rnn(fault("mask_off_by_one", "", R"("until": 1)"),
                                 kDropping + "cell: gru, layers: 2, pass: forward");

@@ -195,7 +195,8 @@ TEST(KnownRows, FitTheSmallestCasesOfTheirDefects) {
     const Result wrong{.observed = Verdict::wrong, .tensors = {{.name = tensor, .problem = problem}}};
     return known_problem_fitting(parse_cases(c, all_ops()).at(0), wrong, cudnn);
   };
-  const char* one_key = "{op: attention, batch: 1, heads: 1, q_len: 2, kv_len: 1, head_size: 8}";
+  const char* one_key =
+      "{op: attention, batch: 1, heads: 1, q_len: 2, kv_len: 1, head_size: 8, data: {q: {constant: 9}}}";
   EXPECT_EQ(fitting(one_key, "dq", "non-finite", {9, 14, 0}),
             known_problem_shown_by("attention/two-keys-low-scores"));
   EXPECT_EQ(fitting(one_key, "dq", "non-finite", {9, 19, 0}), nullptr);
@@ -209,7 +210,7 @@ TEST(KnownRows, ShareAFailureOnlyIfEachWrongTensorHasOne) {
   const auto fitting = [](const std::string& sizes, const std::string& problem, const Strings& names) {
     Result wrong{.observed = Verdict::wrong};
     for (const std::string& name : names) wrong.tensors.push_back({.name = name, .problem = problem});
-    const std::string c = "{op: attention, batch: 1, heads: 1, " + sizes + "}";
+    const std::string c = "{op: attention, batch: 1, heads: 1, data: {q: {constant: 9}}, " + sizes + "}";
     return known_problem_fitting(parse_cases(c, all_ops()).at(0), wrong, {9, 19, 0});
   };
   EXPECT_EQ(fitting("q_len: 1, kv_len: 64, head_size: 8", "non-finite", {"dq", "dk", "dv"}),

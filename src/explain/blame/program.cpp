@@ -85,9 +85,10 @@ class ProgramExplainer {
       if (incident.call) choose_gpu(run, *incident.call);
       std::vector<Finding> findings = findings_on(run);
       Explanation e = explain_incident(incident, options_on(run), std::move(findings));
-      // An imprecise call stays suspect if the same tensors give a precise result alone.
-      const bool differs_alone = incident.only_imprecise && incident.snapshot != nullptr && e.replay &&
-                                 e.replay->observed == Verdict::pass;
+      // An imprecise call stays suspect if it fails alone, or if the same tensors then give a precise result.
+      const bool differs_alone = incident.only_imprecise && e.replay &&
+                                 (is_failure(e.replay->observed) ||
+                                  (incident.snapshot != nullptr && e.replay->observed == Verdict::pass));
       if (incident.tentative && e.blame != Blame::cudnn && !differs_alone) continue;
       if (settles(std::move(e))) return with_ending(*first, incident);
       // What ended the program is the answer, even if that is "unknown".

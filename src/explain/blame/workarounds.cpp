@@ -52,7 +52,7 @@ std::string cost_of_padding(const Case& c, const Workaround& workaround, RunOpti
   run.timing = TimingMode::careful;
   Runner runner(run);
   Strings times;
-  for (const std::optional<Case>& each : {mended(plain), mended(padded)}) {
+  for (const std::optional<Case>& each : {repaired(plain), repaired(padded)}) {
     const std::optional<Timing> timing = each ? runner.run(*each).timing : std::nullopt;
     if (!timing) return {};
     times.push_back(human_microseconds(timing->median_us));

@@ -13,7 +13,7 @@ TorchBody CtcOp::torch(const Case& c) const {
     return {.obstacle = "PyTorch's ctc_loss always asks cuDNN for the deterministic algorithm"};
   if (!c.is("input", "logits")) return {.obstacle = "PyTorch always has cuDNN apply the softmax"};
   if (misuse(c))
-    return {.obstacle = "a script cannot make a mended PyTorch repeat this mistake: " + misuse(c).text};
+    return {.obstacle = "a script cannot make a corrected PyTorch repeat this mistake: " + misuse(c).text};
   // zero_infinity also clears the gradient wherever the cost is 0, which would hide cuDNN's error there.
   const bool may_be_infeasible = 2 * s.longest_label - 1 > s.time;
   // The gradient is taken after log_softmax, whose own backward pass would cancel some of cuDNN's errors.

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <set>
 
 #include "ops/rnn/network.hpp"
 #include "ops/rnn/relay.hpp"
@@ -16,6 +17,8 @@ constexpr const char* kReason = "why_no_masks";  // a hidden input that holds te
 
 // Each element is read this often, by runs with other data, and the readings must agree.
 constexpr int kReadings = 2;
+// On a busy GPU a run draws another mask now and then. What it showed is read again, this many times at most.
+constexpr int kMostDisagreements = 8;
 // Two layers take three runs, and each further layer about twenty; both directions take four times that.
 // A large case gets fewer. In bytes, not
 // seconds, so that a case is checked the same way on every machine.
@@ -58,7 +61,8 @@ class MaskReader {
         check_rate(layer);
       }
     }
-    check_scale();
+    if (!scale_fits() && !scale_fits())
+      throw Unreadable{"a probe's output does not fit factors of 0 and 1 / (1 - dropout)"};
     return masks_;
   }
 
@@ -132,6 +136,7 @@ class MaskReader {
       relay_.wire(tensors, layer, columns, groups, 1 + random_.fraction());
     });
     Reals values(width_);
+    std::set<int64_t> disputed;
     for (const int64_t row : rows_) {
       y.read(row * width_, values);
       for (size_t i = 0; i < groups.size(); ++i) {
@@ -140,11 +145,16 @@ class MaskReader {
         const bool visible = gets_through(layer + 1, row, groups[i]);
         const int64_t index = row * width_ + columns[i];
         if (visible ? readings[index] > 0 && *lit != (kept_[layer][index] != 0) : *lit)
-          throw Unreadable{"two probes found different masks"};
+          disputed.insert(columns[i]);
         if (!visible) continue;
         kept_[layer][index] = *lit ? 1 : 0;
         if (readings[index] < kReadings) ++readings[index];
       }
+    }
+    if (!disputed.empty() && ++disagreements_ > kMostDisagreements)
+      throw Unreadable{"two probes found different masks"};
+    for (const int64_t column : disputed) {
+      for (const int64_t row : rows_) readings[row * width_ + column] = 0;
     }
   }
 
@@ -174,7 +184,7 @@ class MaskReader {
   }
 
   // A run of another kind, in which all masks act at once, must give what the reference does with them.
-  void check_scale() {
+  bool scale_fits() {
     Groups groups;
     for (int64_t direction = 0; direction < s_.directions; ++direction) {
       turn_to(direction);
@@ -199,10 +209,10 @@ class MaskReader {
     for (const int64_t row : rows_) {
       y.read(row * width_, values);
       for (int64_t j = 0; j < width_; ++j) {
-        if (!(std::abs(values[j] - expected[row * width_ + j]) <= limit))
-          throw Unreadable{"a probe's output does not fit factors of 0 and 1 / (1 - dropout)"};
+        if (!(std::abs(values[j] - expected[row * width_ + j]) <= limit)) return false;
       }
     }
+    return true;
   }
 
   const Case& case_;
@@ -213,6 +223,7 @@ class MaskReader {
   int64_t width_ = s_.directions * s_.output;
   double runs_left_ = std::clamp(kBytesForAllRuns / tensor_bytes(case_), kLeastRuns, kMostRuns);
   Random random_{0};
+  int disagreements_ = 0;
   Ints rows_;  // those of [time, batch] that are not padding
   Tensors masks_;
   // Of the direction that is being read:

@@ -73,7 +73,7 @@ bool Condition::holds_for(int64_t number) const {
 }
 
 bool Condition::holds_for(const Case& c) const {
-  if (given) return c.params.contains(key);
+  if (given) return key == "offset" ? !c.offsets.empty() : c.params.contains(key);
   if (!has.empty())
     return std::ranges::any_of(
         has, [&](const std::string& word) { return has_text(value_text(c.value(key)), word); });

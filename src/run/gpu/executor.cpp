@@ -141,7 +141,7 @@ bool Executor::perform(const Allocate& allocate) {
   if (allocate.content == Allocate::Content::scratch) {
     workspace_bytes_ += bytes;
     // A setup call may write here at once, on a stream that does not wait for the poison.
-    if (std::getenv("NOSYNC") == nullptr) driver_.synchronize("cuMemsetD8");
+    driver_.synchronize("cuMemsetD8");
   } else {
     driver_.fill(buffer.address(), 0, bytes);
   }

@@ -51,8 +51,11 @@ TEST_F(NewerCudnn, ImprecisionIsNotBlamedButWhatItHidesIs) {
   use(R"({"faults": [{"do": "half_accumulate"}]})");
   EXPECT_EQ(blame(program(conv)), "none");
   EXPECT_EQ(answer_["calls"]["unchecked"], 0);
-  use(R"({"faults": [{"do": "half_accumulate"}, {"do": "drop_last"}]})");
+  use(R"({"faults": [{"do": "half_accumulate", "when": {"shape": {"from": 100}}},
+                     {"do": "drop_last", "when": {"shape": {"from": 100}}}]})");
   EXPECT_EQ(blame(program(conv)), "cudnn defect");
+  use(R"({"faults": [{"do": "half_accumulate"}, {"do": "drop_last"}]})");
+  EXPECT_EQ(blame(program(conv)), "environment");
 }
 
 TEST_F(NewerCudnn, AnEmptySequenceIsLegalFrom925) {
@@ -60,13 +63,10 @@ TEST_F(NewerCudnn, AnEmptySequenceIsLegalFrom925) {
       "{op: attention, batch: 2, heads: 1, q_len: 8, kv_len: 8, head_size: 8, kv_lengths: [0, 8], pass: "
       "inference}";
   for (const auto& [version, expected] : {std::pair{"9.24.0", "caller"}, {"9.25.0", "cudnn"}}) {
-    use(fmt::format(
-        R"({{"version": "{}", "faults": [{{"do": "corrupt", "when": {{"op": "attention", "batch": 2}}}}]}})",
-        version));
-    const Finished run = run_dnnrepro(
-        {"explain", empty, "--cudnn", stand_in_->folder(), "--out", folder_ / "report", "--json", "-"},
-        {{"CXX", "false"}});
-    EXPECT_EQ(Json::parse(run.out)["blame"], expected) << version;
+    use(fmt::format(R"({{"version": "{}", "faults": [{{"do": "corrupt"}}]}})", version));
+    const Finished run = run_dnnrepro({"run", empty, "--cudnn", stand_in_->folder()});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_EQ(has_text(run.out, "need not be cuDNN's fault"), expected == std::string("caller")) << version;
   }
 }
 

@@ -53,11 +53,10 @@ lint_alone() {
 }
 
 # Each folder is read as one file, and this version skips system headers: together, many times faster.
-# It leaves out the tests, where much time would go on GoogleTest's macros.
 lint_tidy() {
   local tools=$cache/clang-tidy build=$root/build/tidy
   conda_environment "$tools" clang-tools=22.1.0 clang-22=22.1.0
-  configure "$build" -DDNNREPRO_TESTS=OFF
+  configure "$build"
   compiled_files "$build" |
     xargs -d '\n' -n 1 -P "$(job_count)" "$tools/bin/clang-tidy" -p "$build" --quiet --config-file "$root/.clang-tidy"
 }

@@ -25,6 +25,7 @@ install(FILES ${generated}/completion DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-
 install(FILES ${generated}/schema DESTINATION ${CMAKE_INSTALL_DATADIR}/dnnrepro RENAME case.schema.json)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES CHANGELOG.md TYPE DOC)
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_PACKAGE_FILE_NAME dnnrepro-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})

@@ -1,4 +1,4 @@
-# cuDNN's defects. docs/defects.md shows these rows, and says what their keys mean. The cases are the evidence.
+# cuDNN's defects. docs/reference/defects.md shows these rows, and says what their keys mean. The cases are the evidence.
 
 - cases: [attention/nan-dq, attention/nan-dq-no-bias]
   what: "`dq` is NaN when `kv_len` % 128 is 64 and a row's log-sum-exp is below about -88. Up to 9.15.0 cudnn-frontend hides it with a padding mask, so frameworks show it only later"
@@ -206,6 +206,7 @@
 
 - cases: [conv/engine-71-batch-65536]
   what: "EXECUTION_FAILED from engine 71, from a batch of 65,536"
+  breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
   seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {"shape[0]": {from: 65_536}, engine: 71}
@@ -214,6 +215,7 @@
 
 - cases: [conv/batch-131070]
   what: "EXECUTION_FAILED from the heuristic's engine, from a batch of 131,070"
+  breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
   seen: [9.19]
   symptom: EXECUTION_FAILED
   when: {"shape[0]": {from: 131_070}}
@@ -222,6 +224,7 @@
 
 - cases: [attention/batch-65536, attention/batch-66000]
   what: "EXECUTION_FAILED from a batch of 65,536"
+  breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
   seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {batch: {from: 65_536}}
@@ -230,6 +233,7 @@
 
 - cases: [attention/heads-65536, attention/heads-66000]
   what: "EXECUTION_FAILED from 65,536 heads"
+  breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
   seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {heads: {from: 65_536}}
@@ -238,6 +242,7 @@
 
 - cases: [pool/channels-65536, pool/channels-65537]
   what: "EXECUTION_FAILED from the backward pass, from 65,536 channels"
+  breaks: "a shape that it cannot take should give NOT_SUPPORTED"
   seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {"shape[1]": {from: 65_536}, pass: backward}
@@ -246,6 +251,7 @@
 
 - cases: [softmax/channels-last-5d-f64]
   what: "success, with most of the output unwritten"
+  breaks: "a shape that it cannot take should give NOT_SUPPORTED"
   seen: [9.14, 9.19]
   symptom: wrong
   when: {"shape[4]": {from: 1}, layout: nhwc, dtype: f64}
@@ -254,6 +260,7 @@
 
 - cases: [softmax/channels-last-5d-513]
   what: "with five axes and from 513 channels, which are last in memory, part of the output is unwritten in f32, f16 and bf16 too"
+  breaks: "a shape that it cannot take should give NOT_SUPPORTED"
   seen: [9.14, 9.19]
   symptom: wrong
   when: {"shape[4]": {from: 2}, "shape[1]": {from: 513}, layout: nhwc}
@@ -262,6 +269,7 @@
 
 - cases: [ctc/batch-65536, ctc/batch-65536-smallest, ctc/batch-70000]
   what: "EXECUTION_FAILED from a batch of 65,536, with either call and either algorithm"
+  breaks: "the call's limits are listed, and none is on the batch"
   seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {batch: {from: 65_536}}
@@ -270,6 +278,7 @@
 
 - cases: [ctc/empty-label, ctc/empty-label-many-classes, ctc/all-labels-empty]
   what: "a sample with no labels gets a wrong cost, and a wrong gradient for its blank"
+  breaks: "the call \"returns the CTC costs and gradients\", and bounds a label's length only from above"
   source: https://github.com/pytorch/pytorch/issues/21680
   seen: [9.14, 9.19]
   symptom: wrong
@@ -279,6 +288,7 @@
 
 - cases: [ctc/unlikely-label]
   what: "a label whose probability underflows f32 gets an infinite cost; the true one is 110"
+  breaks: "the call \"returns the CTC costs and gradients\", and bounds a label's length only from above; no range is stated for the logits"
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [cost, dx]
@@ -289,6 +299,7 @@
 
 - cases: [ctc/unlikely-blank, ctc/masked-blank]
   what: "where the blank's probability is 0 in f32, the label's gradient is 1 instead of 0"
+  breaks: "the output is \"the gradient with respect to the activation\""
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dx]
@@ -299,6 +310,7 @@
 
 - cases: [reduce/max-of-minus-infinity, reduce/min-of-infinity]
   what: "the extreme of infinities is the largest finite number"
+  breaks: "the op is \"a maximum comparison\", and infinities are not excluded"
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [y]
@@ -310,6 +322,7 @@
 
 - cases: [reduce/argmax-of-overflowed-halves, reduce/argmin-of-overflowed-halves]
   what: "in f16 the extreme of infinities is right, and its index is -1"
+  breaks: "indices are \"relative to the dimensions being reduced\""
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [indices]
@@ -321,6 +334,7 @@
 
 - cases: [reduce/prod-nonzero-underflow, reduce/prod-nonzero-tiny]
   what: "a partial product that underflows is skipped as a zero, so 10^-71 comes out as 1"
+  breaks: "the op leaves out \"elements of value zero\", and a partial product is no element"
   seen: [9.14, 9.19]
   symptom: wrong
   tensors: [y]

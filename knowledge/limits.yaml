@@ -1,4 +1,4 @@
-# cuDNN's limits. docs/defects.md shows these rows, and says what their keys mean. The cases are the evidence.
+# cuDNN's limits. docs/reference/defects.md shows these rows, and says what their keys mean. The cases are the evidence.
 
 - cases: [attention/head-size-4, attention/head-size-60]
   what: "the head size must be a multiple of 8"

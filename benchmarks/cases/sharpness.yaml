@@ -1,4 +1,4 @@
-# The workloads of the table of sharpness in docs/verdicts.md. A title names a kind of engine.
+# The workloads of the table of sharpness in docs/reference/verdicts.md. A title names a kind of engine.
 op: conv
 shape: [4, 32, 12, 12]
 filters: 16

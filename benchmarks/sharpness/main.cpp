@@ -1,4 +1,5 @@
-// Plants ever smaller errors in cuDNN's real outputs, and prints the table of sharpness in docs/verdicts.md.
+// Plants ever smaller errors in cuDNN's real outputs, and prints the table of sharpness in
+// docs/reference/verdicts.md.
 //   sharpness CASES CUDNN [KEEP]   runs the cases, and may keep their outputs in a file
 //   sharpness KEPT                 measures kept outputs again, with no GPU
 

@@ -9,7 +9,7 @@ need_compiler() {
 #error too old
 #endif
 SOURCE
-    die "GCC 12 or later is needed: name one in CXX. The wheel needs no compiler; see docs/install.md"
+    die "GCC 12 or later is needed: name one in CXX. The wheel needs no compiler; see docs/reference/install.md"
 }
 
 # install_missing BUILD: what cmake/Dependencies.cmake could not find.

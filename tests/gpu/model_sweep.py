@@ -29,7 +29,18 @@ def explain(options: argparse.Namespace, model: str) -> Counter[str]:
     stem = options.out / model.replace("/", "-")
     record = Path(f"{stem}.json")
     record.unlink(missing_ok=True)
-    command = [options.dnnrepro, "explain", "--json", record, "--out", stem, "--", sys.executable, PROGRAM, model]
+    command = [
+        options.dnnrepro,
+        "explain",
+        "--json",
+        record,
+        "--out",
+        stem,
+        "--",
+        sys.executable,
+        PROGRAM,
+        model,
+    ]
     start = time.monotonic()
     with open(f"{stem}.txt", "w") as log:
         environment = {**os.environ, "OMP_NUM_THREADS": "2"}

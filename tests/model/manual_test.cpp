@@ -1,4 +1,4 @@
-// docs/cases.md keeps up with the declarations.
+// docs/reference/cases.md keeps up with the declarations.
 #include "model/case/read_case.hpp"
 #include "model/case/yaml.hpp"
 #include "model/loading.hpp"
@@ -6,26 +6,12 @@
 namespace dnnrepro::test {
 namespace {
 
-std::string cases_page() { return read_file(source_folder() / "docs/cases.md", 1 << 20); }
+std::string cases_page() { return read_file(source_folder() / "docs/reference/cases.md", 1 << 20); }
 
 // From `start` up to the next `end`; empty if there is no `start`.
 std::string passage(const std::string& text, const std::string& start, const std::string& end) {
   const size_t first = text.find(start);
   return first == std::string::npos ? "" : text.substr(first, text.find(end, first + start.size()) - first);
-}
-
-TEST(CasesPage, HasARowForEveryParameterWithItsChoices) {
-  const std::string page = cases_page();
-  for (const Schema* op : all_ops()) {
-    const std::string tables =
-        passage(page, "\n### " + op->name() + "\n", "\n#") + passage(page, "\n## Keys", "\n#");
-    for (const Param& param : op->params()) {
-      const std::string row = passage(tables, "\n| `" + param.name + "` |", "\n");
-      EXPECT_NE(row, "") << op->name() << " " << param.name;
-      for (const std::string& choice : param.choices)
-        EXPECT_THAT(row, HasSubstr("`" + choice + "`")) << op->name();
-    }
-  }
 }
 
 TEST(CasesPage, NamesEveryKeyAndKindOfData) {

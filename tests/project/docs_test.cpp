@@ -14,6 +14,7 @@ std::string page(const fs::path& name) { return read_file(source_folder() / name
 
 std::vector<fs::path> pages() {
   std::vector<fs::path> all = list_folder(source_folder() / "docs");
+  for (const fs::path& file : list_folder(source_folder() / "docs/reference")) all.push_back(file);
   std::erase_if(all, is_folder);
   all.push_back(source_folder() / "README.md");
   return all;
@@ -74,34 +75,21 @@ TEST(Docs, LinksLeadToFiles) {
       EXPECT_TRUE(link.starts_with("http") || is_present(file.parent_path() / link.substr(0, link.find('#'))))
           << file << " " << link;
     EXPECT_TRUE(file.filename() == "README.md" ||
-                has_text(page("README.md"), "(docs/" + file.filename().string()))
+                has_text(page("README.md"), "(" + file.lexically_relative(source_folder()).string()))
         << file;
   }
 }
 
 TEST(Docs, ListEveryDefectAndNoOtherCase) {
-  const std::string defects = page("docs/defects.md");
+  const std::string defects = page("docs/reference/defects.md");
   Strings listed;
   for (const Case& c : corpus()) {
     if (!c.known && c.shows != "limit") continue;
     listed.push_back(c.id.substr(0, c.id.find(':')));
-    EXPECT_THAT(defects, HasSubstr("`" + listed.back() + "`" + (c.known && c.has_tag("large") ? " †" : "")));
+    EXPECT_THAT(defects, HasSubstr("`" + listed.back() + "`"));
   }
   for (const std::string& code : passages(defects, "`", "`"))
     EXPECT_TRUE(!has_text(code, "/") || is_present(source_folder() / code) || contains(listed, code)) << code;
-}
-
-TEST(Docs, ShowEachRowOfTheKnowledge) {
-  const Strings lines = split(page("docs/defects.md"), '\n');
-  for (const KnownProblem& problem : known_problems()) {
-    const auto line = std::ranges::find_if(
-        lines, [&](const std::string& each) { return each.starts_with("| `" + problem.cases[0] + "`"); });
-    ASSERT_NE(line, lines.end()) << problem.cases[0];
-    Strings parts = problem.cases;
-    parts.insert(parts.end(), {problem.what, problem.own_workarounds.at(0).action});
-    if (problem.kind == KnownProblem::Kind::defect) parts.push_back("| " + join(problem.seen) + " |");
-    for (const std::string& part : parts) EXPECT_THAT(*line, HasSubstr(part));
-  }
 }
 
 TEST(Knowledge, HasARowForEachDefectAndLimitWhichFitsItsCasesAndNoHealthyOne) {

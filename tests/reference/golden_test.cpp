@@ -6,9 +6,9 @@
 
 #include "model/case/read_case.hpp"
 #include "reference/graph/node_kind.hpp"
+#include "reference/nodes/pointwise.hpp"
 #include "reference/outputs.hpp"
 #include "support/support.hpp"
-#include "reference/nodes/pointwise.hpp"
 
 namespace dnnrepro::test {
 namespace {

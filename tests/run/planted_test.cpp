@@ -75,7 +75,7 @@ TEST(SubtlePlantedFault, ASmallErrorIsCaughtUnderEachEnginesLimit) {
   struct Kind {
     const char* workload;
     Ints notes;
-    double real_percent;  // from the table in docs/verdicts.md
+    double real_percent;  // as benchmarks/sharpness measured on an H200
   };
   for (const auto& [workload, notes, percent] : std::vector<Kind>{
            {"kernel: 3", {CUDNN_NUMERICAL_NOTE_TENSOR_CORE}, 4e-2},

@@ -18,7 +18,7 @@ constexpr double kMaxWholeNumber = 1e5;  // from here on, "1e+05" is the shorter
 template <class T>
 T take(std::string_view& bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   bytes.remove_prefix(sizeof value);
   return value;
 }

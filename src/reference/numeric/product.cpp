@@ -30,7 +30,7 @@ void exponentiate(std::span<double> values) {
   best_kernels().exponentiate(values.data(), std::ssize(values));
 }
 
-// Not OpenBLAS, which adds 24 MB and whose threads change the result's bits (docs/performance.md).
+// Not OpenBLAS, which adds 24 MB and whose threads change the result's bits .
 void multiply(const Product& product) {
   if (product.rows * product.depth * product.columns < 1 << 20) return multiply_tile(product);
   // Tiles depend on the sizes alone, so that the result does not depend on the number of cores.

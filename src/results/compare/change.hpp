@@ -4,7 +4,7 @@
 
 namespace dnnrepro {
 
-// The rules that say whether two results of one case differ. docs/upgrades.md gives them in words.
+// The rules that say whether two results of one case differ. docs/reference/upgrades.md gives them in words.
 
 enum class ChangeKind { broken, now_skipped, less_accurate, slower, fixed, faster, added, removed };
 

@@ -22,11 +22,13 @@ Condition read_condition(const YamlNode::Entry& entry) {
 }
 
 KnownProblem read_problem(const YamlNode& node, KnownProblem::Kind kind) {
-  const KnowledgeRow row(node, {"cases", "what", "source", "symptom", "tensors", "value", "expected_below",
-                                "needs_data", "when", "seen", "since", "fixed_in", "workarounds"});
+  const KnowledgeRow row(
+      node, {"cases", "what", "breaks", "source", "symptom", "tensors", "value", "expected_below",
+             "needs_data", "when", "seen", "since", "fixed_in", "workarounds"});
   KnownProblem problem{.kind = kind,
                        .cases = row.texts("cases"),
                        .what = row.text("what"),
+                       .breaks = row.text_or_empty("breaks"),
                        .source = row.text_or_empty("source"),
                        .symptom = row.text("symptom"),
                        .tensors = row.texts("tensors"),

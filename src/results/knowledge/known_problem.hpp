@@ -31,10 +31,11 @@ struct KnownProblem {
   std::string op{};
   Strings cases{};  // the built-in ones that show it, which are its evidence
   std::string what{};
-  std::string source{};              // a public report of it, if there is one
-  std::string symptom{};             // a status category such as "NOT_SUPPORTED", or "nan", or "wrong"
-  Strings tensors{};                 // those that are wrong; empty for any
-  Reals values{};                    // what the worst element holds; empty for any
+  std::string breaks{};   // the promise of NVIDIA's that a defect breaks, if not that of the graph API
+  std::string source{};   // a public report of it, if there is one
+  std::string symptom{};  // a status category such as "NOT_SUPPORTED", or "nan", or "wrong"
+  Strings tensors{};      // those that are wrong; empty for any
+  Reals values{};         // what the worst element holds; empty for any
   double expected_below = INFINITY;  // and what it should have held
   bool needs_data = false;           // the default inputs never show it
   std::vector<Condition> conditions{};

@@ -1,0 +1,94 @@
+// The manual's tables that repeat the code or knowledge/. DNNREPRO_WRITE_DOCS=1 makes these tests write them.
+#include <gtest/gtest.h>
+
+#include "model/case/load.hpp"
+#include "model/case/print.hpp"
+#include "ops/op.hpp"
+#include "reference/graph/node_kind.hpp"
+#include "results/knowledge/known_problem.hpp"
+#include "support/support.hpp"
+
+namespace dnnrepro::test {
+namespace {
+
+void expect_table(const std::string& page_name, const std::string& name, const std::vector<Strings>& rows) {
+  std::string table;
+  for (const Strings& row : rows) {
+    table += "| " + join(row, " | ") + " |\n";
+    if (&row == rows.data()) table += "|" + join(Strings(row.size(), "---"), "|") + "|\n";
+  }
+  const fs::path path = source_folder() / "docs/reference" / page_name;
+  std::string text = read_file(path, SIZE_MAX);
+  const std::string opening = "<!-- generated: " + name + " -->\n";
+  ASSERT_TRUE(has_text(text, opening)) << page_name << " lacks " << opening << "<!-- end -->";
+  const size_t start = text.find(opening) + opening.size();
+  const size_t size = text.find("<!-- end -->", start) - start;
+  if (!environment_variable("DNNREPRO_WRITE_DOCS").empty())
+    return write_file(path, text.replace(start, size, table));
+  EXPECT_EQ(text.substr(start, size), table) << "run this test with DNNREPRO_WRITE_DOCS=1";
+}
+
+std::string as_code(const Strings& words) { return words.empty() ? "" : "`" + join(words, "`, `") + "`"; }
+
+std::string default_of(const Param& param, const Schema& op) {
+  if (param.required()) return "required";
+  return param.fallback_is_fixed ? as_code({value_text(param.fallback(Case{&op}))}) : "derived";
+}
+
+TEST(GeneratedPages, Parameters) {
+  for (const Schema* op : all_ops()) {
+    std::vector<Strings> rows{{"Parameter", "Meaning", "Words", "Default"}};
+    for (const Param& param : op->params())
+      rows.push_back({as_code({param.name}), param.help, as_code(param.choices), default_of(param, *op)});
+    expect_table("cases.md", op->name(), rows);
+  }
+}
+
+std::string ports_of(const NodeKind& kind, bool outputs) {
+  Strings names;
+  for (const Port& port : kind.ports) {
+    if (port.is_output() == outputs)
+      names.push_back(port.is_required() ? as_code({port.name}) : "[" + as_code({port.name}) + "]");
+  }
+  return join(names);
+}
+
+TEST(GeneratedPages, Nodes) {
+  std::vector<Strings> rows{{"`op`", "Reads", "Makes", "Settings", "From cuDNN"}};
+  for (const auto& kind : node_kinds()) {
+    if (kind->name.starts_with("pointwise")) continue;  // its modes stand as ops of their own
+    Strings settings;
+    for (const Setting& setting : kind->settings) {
+      const bool lists_choices =
+          setting.choices != nullptr && setting.name != "compute" && setting.name != "comparison";
+      settings.push_back(as_code({setting.name}) +
+                         (setting.fallback ? " (" + value_text(*setting.fallback) + ")" : " (required)") +
+                         (lists_choices ? ": " + as_code(setting.choices->words()) : ""));
+    }
+    rows.push_back({as_code({kind->name}), ports_of(*kind, false), ports_of(*kind, true),
+                    join(settings, "; "), kind->since == Version() ? "" : kind->since.text()});
+  }
+  expect_table("cases.md", "nodes", rows);
+}
+
+TEST(GeneratedPages, DefectsAndLimits) {
+  std::vector<Strings> defects{
+      {"Cases", "Seen", "Fixed in", "What happens", "What it breaks", "What to change"}};
+  std::vector<Strings> limits{{"Cases", "The limit", "What to change"}};
+  for (const KnownProblem& problem : known_problems()) {
+    const std::string what =
+        problem.what + (problem.source.empty() ? "" : " ([report](" + problem.source + "))");
+    const std::string& change = problem.own_workarounds.at(0).action;
+    if (problem.kind == KnownProblem::Kind::limit) {
+      limits.push_back({as_code(problem.cases), what, change});
+    } else {
+      defects.push_back({as_code(problem.cases), join(problem.seen),
+                         problem.fixed_in ? problem.fixed_in->text() : "", what, problem.breaks, change});
+    }
+  }
+  expect_table("defects.md", "defects", defects);
+  expect_table("defects.md", "limits", limits);
+}
+
+}  // namespace
+}  // namespace dnnrepro::test

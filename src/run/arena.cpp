@@ -52,8 +52,8 @@ Arena::Arena(const std::vector<TensorSpec>& specs, Descriptor file) : file_(std:
 
 Arena::~Arena() { munmap(memory_, bytes_); }
 
-// Shared memory gets huge pages only by a setting that is mostly off, or by collapsing a range that has a
-// page.
+// Huge pages for shared memory are usually switched off, so ask with MADV_COLLAPSE. That needs a page in each
+// range, so touch each first.
 void Arena::use_huge_pages() const {
   const auto pages = static_cast<int64_t>(bytes_ / kHugePage);
   if (pages < kHugePagesAtOnce) return;

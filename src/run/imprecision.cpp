@@ -11,7 +11,7 @@ namespace {
 constexpr double kStepsForAllTurns = 4e9;
 constexpr int64_t kMostTurns = 32;
 
-// Even where its order varies, rounding errs about as much in each run of a tensor this large.
+// With this many elements, the rounding error is about the same in each run, even if sums change order.
 constexpr int64_t kElementsThatAverage = 256;
 constexpr double kMostVariation = 4;
 

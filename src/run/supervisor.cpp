@@ -15,8 +15,8 @@ namespace {
 constexpr int64_t kTooLittleForCudnn = int64_t{256} << 20;
 constexpr double kBytesOfAWorker = 1 << 30;  // its context and cuDNN's kernels, with room to spare
 constexpr int kMostWorkers = 16;
-// Of workers that are not compiling. More would only queue for the GPU, and each load the same kernels. A
-// timing stops all the others, so then fewer pay.
+// The most workers at once, apart from those that are compiling. More would only queue for the GPU, and each
+// load the same kernels. A timing makes all the others wait, so timed runs use fewer.
 constexpr int kMostSharing = 4;
 constexpr int kMostSharingWithTimings = 2;
 

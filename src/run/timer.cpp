@@ -11,8 +11,8 @@ constexpr double kQuickMicroseconds = 1000;
 constexpr double kBatchMicroseconds = 5000;
 constexpr double kGatedLaunchMicroseconds = 1000;
 constexpr double kLaunchBound = 3;  // below this many times the launching, a slow host could starve the GPU
-// No kernel is this much quicker than its launch. Behind the gate, an RNN's work has been seen to escape the
-// events.
+// If queueing ahead makes a case this many times quicker, the events missed some of its work, as has been
+// seen with an RNN. The case is then timed again without the gate.
 constexpr double kLargestGainOfGate = 15;
 constexpr double kWarmUpSeconds = 0.02;
 constexpr double kLeastSeconds = 0.04;
@@ -95,7 +95,7 @@ Timing Timer::quick(const Executor& executor) {
   return summarise(executor, samples);
 }
 
-// Empty if the gate gave way.
+// Empty if the gate timed out and let the GPU start before all the calls were queued.
 Timer::Samples Timer::sample_until_steady(const Executor& executor, int64_t batch, const DeviceMemory* flush,
                                           bool gated) {
   Samples samples;

@@ -188,7 +188,7 @@ Result Trial::attempt(const Request& request, bool in_fresh_worker) {
     result.reason += "; on data whose sums are exact, " + result.variants[0].reason;
   // Engines come and go with cuDNN's releases, and a case that names its GPUs is about one of theirs.
   if (result.refused() && !case_.only_on.empty() && case_.expect.empty())
-    return with_findings({.reason = "this cuDNN does not have what the case is about: " + result.reason});
+    return with_findings({.reason = "this cuDNN lacks what the case is meant to test: " + result.reason});
   result.engine = op_.describe(readbacks_);
   for (const auto& [name, numbers] : readbacks_) {
     if (name.ends_with(".engine")) result.engines.push_back(numbers.back());

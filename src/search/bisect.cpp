@@ -71,7 +71,7 @@ class VersionSearch {
     return is_right(oldest_->observed) ? BisectChange::broken : BisectChange::fails_differently;
   }
 
-  // On the way to a fix, another failure is no fix, and on the way to another failure a pass is none.
+  // A version counts as changed only if it shows the kind of change that is sought, not just any change.
   void narrow(size_t& low, size_t& high) {
     while (const std::optional<size_t> middle = testable_between(low, high)) {
       (change_at(*middle) == bisection_.change ? high : low) = *middle;

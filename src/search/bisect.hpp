@@ -36,7 +36,7 @@ struct Bisection {
 
 struct BisectOptions {
   std::optional<double> slower_percent{};  // looks for a slowdown instead of a change of verdict
-  bool steps_are_free = false;             // so it looks at each, and sees a change that was undone later
+  bool steps_are_free = false;             // try every version, to see a change that was later undone
   std::function<void(const BisectStep&)> report{};
 };
 

@@ -38,7 +38,8 @@ const Size* deciding_size(const Shrunk& shrunk) {
   return shrunk.boundary ? std::get_if<Size>(&shrunk.boundary->cause) : nullptr;
 }
 
-// A broader defect strikes the known case too, so it is not enough that the known case has the cause.
+// Whether `known` was written for this very defect. Having its cause is not enough: a new, broader defect
+// would make `known` fail too.
 bool is_there_for(const Case& known, const Shrunk& shrunk) {
   const Causes ours = causes_in(shrunk.smallest);
   const Causes theirs = essential_causes_in(known);

@@ -50,8 +50,8 @@ std::optional<Focus> focus_of(const Result& failure, const Stretches& axes) {
   return std::nullopt;
 }
 
-// Grouped heads stand in a whole ratio. A convolution's sizes do so only once its kernel and padding are
-// taken away, as they are from the slacks.
+// Where to cut `other` so that it lines up with `lead`. If one length divides the other (grouped heads),
+// scale by the lengths. Otherwise (a convolution), scale by the amounts cut, in which the kernel cancels.
 int64_t start_in_proportion(const Stretch& lead, const Stretch& other) {
   const bool whole_ratio = lead.whole % other.whole == 0 || other.whole % lead.whole == 0;
   const int64_t start = whole_ratio ? lead.start * other.whole / lead.whole

@@ -16,8 +16,8 @@ struct Cut {
   std::map<std::string, Ints> starts{};  // each tensor's first element in the larger case; zeros if absent
 };
 
-// The ways to lower a size to `most`, the likeliest first: round the worst wrong element of `failure`, or
-// from the front and then from the back if that element has no place along this size.
+// The ways to lower a size to `most`. It keeps the part around the worst wrong element of `failure`. If the
+// size shortens no axis of that element's tensor, it offers the first part, and then the last.
 std::vector<Cut> cuts_of(const Case& c, const Result& failure, const Size& size, int64_t most);
 // Keeps all up to the worst wrong element, since a row may depend on every earlier one.
 std::optional<Cut> cut_after_failure(const Case& c, const Result& failure, const Size& size);

@@ -19,8 +19,8 @@ constexpr double kMostBigReferenceSteps = 3e11;  // room for ten steps on each b
 constexpr int kMostDrawsOfBigCase = 200;
 constexpr int kVariationsOfACase = 4;
 constexpr size_t kWaitingVariations =
-    96;  // by the time that these are through, the first's kernels are compiled
-constexpr size_t kDrawsOfAPrecompiledOp = 10;  // for each of one that compiles
+    96;  // variations queue behind this many, so that their original has compiled its kernels by then
+constexpr size_t kDrawsOfAPrecompiledOp = 10;  // for each draw of an op that compiles kernels
 
 const std::vector<Data> kEdgeData{
     {Data::Kind::normal, {0, 100}},   {Data::Kind::normal, {0, 1e4}},  {Data::Kind::normal, {0, 1e-4}},
@@ -180,7 +180,7 @@ std::optional<Case> enlarged(const Case& c, Random& random) {
   // A size that follows from others, as a convolution's output does, has gone back to what it was.
   if (!wide || most_elements(*wide) < kGridLimit) return std::nullopt;
   if (random.chance(0.5)) return wide;
-  // The largest tensor has grown in proportion, and is brought to just below or above the power.
+  // Assume that the largest tensor grows in step with this size, and aim for about 2^31 or 2^32 elements.
   const int64_t power = int64_t{1} << random.between(31, 32);
   return with_size(c, size,
                    power / std::max<int64_t>(most_elements(*wide) / kGridLimit, 1) + random.between(-1, 1));

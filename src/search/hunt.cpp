@@ -18,7 +18,7 @@
 namespace dnnrepro {
 namespace {
 
-// Batches double, as the defects that come up most often are understood.
+// Batches start small and double, so that common defects are found early and later cases can avoid them.
 constexpr int64_t kFirstBatch = 48;
 constexpr int64_t kLargestBatch = 768;
 constexpr size_t kBatchesAtOnce = 2;  // so that no core waits for the last cases of one
@@ -116,7 +116,7 @@ class Hunter {
     for (const Case& c : cases) by_fingerprint[fingerprint(c)] = &c;
     std::vector<Case> ran;
     const auto note = [&](const Result& result) {
-      // Those that other cores had begun by then are dropped, so that a seed means one hunt on any machine.
+      // Drop results after the last allowed failed call, so that the core count cannot change a seed's hunt.
       if (failed_calls_left <= 0) return;
       outcomes.push_back({ran.emplace_back(*by_fingerprint.at(result.fingerprint)), result, &runner});
       failed_calls_left -= is_first && result.failure && !result.refused() ? 1 : 0;
@@ -126,7 +126,7 @@ class Hunter {
     return ran;
   }
 
-  // Of ops that have no big cases, it may give none.
+  // Gives nothing if big cases are wanted and the ops yield none.
   std::optional<Case> draw() {
     if (options_.big_bytes == 0) return source_.next(*random_.pick(weighted_ops_), random_);
     std::optional<Case> c;
@@ -247,7 +247,7 @@ class Hunter {
     return true;
   }
 
-  // Past the end, all the failures that are left share one more shrink's time.
+  // Once the hunt's time is up, the remaining failures share kLeastShrinkSeconds between them.
   double seconds_to_shrink() const {
     return std::min(seconds_left() + kLeastShrinkSeconds,
                     std::max(kLeastShrinkSeconds, kShrinkShare * options_.seconds));

@@ -19,7 +19,7 @@ constexpr int64_t kLargestTile = 256;
 constexpr int kMostTries = 24;
 constexpr double kMissChance = 0.01;  // of taking a flaky failure for a pass
 constexpr int64_t kMostCycledValues = 1 << 16;
-constexpr int64_t kTellingSize = 16;        // a boundary from here up says more than any option
+constexpr int64_t kTellingSize = 16;        // a size limit this large is reported before any trait
 constexpr int64_t kLeastForLongStep = 128;  // from here, an eighth is tried before a half
 
 // Listed values fit one shape only; a cycle of them fits any.
@@ -101,7 +101,7 @@ class Shrinker {
 
   double weight(const Boundary& boundary) const {
     if (const auto* size = std::get_if<Size>(&boundary.cause)) return static_cast<double>(size->value);
-    // A step that takes other traits with it says less about any one.
+    // If removing an option removes other traits too, it is less sure that the option is the cause.
     const auto lost = std::ssize(traits_of(best_.smallest)) - std::ssize(traits_of(boundary.passing));
     const auto kind = std::get<Trait>(boundary.cause).kind;
     return kTellingSize - 0.1 * (1 + static_cast<int>(kind)) -
@@ -117,7 +117,7 @@ class Shrinker {
   void measure_flakiness() {
     int runs = 1;
     int failures = 1;
-    // One miss is reason enough to measure the rate properly.
+    // If any rerun does not fail the same way, run more often to estimate how often it fails.
     for (; runs <= (failures == runs ? options_.confirmations : kMostTries / 2); ++runs) {
       const Result result = run(best_.smallest);
       if (signature_of(result) != signature_) continue;
@@ -199,7 +199,7 @@ class Shrinker {
     replace_files();
   }
 
-  // Keeps a part of a size for as long as that fails. It looks for no exact boundary.
+  // Divides a size by 8, then by 2, while the case still fails. lower() finds the exact boundary later.
   void narrow(const std::string& name) {
     const auto present = [&] {
       const std::vector<Size> sizes = sizes_of(best_.smallest);
@@ -242,7 +242,7 @@ class Shrinker {
   bool remove_parts() {
     const auto remove_one = [&] {
       if (!slicing()) return take_first(with_parts_removed(best_.smallest));
-      // Only a lowered size says which samples of a file stay.
+      // Keep the number of samples: this cut would not know which ones to take out of the files.
       return std::ranges::any_of(with_parts_removed(without_files(best_.smallest)), [&](const Case& fewer) {
         return has_as_many_samples(fewer, best_.smallest) && take_cut({fewer});
       });
@@ -267,7 +267,7 @@ class Shrinker {
     }
     --passes;
     if (size.value <= size.least) return false;
-    // Half and two less are for failures that depend on alignment, and not on a threshold.
+    // Try size / 2 and size - 2 first: a failure that depends on alignment may vanish at size - 1.
     int64_t fails = size.value;
     for (const int64_t value : {size.value / 2, size.value - 2}) {
       if (fails == size.value && value > passes) (fails_at(value) ? fails : passes) = value;

@@ -14,7 +14,7 @@ struct ShrinkOptions {
   int confirmations = 3;                          // reruns that look for flakiness first
   std::function<void(const Case&)> on_smaller{};  // progress
   // If set, data files stay files: smaller cases get theirs cropped into this folder, which the caller owns.
-  // Those that Shrunk's cases name are left there.
+  // Only the files of the smallest case and of its passing neighbour remain afterwards.
   fs::path slices{};
 };
 

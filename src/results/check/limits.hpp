@@ -29,8 +29,8 @@ class Limits {
   double element(double value, double noise) const {
     return std::min(kElementGate * floor(value, tail_ * noise) + kSpikeGate * spike_, ceiling_);
   }
-  // For the root mean square of errors over floors.
-  // Few elements average less, down to one, which has its own gate.
+  // The limit on the root mean square of error / floor. It is wider for few elements, whose errors average
+  // out less. For one element it is about that element's own limit.
   double spread(double count, double mean_floor) const {
     return kSpreadGate +
            (tail_ * kElementGate - kSpreadGate + kSpikeGate * spike_ / mean_floor) / std::sqrt(count);

@@ -31,7 +31,7 @@ TensorCheck OutputChecker::check(const Expected& tight, const Excuse& excuse) {
   const auto wide = std::ranges::find(*wide_, tight.name, &Expected::name);
   if (wide == wide_->end()) return check;
   wide->ceiling = ceiling_;
-  // The parts of a sum are about as large as the largest results, so near the type's end they may overflow.
+  // Partial sums are about as large as the largest result, so they may overflow near the type's maximum.
   const bool may_overflow = check.peak > largest_finite(tensors_.at(tight.name).type()) / 4;
   const Excuse or_overflow = [&](const Ints& at, double value, double right, const char* problem) {
     return (may_overflow && std::isfinite(right) && problem == std::string_view("non-finite")) ||

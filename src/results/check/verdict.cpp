@@ -173,7 +173,7 @@ void judge(Result& result, const Case& c, Version cudnn) {
              (corrupts_memory(*c.known) || explains(misuse, result))) {
     result.verdict = Verdict::known;
     result.notes.push_back(
-        fmt::format("it fails in another way than was recorded, as a case that {} may",
+        fmt::format("it fails differently than was recorded, which can happen when a case {}",
                     corrupts_memory(*c.known) ? "corrupts memory" : "breaks cuDNN's contract"));
   } else if (result.observed == Verdict::pass &&
              (known ? checked_known_tensors(result, *c.known) : !c.expect.empty())) {

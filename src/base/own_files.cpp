@@ -17,9 +17,9 @@ namespace {
 constexpr const char* kTensorHashes = ".dnnrepro-tensors";
 
 std::string marker_of(FileKind kind) {
-  constexpr std::array kNames{"record",        "answer",         "page",        "JUnit report",
-                              "shrunk case",   "generated case", "log",         "report",
-                              "reported case", "program",        "errata file", "tensor"};
+  constexpr std::array kNames{
+      "record", "answer",        "page",    "JUnit report", "shrunk case",       "generated case", "log",
+      "report", "reported case", "program", "errata file",  "copy of an output", "tensor"};
   static_assert(kNames.size() == static_cast<size_t>(FileKind::tensor) + 1);
   return fmt::format("dnnrepro wrote this {}, and may replace it", kNames.at(static_cast<size_t>(kind)));
 }

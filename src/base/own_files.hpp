@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <string>
 #include <vector>
 
@@ -21,6 +23,7 @@ enum class FileKind {
   report_case,
   program,
   errata,
+  output,  // of a program
   tensor
 };
 
@@ -36,6 +39,20 @@ bool is_replaceable(const fs::path& path, const FileKinds& kinds);
 void require_replaceable(const fs::path& path, const FileKinds& kinds);
 // Writes it with its marker, under a name that dnnrepro chose within the user's folder. Throws InputError.
 void write_own_file(const fs::path& path, FileKind kind, std::string content);
+
+// While it lives, new files and folders are for their owner alone.
+class PrivateFiles {
+ public:
+  explicit PrivateFiles(bool wanted = true) : before_(umask(077)) {
+    if (!wanted) umask(before_);
+  }
+  PrivateFiles(const PrivateFiles&) = delete;
+  PrivateFiles& operator=(const PrivateFiles&) = delete;
+  ~PrivateFiles() { umask(before_); }
+
+ private:
+  mode_t before_;
+};
 
 struct OwnName {
   const char* name;

@@ -44,7 +44,7 @@ Process::Process(const Launch& launch) : own_group_(launch.own_group) {
   posix_spawn_file_actions_init(&actions);
   std::vector<Descriptor> copies;  // high numbers, so that no mapping overwrites another's source
   for (const auto& [theirs, ours] : launch.descriptors) {
-    copies.emplace_back(fcntl(ours, F_DUPFD_CLOEXEC, 64));
+    copies.emplace_back(fcntl(ours, F_DUPFD_CLOEXEC, launch.descriptors.rbegin()->first + 1));
     posix_spawn_file_actions_adddup2(&actions, copies.back().get(), theirs);
   }
   posix_spawnattr_t attributes;
@@ -68,7 +68,8 @@ std::optional<int> Process::wait(double seconds) {
     int raw = 0;
     const pid_t ended = waitpid(id_, &raw, WNOHANG);
     if (ended != 0) {
-      status_ = WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+      signal_ = WIFSIGNALED(raw) ? WTERMSIG(raw) : 0;
+      status_ = signal_ != 0 ? 128 + signal_ : WEXITSTATUS(raw);
     } else if (waited.seconds() >= seconds) {
       break;
     } else {

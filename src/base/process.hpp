@@ -34,11 +34,15 @@ class Process {
   pid_t id() const { return id_; }
   // The status as a shell gives it (128 + N after signal N), or nothing if it still runs after that long.
   std::optional<int> wait(double seconds);
+  int signal() const { return signal_; }  // that ended it, or 0
   void kill();
+  // Lets it run on after this is gone.
+  void release() { status_ = 0; }
 
  private:
   pid_t id_ = 0;
   bool own_group_;
+  int signal_ = 0;
   std::optional<int> status_;
 };
 

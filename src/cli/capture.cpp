@@ -29,16 +29,16 @@ class CaptureCommand : public Command {
     if (saves_tensors_) options_.tensor_budget = int64_t{tensor_mib_} << 20;
     options_.output_to_stderr = output_.takes_standard_output();
     Captured captured = capture(program_, options_);
-    if (captured.status != 0)
-      fmt::print(stderr, "The program ended with {}.\n", describe_exit(captured.status));
+    if (captured.end.status != 0)
+      fmt::print(stderr, "The program ended with {}.\n", describe_exit(captured.end.status));
     if (captured.logged_calls > 0)
       fmt::print(stderr, "{}", coverage_text({.logged_calls = captured.logged_calls}));
     if (saves_tensors_) fmt::print(stderr, "{}", save_samples(captured, output_.out, options_.tensor_budget));
     Json record = import_json(captured.log);
-    record["exit_status"] = captured.status;
+    record["exit_status"] = captured.end.status;
     record["libraries"] = captured.libraries;
     output_.write(captured.log, record);
-    return captured.status;
+    return captured.end.status;
   }
 
  private:

@@ -18,6 +18,8 @@ class ExplainCommand : public Command {
     flags.push_back({"--rerun", "",
                      "allow more runs of the program, to settle the cause and to try workarounds", &rerun_});
     flags.push_back({"--stop", "", "stop the program at the first thing that goes wrong", &stop_});
+    flags.push_back({"--exit-status", "", "exit with the program's own status, as a scheduler may need",
+                     &passes_status_});
     declare_seconds(flags, options_.shrink.seconds, "how long shrinking may take for a case");
     machine_.declare(flags);
     json_.declare(flags);
@@ -28,8 +30,8 @@ class ExplainCommand : public Command {
   int run() override {
     if (program_.empty() == (cases_.names.empty() && cases_.tags.empty()))
       reject("explain needs either cases, a log, or a program after --");
-    if (program_.empty() && (rerun_ || stop_))
-      reject("--rerun and --stop are for a program, which goes after --");
+    if (program_.empty() && (rerun_ || stop_ || passes_status_))
+      reject("--rerun, --stop and --exit-status are for a program, which goes after --");
     require_seconds(options_.shrink.seconds);
     options_.run = probe_options(machine_);
     options_.corpus = builtin_cases();
@@ -37,27 +39,59 @@ class ExplainCommand : public Command {
     options_.gpu_is_given = options_.run.gpu != 0;
     options_.seconds_are_given = options_.shrink.seconds != ShrinkOptions().seconds;
     show_progress();
+    if (!passes_status_) return answer();
+    try {
+      answer();
+    } catch (const InputError& error) {
+      if (!first_end_) throw;
+      fmt::print(stderr, "dnnrepro: {}\n", error.what());
+    }
+    return first_end_->status;
+  }
+
+ private:
+  int answer() {
     try {
       program_.empty() ? explain_cases() : explain_command();
     } catch (const Interrupted&) {
-      if (explanations_.empty()) throw;
+      if (explanations_.empty() && !first_end_) throw;
+      if (explanations_.empty()) show(preliminary_explanation(captured_));
     }
+    if (first_end_) explanations_.back().program = first_end_;
 
     const Explanation& gravest = *std::ranges::max_element(explanations_, {}, &Explanation::blame);
-    Json record = explanation_json(gravest);
-    for (const Explanation& each : explanations_) record["cases"].push_back(explanation_json(each));
-    json_.write(record);
+    write_json(gravest, explanations_);
     if (interrupted() || program_was_interrupted_) return kExitInterrupted;
     const auto skipped = [](const Explanation& e) { return e.replay && says_nothing(e.replay->observed); };
     if (std::ranges::all_of(explanations_, skipped)) return kExitAllSkipped;
-    return gravest.blame == Blame::none || (gravest.blame == Blame::unknown && program_.empty())
+    return gravest.blame() == Blame::none || (gravest.blame() == Blame::unknown && program_.empty())
                ? kExitFine
                : kExitFailed;
   }
 
- private:
+  void write_json(const Explanation& gravest, const std::vector<Explanation>& all) const {
+    Json record = explanation_json(gravest);
+    for (const Explanation& each : all) record["cases"].push_back(explanation_json(each));
+    json_.write(record);
+  }
+
+  // A program's standard output is its own.
+  std::FILE* text_stream() const { return program_.empty() ? json_.text_stream() : stderr; }
+
+  // The whole answer takes its place, if there is time for that.
+  void show_preliminary(const Captured& so_far) const {
+    const Explanation e = preliminary_explanation(so_far);
+    if (e.call) fmt::print(stderr, "dnnrepro, so far:{}", explanation_text(e));
+    try {
+      // What has gone down a stream cannot be replaced.
+      if (json_.path != "-" && !json_.path.starts_with("/dev/") && !fs::is_other(json_.path))
+        write_json(e, {e});
+    } catch (
+        const InputError&) {  // NOLINT(bugprone-empty-catch): it is told when the whole answer is written
+    }
+  }
   void show(Explanation explanation) {
-    fmt::print(json_.text_stream(), "{}{}", explanations_.empty() ? "" : "\n", explanation_text(explanation));
+    fmt::print(text_stream(), "{}{}", explanations_.empty() ? "" : "\n", explanation_text(explanation));
     explanations_.push_back(std::move(explanation));
   }
 
@@ -105,7 +139,7 @@ class ExplainCommand : public Command {
       if (contains(Strings{".log", ".gz", ".xz", ".zst", ".bz2"}, extension)) throw;
       reject("{}\nNor is it a log: {}", as_cases.what(), as_log.what());
     }
-    fmt::print(json_.text_stream(), "{}\n", import_summary(log));
+    fmt::print(text_stream(), "{}\n", import_summary(log));
     catch_interrupts();
     show(explain_log(log, options_));
   }
@@ -131,25 +165,31 @@ class ExplainCommand : public Command {
   }
 
   Explanation run_and_explain(const CallsToSave& to_save) {
-    const Captured& captured = captured_ = capture(program_, capture_options(to_save));
+    CaptureOptions watching = capture_options(to_save);
+    if (!first_end_)
+      watching.on_request_to_end = [this](const Captured& so_far) { show_preliminary(so_far); };
+    const Captured& captured = captured_ = capture(program_, watching);
+    if (!first_end_) first_end_ = captured.end;
     program_was_interrupted_ = captured.ending.interrupted;
-    fmt::print(json_.text_stream(), "\n{}\n{}{}",
-               captured.stopped ? "The program was stopped at the first thing that went wrong."
-                                : fmt::format("The program ended with {}.", describe_exit(captured.status)),
+    fmt::print(text_stream(), "\n{}\n{}{}",
+               captured.stopped
+                   ? "The program was stopped at the first thing that went wrong."
+                   : fmt::format("The program ended with {}.", describe_exit(captured.end.status)),
                coverage_text(captured), captured.logged_calls > 0 ? import_summary(captured.log) : "");
-    std::fflush(json_.text_stream());
     since_progress_ = Stopwatch();
     catch_interrupts();
     return explain_program(program_, captured, options_);
   }
 
   void explain_command() {
+    options_.program_started = fs::file_time_type::clock::now();
     Explanation e = run_and_explain({});
     if (e.for_a_second_run && rerun_ && !program_was_interrupted_) {
       fmt::print(stderr,
                  "dnnrepro: running the program again, to save the tensors of the calls near that one\n");
       Explanation again = run_and_explain(*e.for_a_second_run);
-      if (again.blame == Blame::none) {
+      // It may have ended of something else, such as a file that the first run left.
+      if (!again.call || again.call->op != e.call->op) {
         e.conclusion += " A second run did not meet it.";
       } else {
         e = std::move(again);
@@ -177,6 +217,8 @@ class ExplainCommand : public Command {
   std::string out_ = "dnnrepro-report";
   bool rerun_ = false;
   bool stop_ = false;
+  bool passes_status_ = false;
+  std::optional<ProgramEnd> first_end_;
   bool program_was_interrupted_ = false;
   Captured captured_;  // the latest run
   Stopwatch since_progress_;

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 
 #include "base/interrupt.hpp"
@@ -12,6 +13,8 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "dnnrepro: %s\n", message);
     return status;
   };
+  // A parent that ignores it hands that on, and children's exit statuses would then be lost.
+  std::signal(SIGCHLD, SIG_DFL);
   try {
     serve_if_worker(argc, argv);
     const int status = run_command_line({argv + 1, argv + argc});

@@ -21,6 +21,7 @@ LogPipes::LogPipes(LogRecordReader::Sink sink, Descriptor copy)
     : sink_(std::move(sink)),
       copy_(std::move(copy)),
       folder_(make_private_folder()),
+      open_folder_(open(folder_.c_str(), O_PATH | O_CLOEXEC)),
       buffer_(size_t{64} << 10, '\0') {
   if (add_pipe()) return;
   const int error = errno;
@@ -30,6 +31,10 @@ LogPipes::LogPipes(LogRecordReader::Sink sink, Descriptor copy)
 }
 
 LogPipes::~LogPipes() { close_path(); }
+
+fs::path LogPipes::path() const {
+  return fmt::format("/proc/{}/fd/{}/cudnn.log", getpid(), open_folder_.get());
+}
 
 bool LogPipes::add_pipe() {
   const fs::path next = folder_ / "next";

@@ -19,7 +19,9 @@ class LogPipes {
   LogPipes& operator=(const LogPipes&) = delete;
   ~LogPipes();
 
-  fs::path path() const { return folder_ / "cudnn.log"; }
+  // By way of our own descriptor, so that it is gone when we are. A FIFO with no reader blocks whoever opens
+  // it.
+  fs::path path() const;
   // Reads what arrives within the time. Returns false once close_path() was called and every writer has left.
   bool read_for(int milliseconds);
   // Takes no more writers.
@@ -40,6 +42,7 @@ class LogPipes {
   LogRecordReader::Sink sink_;
   Descriptor copy_;
   fs::path folder_;
+  Descriptor open_folder_;
   std::list<Pipe> pipes_;
   std::string buffer_;
   int64_t newest_writer_ = -1;

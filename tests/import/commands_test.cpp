@@ -98,14 +98,14 @@ TEST_F(LogCommands, CaptureStoresNothingAndTidiesUp) {
   const Captured captured =
       capture(program("test -p \"$CUDNN_LOGDEST_DBG\" && test \"$CUDNN_LOGLEVEL_DBG\" = 3 && printf %s "
                       "\"$CUDNN_LOGDEST_DBG\" > path"));
-  EXPECT_EQ(captured.status, 0);
+  EXPECT_EQ(captured.end.status, 0);
   EXPECT_EQ(captured.log.records, 0);
   EXPECT_FALSE(is_present(fs::path(folder_.read("path")).parent_path()));
 }
 
 TEST_F(LogCommands, CaptureMarksTheLastCallBeforeACrash) {
   const Captured captured = capture(program("log first second; kill -KILL $$"));
-  EXPECT_EQ(captured.status, 128 + SIGKILL);
+  EXPECT_EQ(captured.end.status, 128 + SIGKILL);
   EXPECT_EQ(captured.log.suspect(), &captured.log.cases.at(1));
   EXPECT_EQ(capture(program("log first second")).log.suspect(), nullptr);
 }

@@ -1,6 +1,7 @@
 // The manual's tables that repeat the code or knowledge/. DNNREPRO_WRITE_DOCS=1 makes these tests write them.
 #include <gtest/gtest.h>
 
+#include "explain/blame/table.hpp"
 #include "model/case/load.hpp"
 #include "model/case/print.hpp"
 #include "ops/op.hpp"
@@ -69,6 +70,14 @@ TEST(GeneratedPages, Nodes) {
                     join(settings, "; "), kind->since == Version() ? "" : kind->since.text()});
   }
   expect_table("cases.md", "nodes", rows);
+}
+
+TEST(GeneratedPages, Blames) {
+  std::vector<Strings> rows{{"What was seen", "`blame`", "`cause`"}};
+  for (const BlameRule& rule : blame_rules())
+    rows.push_back(
+        {rule.what, as_code({name_of(rule.blame)}), rule.cause.empty() ? "" : as_code({rule.cause})});
+  expect_table("explain.md", "blames", rows);
 }
 
 TEST(GeneratedPages, DefectsAndLimits) {

@@ -46,7 +46,9 @@ TEST(Symptoms, NoBuiltInCaseExcusesAnotherFault) {
   for (const auto& [action, tensor, id] :
        std::vector<std::array<std::string, 3>>{{"corrupt", "cost", "ctc/empty-label"},
                                                {"unwritten_tile", "dx", "ctc/empty-label"},
-                                               {"corrupt", "cost", "ctc/probability-gradient"},
+                                               {"unwritten_tile", "dx", "ctc/probability-gradient"},
+                                               {"corrupt", "dx", "ctc/probability-gradient"},
+
                                                {"unwritten_tile", "y", "reduce/prod-nonzero-underflow"},
 
                                                {"swap_gates", "y", "rnn/clip-in-f64"},
@@ -56,7 +58,7 @@ TEST(Symptoms, NoBuiltInCaseExcusesAnotherFault) {
 }
 
 TEST(Symptoms, MayVaryWhereTheCaseBreaksTheContract) {
-  EXPECT_EQ(verdict_of(fault("corrupt", "", R"("tensor": "hy")"), "rnn/zero-length"), "known");
+  EXPECT_EQ(verdict_of(fault("corrupt", "", R"("tensor": "y")"), "batchnorm/misaligned-plain"), "known");
 }
 
 TEST(Symptoms, OnlyTheNamedEngineIsExcused) {

@@ -2,6 +2,7 @@
 
 #include "doctor/diagnose.hpp"
 #include "explain/blame/markdown.hpp"
+#include "explain/blame/table.hpp"
 #include "explain/evidence/capture.hpp"
 #include "results/knowledge/workaround.hpp"
 #include "run/runner.hpp"
@@ -9,12 +10,8 @@
 
 namespace dnnrepro {
 
-// From the least grave to the gravest.
-enum class Blame { none, unknown, limit, caller, cudnn, environment };
-
 struct Explanation {
-  Blame blame = Blame::unknown;
-  std::string cause{};  // the blame made precise, such as "faulty-gpu"; empty where the evidence ends
+  Evidence evidence{};
   std::string conclusion{};
   Strings next_steps{};
   std::vector<Workaround> workarounds{};  // narrowest first
@@ -32,6 +29,10 @@ struct Explanation {
   int64_t logged_calls = 0;
   std::optional<CallsToSave> for_a_second_run{};  // set if that could settle it
   double seconds_after_program = 0;
+  std::optional<ProgramEnd> program{};  // nothing while it runs
+  bool is_preliminary = false;
+
+  Blame blame() const { return rule_for(evidence).blame; }
 };
 
 struct ExplainOptions {
@@ -41,6 +42,10 @@ struct ExplainOptions {
   fs::path report_folder{};
   std::string framework{};  // whose workarounds to give; empty for all
   std::function<Circumstances()> program_circumstances = [] { return Circumstances(); };
+  // Set for a program. Its tensors are then private, and other ranks may be writing to the same folder.
+  std::optional<fs::file_time_type> program_started{};
+  std::string programs_cudnn{};    // the file that it loaded, if replays do not use that
+  bool can_replay = true;          // false if that file is gone, and no other was named
   bool gpu_is_given = false;       // else a log's call is replayed where it ran
   bool seconds_are_given = false;  // else a program's call is shrunk for what is left of a minute
   std::function<void(const std::string&)> progress = [](const std::string&) {};
@@ -52,6 +57,9 @@ Explanation explain_log(const Imported& log, ExplainOptions options);
 // Replays on the cuDNN that the program had mapped, unless the options name another, and on the call's own
 // GPU.
 Explanation explain_program(const Strings& command, const Captured& captured, const ExplainOptions& options);
+
+// What the watcher alone knows, which takes no time to say.
+Explanation preliminary_explanation(const Captured& captured);
 
 std::string explanation_text(const Explanation& explanation);
 Json explanation_json(const Explanation& explanation);

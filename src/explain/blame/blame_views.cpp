@@ -6,11 +6,6 @@
 namespace dnnrepro {
 namespace {
 
-const std::string& blame_name(Blame blame) {
-  static const Strings names{"none", "unknown", "limit", "caller", "cudnn", "environment"};
-  return names.at(static_cast<size_t>(blame));
-}
-
 std::string call_text(const CallPlace& call) {
   Strings parts;
   if (!call.op.empty()) parts.push_back(fmt::format("{} {}", call.op, call.pass));
@@ -70,7 +65,7 @@ std::string explanation_text(const Explanation& e) {
   if (e.shrunk) text += shrunk_text(*e.shrunk);
   if (!e.same_as.empty()) text += fmt::format("The built-in case {} shows the same.\n", e.same_as);
   for (const Finding& finding : e.findings) text += "\n" + finding_text(finding);
-  text += fmt::format("\nblame: {}\n{}\n", blame_name(e.blame), printable(e.conclusion));
+  text += fmt::format("\nblame: {}\n{}\n", name_of(e.blame()), printable(e.conclusion));
   for (const std::string& step : e.next_steps) text += fmt::format("  - {}\n", printable(step));
   if (!e.workarounds.empty()) text += "\nWhat to change, the narrowest first:\n";
   for (const Workaround& each : e.workarounds) text += fmt::format("  - {}\n", printable(each.text()));
@@ -84,9 +79,10 @@ Json explanation_json(const Explanation& e) {
   for (const Workaround& each : e.workarounds)
     workarounds.push_back({{"action", each.action},
                            {"verified", each.verified ? Json(*each.verified) : Json()},
+                           {"seen", text_or_null(each.seen)},
                            {"cost", text_or_null(each.cost)}});
-  return {{"blame", blame_name(e.blame)},
-          {"cause", text_or_null(e.cause)},
+  return {{"blame", name_of(e.blame())},
+          {"cause", text_or_null(rule_for(e.evidence).cause)},
           {"call", e.call ? call_json(*e.call) : Json()},
           {"conclusion", e.conclusion},
           {"next_steps", e.next_steps},
@@ -97,6 +93,10 @@ Json explanation_json(const Explanation& e) {
           {"same_as", text_or_null(e.same_as)},
           {"report", text_or_null(e.report)},
           {"calls", e.coverage ? coverage_json(*e.coverage, e.logged_calls) : Json()},
+          {"program", e.program ? Json{{e.program->signal != 0 ? "signal" : "exit_status",
+                                        e.program->signal != 0 ? e.program->signal : e.program->status}}
+                                : Json()},
+          {"preliminary", e.is_preliminary},
           {"seconds_after_program", e.coverage ? Json(e.seconds_after_program) : Json()},
           {"environment", environment_json(e.environment)}};
 }

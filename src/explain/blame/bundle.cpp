@@ -103,6 +103,14 @@ void write_report_page(const fs::path& folder, const BugReport& report) {
   write_attachment(folder / kReportPage, report_markdown(report), report.file_names);
 }
 
+void write_page_alone(const fs::path& folder, const BugReport& report) {
+  for (const auto& [name, kind] : report_files()) {
+    if (kind != FileKind::errata)
+      write_attachment(folder / name, kind == FileKind::report_case ? case_yaml(report.c) : "", {});
+  }
+  write_report_page(folder, report);
+}
+
 BugReport write_bundle(const fs::path& folder, const Case& c, const Result& result, Runner& runner,
                        const std::optional<Shrunk>& shrunk, Circumstances circumstances) {
   require_room_for_report(folder);

@@ -10,6 +10,8 @@ inline constexpr std::string_view kReportPage = "report.md";
 // `shrunk`, the report is of its smallest case instead. These throw InputError if a file cannot be written.
 BugReport write_bundle(const fs::path& folder, const Case& c, const Result& result, Runner& runner,
                        const std::optional<Shrunk>& shrunk, Circumstances circumstances);
+// The page and the case, in place of all of an earlier report's files.
+void write_page_alone(const fs::path& folder, const BugReport& report);
 // The page alone, after more has become known.
 void write_report_page(const fs::path& folder, const BugReport& report);
 

@@ -29,9 +29,10 @@ std::string short_text(const CallPlace& call) {
                      call.source.empty() ? "" : ", " + call.source);
 }
 
-void settle(Explanation& e, Blame blame, const char* cause, std::string conclusion, Strings next_steps) {
-  std::tie(e.blame, e.cause, e.conclusion, e.next_steps) =
-      std::tuple(blame, cause, std::move(conclusion), std::move(next_steps));
+void settle(Explanation& e, Fact fact, std::string conclusion, Strings next_steps) {
+  e.evidence.insert(fact);
+  e.conclusion = std::move(conclusion);
+  e.next_steps = std::move(next_steps);
 }
 
 void want_second_run(Explanation& e, const Incident& incident) {
@@ -43,20 +44,28 @@ void want_second_run(Explanation& e, const Incident& incident) {
 }
 
 void blame_arguments(Explanation& e, const std::string& how) {
-  settle(e, Blame::caller, "bad-argument", Misuse{how}.sentence() + ".",
+  settle(e, Fact::breaks_contract, Misuse{how}.sentence() + ".",
          {"Change what the program passes to this call, or upgrade the framework that makes it."});
 }
 
 void explain_earlier_fault(Explanation& e, const Incident& incident) {
-  if (has_text(incident.gpu_error, "ECC")) {
-    return settle(e, Blame::environment, "faulty-gpu",
-                  fmt::format("The GPU reported {}.", incident.gpu_error),
+  const GpuFault::Source source = source_of_gpu_error(incident.gpu_error);
+  if (source == GpuFault::Source::hardware) {
+    return settle(e, Fact::hardware_error, fmt::format("The GPU reported {}.", incident.gpu_error),
                   {"Look for Xid and ECC errors in `dmesg` and `nvidia-smi -q`, and have the GPU tested."});
   }
+  if (source == GpuFault::Source::unclear) {
+    return settle(
+        e, Fact::incident,
+        fmt::format("The GPU stopped at {}, which may come from a kernel, the hardware or another program.",
+                    incident.gpu_error),
+        {"Look for Xid errors in `dmesg`.", kFindTheKernel[1]});
+  }
   const bool is_assert = incident.gpu_error == kDeviceAssert;
+  e.evidence.insert(is_assert ? Fact::device_assert : Fact::fault_between_calls);
   if (incident.unseen_work && !is_assert) {
     return settle(
-        e, Blame::unknown, "",
+        e, Fact::unseen_work,
         fmt::format("The GPU stopped at {}. Some of cuDNN's kernels ran where the watcher could not follow "
                     "them, as in a CUDA graph, so it may or may not have been one of those.",
                     incident.gpu_error),
@@ -73,14 +82,15 @@ void explain_earlier_fault(Explanation& e, const Incident& incident) {
     steps.insert(steps.begin(),
                  "The usual cause is an index out of range: in an embedding, a gather, or a loss's targets. "
                  "The failed assertion is in the program's output.");
-  settle(e, Blame::caller, "earlier-kernel", conclusion, steps);
+  settle(e, Fact::fault_between_calls, conclusion, steps);
 }
 
 void explain_non_finite_input(Explanation& e, const Incident& incident) {
   const std::string found =
       fmt::format("An input was not finite before the call began: {}.", incident.detail);
+  e.evidence.insert(Fact::input_not_finite);
   if (incident.unseen_work) {
-    return settle(e, Blame::unknown, "",
+    return settle(e, Fact::unseen_work,
                   found +
                       " It arose earlier, perhaps in a cuDNN call that could not be cleared, of this process "
                       "or another.",
@@ -88,7 +98,7 @@ void explain_non_finite_input(Explanation& e, const Incident& incident) {
                    "Check that input, and work backwards from it."});
   }
   settle(
-      e, Blame::caller, "nonfinite-input",
+      e, Fact::input_not_finite,
       found + (incident.previous
                    ? fmt::format(" Every cuDNN call up to {} gave finite results, so it arose outside cuDNN, "
                                  "between that call and this one or in data that no call had read yet.",
@@ -107,14 +117,13 @@ void explain_without_replay(Explanation& e, const Incident& incident) {
   if (incident.kind == Kind::earlier_fault) return explain_earlier_fault(e, incident);
   if (incident.kind == Kind::nonfinite_input) return explain_non_finite_input(e, incident);
   if (incident.kind == Kind::undefined) {
-    return settle(e, Blame::caller, "nonfinite-input",
+    return settle(e, Fact::result_undefined,
                   fmt::format("The inputs leave the result undefined: {}.", incident.detail),
                   {"In an attention or a softmax, leave at least one position of each row unmasked, or mask "
                    "with a large finite number."});
   }
   settle(
-      e, Blame::caller, "overflow",
-      fmt::format("The true result does not fit its type: {}.", incident.detail),
+      e, Fact::result_overflows, fmt::format("The true result does not fit its type: {}.", incident.detail),
       {"Give this layer a type with more range, such as bf16 or f32, or scale its inputs down.",
        incident.subject->backward
            ? "These are gradients: lower the loss scale, or clip them."
@@ -130,7 +139,7 @@ bool blame_memory(Explanation& e, const Incident& incident) {
   const Findings findings = apply_rules(machine);
   if (!contains(findings | std::views::transform(&Finding::code), "low-memory")) return false;
   const Strings& holders = incident.memory_holders;
-  settle(e, Blame::environment, "out-of-memory",
+  settle(e, Fact::memory_was_full,
          fmt::format("{} failed with {} when the GPU had {} of {} free. {}", incident.failure->call,
                      incident.failure->status, human_bytes(static_cast<double>(incident.memory->free_bytes)),
                      human_bytes(static_cast<double>(incident.memory->total_bytes)),
@@ -141,19 +150,6 @@ bool blame_memory(Explanation& e, const Incident& incident) {
           "cuDNN cannot use what a framework has reserved. In PyTorch, call torch.cuda.empty_cache() first. "
           "In JAX, set XLA_PYTHON_CLIENT_PREALLOCATE=false."});
   return true;
-}
-
-std::string what_happened(const Incident& incident) {
-  const std::string& function = incident.call->function;
-  if (incident.kind == Kind::faulted)
-    return fmt::format("The GPU stopped at {} while the kernels of {} ran.", incident.gpu_error, function);
-  if (incident.kind == Kind::crashed) return fmt::format("{} {}.", function, incident.detail);
-  if (incident.kind == Kind::wrong) return fmt::format("In the program, {}.", incident.detail);
-  if (incident.kind == Kind::unclear)
-    return fmt::format("The call's outputs turned non-finite, though its inputs were finite: {}.",
-                       incident.detail);
-  return describe(Failure{function, incident.failure->status, incident.failure->message}) +
-         (incident.survived ? ", and the program went on." : ".");
 }
 
 class IncidentReplay {
@@ -183,9 +179,12 @@ class IncidentReplay {
       result.observed = Verdict::inconclusive;
     Explanation e = replay_.explain(c, result);
     note_other_failure(e, incident_.failure);
-    if (ran_without_fault(result.observed) && e.blame == Blame::unknown)
+    if (ran_without_fault(result.observed) && e.blame() == Blame::unknown)
       advise_after_passing(e, has_tensors && obstacle.empty());
     e.conclusion = what_happened(incident_) + " " + e.conclusion + obstacle;
+    if (!options_.programs_cudnn.empty())
+      e.conclusion += fmt::format(" The program loaded {}, and the replay used {} from {}.",
+                                  options_.programs_cudnn, e.environment.cudnn, e.environment.cudnn_folder);
     return e;
   }
 
@@ -208,6 +207,11 @@ class IncidentReplay {
 
   void advise_after_passing(Explanation& e, bool had_tensors) const {
     if (blame_memory(e, incident_)) return;
+    if (!options_.programs_cudnn.empty()) {
+      e.conclusion = "Alone, and on another cuDNN than the program's, the call does not fail.";
+      e.next_steps = {"Leave out --cudnn, so that the call is replayed on the program's own."};
+      return;
+    }
     if (!had_tensors) {
       e.conclusion = "With generated data, the call does not fail alone.";
       e.next_steps = incident_.kind == Kind::faulted ? kFindTheKernel : Strings();
@@ -230,6 +234,20 @@ class IncidentReplay {
 
 }  // namespace
 
+std::string what_happened(const Incident& incident) {
+  if (incident.kind == Kind::earlier_fault) return fmt::format("The GPU stopped at {}.", incident.gpu_error);
+  const std::string& function = incident.call->function;
+  if (incident.kind == Kind::faulted)
+    return fmt::format("The GPU stopped at {} while the kernels of {} ran.", incident.gpu_error, function);
+  if (incident.kind == Kind::crashed) return fmt::format("{} {}.", function, incident.detail);
+  if (incident.kind == Kind::unclear)
+    return fmt::format("The call's outputs turned non-finite, though its inputs were finite: {}.",
+                       incident.detail);
+  if (incident.kind != Kind::failed) return fmt::format("In the program, {}.", incident.detail);
+  return describe(Failure{function, incident.failure->status, incident.failure->message}) +
+         (incident.survived ? ", and the program went on." : ".");
+}
+
 Explanation explain_incident(const Incident& incident, const ExplainOptions& options,
                              std::vector<Finding> findings) {
   Explanation e{.findings = std::move(findings)};
@@ -244,6 +262,10 @@ Explanation explain_incident(const Incident& incident, const ExplainOptions& opt
   } else if (incident.kind == Kind::unclear && incident.snapshot == nullptr) {
     e.conclusion = what_happened(incident);
     want_second_run(e, incident);
+  } else if (!options.can_replay) {
+    e.conclusion = fmt::format("{} It cannot be replayed, since the program's cuDNN, {}, is gone.",
+                               what_happened(incident), options.programs_cudnn);
+    e.next_steps = {"Keep that copy of cuDNN until explain has ended, or name another copy with --cudnn."};
   } else if (incident.subject->c) {
     e = IncidentReplay(incident, options, e.findings).explain();
   } else if (!blame_memory(e, incident) && !blame_findings(e)) {
@@ -253,6 +275,7 @@ Explanation explain_incident(const Incident& incident, const ExplainOptions& opt
     e.next_steps = {
         "For cuDNN's own account of it, run the program with CUDNN_LOGLEVEL_DBG=2 CUDNN_LOGDEST_DBG=stderr."};
   }
+  e.evidence.insert(Fact::incident);
   e.call = incident.call;
   return e;
 }

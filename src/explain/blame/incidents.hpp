@@ -8,4 +8,7 @@ namespace dnnrepro {
 Explanation explain_incident(const Incident& incident, const ExplainOptions& options,
                              std::vector<Finding> findings);
 
+// One sentence, with no blame in it.
+std::string what_happened(const Incident& incident);
+
 }  // namespace dnnrepro

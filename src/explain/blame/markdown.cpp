@@ -88,13 +88,19 @@ std::string origin_section(const BugReport& report) {
   std::string text;
   if (!from.framework.empty()) text += fmt::format("The program used {}.\n\n", markdown_code(from.framework));
   if (!report.original.empty()) text += "The call before it was shrunk:\n\n" + block("yaml", report.original);
-  if (!from.traceback.empty())
-    text += "The end of the program's error output:\n\n" + block("text", from.traceback);
+  if (!from.errors.empty()) text += "The program ended with:\n\n" + block("text", join(from.errors, "\n"));
   return text.empty() ? "" : "## Where it came from\n\n" + text;
 }
 
 std::string reproduce_section(const BugReport& report, const Result& result) {
   std::string text = "## To reproduce\n\n";
+  if (!report.withheld.empty()) {
+    return text + block("yaml", inline_form(report.c)) +
+           fmt::format(
+               "That is the smallest case, but it fails only with the program's own values of {}, which this "
+               "report leaves out.\n\n",
+               join(report.withheld));
+  }
   for (const Snippet& snippet : report.snippets) {
     if (!snippet.text.empty()) {
       text += fmt::format("- {}\n", outcome_text(snippet));
@@ -159,6 +165,7 @@ std::string report_markdown(const BugReport& report) {
   if (report.record.environment.stand_in) text += fmt::format("**{}.**\n\n", kStandInWarning);
   text += opening_section(report) + happened_section(report, result) + origin_section(report) +
           reproduce_section(report, result) + environment_section(report, result);
+  if (!report.withheld.empty()) return text;
   return text + fmt::format("`case.yaml` is the case, and `result.json` the full record. {}\n",
                             report.api_log.empty() ? "cuDNN wrote no API log."
                                                    : "`cudnn-api.log` is cuDNN's API log of it.");

@@ -14,8 +14,9 @@ struct Circumstances {
   std::vector<Workaround> workarounds{};
   // Of a program:
   std::string python{};
-  std::string framework{};  // with its version
-  std::string traceback{};
+  std::string framework{};     // with its version
+  Strings errors{};            // the exception's type, and cuDNN's and CUDA's own names for what went wrong
+  std::string error_output{};  // which may hold anything, and never enters a report
 };
 
 // What a bug report says of one case.
@@ -30,6 +31,7 @@ struct BugReport {
   FileNames file_names{};
   std::string api_log{};
   std::string compiler{};
+  Strings withheld{};  // inputs whose values the failure needs, and which the report leaves out
 };
 
 std::string report_markdown(const BugReport& report);

@@ -8,9 +8,11 @@ namespace dnnrepro {
 namespace {
 
 constexpr size_t kMostIncidents = 3;  // each takes seconds to replay
+constexpr const char* kKeepTheWatcher =
+    "If the program does use cuDNN, see that its environment reaches it. `env -i`, sudo, ssh and containers "
+    "drop LD_PRELOAD and DNNREPRO_WATCH; put explain inside those.";
 constexpr size_t kErrorTextBytes = 8 << 10;
-constexpr size_t kTracebackLines = 12;
-constexpr size_t kTracebackWidth = 400;
+
 // All of an explanation should take under a minute, and the report runs its programs after shrinking.
 constexpr double kSecondsUntilReport = 35;
 constexpr double kLeastSecondsToShrink = 15;
@@ -60,10 +62,8 @@ Circumstances circumstances_of(const Captured& captured) {
   } catch (const InputError&) {
     found.python.clear();  // it was only named like a Python
   }
-  const Strings lines = split(captured.ending.failed ? captured.error_output : "", '\n');
-  for (const std::string& line : std::span(lines).last(std::min(lines.size(), kTracebackLines)))
-    found.traceback +=
-        (line.starts_with(' ') ? "  " : "") + printable(line.substr(0, kTracebackWidth)) + "\n";
+  found.errors = captured.ending.error_names;
+  found.error_output = captured.error_output;
   return found;
 }
 
@@ -75,7 +75,7 @@ class ProgramExplainer {
   Explanation explain() {
     std::optional<Explanation> first;
     const auto settles = [&](Explanation e) {
-      const bool settled = e.blame != Blame::unknown;
+      const bool settled = e.blame() != Blame::unknown;
       if (settled || !first) first = std::move(e);
       return settled;
     };
@@ -89,15 +89,16 @@ class ProgramExplainer {
       const bool differs_alone = incident.only_imprecise && e.replay &&
                                  (is_failure(e.replay->observed) ||
                                   (incident.snapshot != nullptr && e.replay->observed == Verdict::pass));
-      if (incident.tentative && e.blame != Blame::cudnn && !differs_alone) continue;
+      if (incident.tentative && e.blame() != Blame::cudnn && !differs_alone) continue;
       if (settles(std::move(e))) return with_ending(*first, incident);
       // What ended the program is the answer, even if that is "unknown".
       if (incident.kind < Incident::Kind::crashed && !incident.survived && captured_.logged_calls == 0)
         return *first;
     }
     const ImportedCase* suspect = captured_.log.suspect();
-    if (suspect != nullptr &&
-        (captured_.ending.blames_gpu || (suspect->failure && !captured_.ending.failed))) {
+    if (suspect != nullptr && can_replay() &&
+        ((captured_.ending.failed && captured_.ending.blames_gpu) ||
+         (suspect->failure && !captured_.ending.failed))) {
       RunOptions run = given_.run;
       if (suspect->gpu != 0) run.gpu = suspect->gpu;
       std::vector<Finding> findings = findings_on(run);
@@ -107,6 +108,17 @@ class ProgramExplainer {
   }
 
  private:
+  bool can_replay() const {
+    return !given_.run.cudnn.empty() || captured_.library.empty() || is_present(captured_.library);
+  }
+
+  bool replays_on_programs_cudnn() const {
+    const fs::path& library = captured_.library;
+    if (library.empty() || given_.run.cudnn.empty()) return can_replay();
+    const fs::path folder = Runner(given_.run).environment().cudnn_folder;
+    return is_folder(folder) && contains(list_folder(folder) | std::views::transform(real_path), library);
+  }
+
   RunOptions with_programs_cudnn(RunOptions run) const {
     if (run.cudnn.empty()) run.cudnn = captured_.library;
     return run;
@@ -116,6 +128,8 @@ class ProgramExplainer {
     ExplainOptions options = given_;
     options.run = with_programs_cudnn(run);
     options.framework = captured_.framework;
+    options.can_replay = can_replay();
+    if (!replays_on_programs_cudnn()) options.programs_cudnn = captured_.library;
     options.program_circumstances = [this] { return circumstances_of(captured_); };
     if (!given_.seconds_are_given)
       options.shrink.seconds =
@@ -124,9 +138,12 @@ class ProgramExplainer {
   }
 
   std::vector<Finding> findings_on(const RunOptions& run) {
-    if (!findings_.contains(run.gpu)) {
+    if (!findings_.contains(run.gpu) && can_replay()) {
       given_.progress("checking the machine");
-      findings_[run.gpu] = diagnose_program(run, command_, captured_.libraries);
+      // A job may remove its copy of cuDNN as it ends, which is no fault of the machine's.
+      Strings libraries = captured_.libraries;
+      std::erase_if(libraries, [](const std::string& file) { return !is_present(file); });
+      findings_[run.gpu] = diagnose_program(run, command_, libraries);
     }
     return findings_[run.gpu];
   }
@@ -141,35 +158,75 @@ class ProgramExplainer {
   }
 
   Explanation explain_good_end() {
-    Explanation e{.blame = Blame::none};
+    Explanation e{.evidence = {Fact::ended_well}};
     const Coverage& coverage = captured_.coverage;
     const char* ended =
         captured_.ending.interrupted ? "The program was interrupted" : "The program ended well";
     if (coverage.seen == 0 && captured_.log.records == 0 && captured_.library.empty()) {
-      e.conclusion = fmt::format("{}, and never called cuDNN.", ended);
+      e.conclusion =
+          fmt::format("{}, but the watcher saw no cuDNN call, so nothing is known of cuDNN.", ended);
+      e.next_steps = {kKeepTheWatcher};
       return e;
     }
     e.findings = findings_on(given_.run);
     if (captured_.logged_calls > 0 && !captured_.log.other_failures.empty()) {
-      e.blame = Blame::unknown;
+      e.evidence.insert(Fact::incident);
       if (!blame_findings(e)) e.conclusion = unreplayable_text(captured_.log.other_failures.back());
       return e;
     }
-    e.conclusion = coverage.seen == 0
-                       ? fmt::format("{}, and no cuDNN call failed.", ended)
-                       : fmt::format("{}, and nothing was found wrong with cuDNN: {} checked, and {} not.",
-                                     ended, counted(coverage.checked, "distinct call"),
-                                     with_commas(coverage.unchecked_count()));
+    if (coverage.checked == 0) {
+      // A tiny case that fails may only have met a defect, which says nothing of this program.
+      if (!contains(e.findings | std::views::transform(&Finding::code), "call-failed") && blame_findings(e))
+        return e;
+      e.conclusion = fmt::format(
+          "{}, and no cuDNN call failed. But no result could be checked, so cuDNN is not cleared.", ended);
+      e.next_steps = {"Turn the program's CUDA graphs off, if it has any, and explain it again.",
+                      "Or `dnnrepro capture` its calls, and `dnnrepro run` them on generated data."};
+      return e;
+    }
+    e.evidence.insert(Fact::calls_were_checked);
+    const std::string counts =
+        fmt::format("{} checked, and {} not", counted(coverage.checked, "distinct call"),
+                    with_commas(coverage.unchecked_count()));
+    e.conclusion = fmt::format("{}, and nothing was found wrong with cuDNN: {}.", ended, counts);
+    if (const auto error = std::ranges::find_if(e.findings, &Finding::is_error); error != e.findings.end()) {
+      e.evidence.insert(Fact::doctor_found_error);
+      e.conclusion = fmt::format(
+          "{}, and none of its calls was found wrong: {}. But the machine does not pass its checks. {}",
+          ended, counts, error->message);
+      e.next_steps = {error->fix};
+    }
     if (captured_.logged_calls > 0)
-      e.next_steps = {"To look for wrong results, `dnnrepro capture` its calls and `dnnrepro run` them."};
+      e.next_steps.emplace_back(
+          "To look for wrong results, `dnnrepro capture` its calls and `dnnrepro run` them.");
     return e;
+  }
+
+  // What the output suggests. The program may print anything, so this is never a blame.
+  Strings hints() const {
+    Strings found;
+    if (const std::string& fault = captured_.ending.gpu_fault; !fault.empty()) {
+      found.push_back(fmt::format(
+          "The output speaks of {}, which the watcher did not see. {}", fault,
+          source_of_gpu_error(fault) == GpuFault::Source::kernel
+              ? "If that ended the program, CUDA_LAUNCH_BLOCKING=1 or compute-sanitizer finds the kernel."
+              : "Look for Xid and ECC errors in `dmesg` and `nvidia-smi -q`."));
+    }
+    const std::string_view output = captured_.error_output;
+    for (const Finding& finding :
+         examine_text(output.substr(output.size() - std::min(output.size(), kErrorTextBytes))).findings) {
+      if (found.empty() && finding.is_error() && finding.confidence == Confidence::certain)
+        found.push_back(fmt::format("The output suggests this: {} {}", finding.message, finding.fix));
+    }
+    if (captured_.coverage.seen + captured_.logged_calls == 0) found.emplace_back(kKeepTheWatcher);
+    return found;
   }
 
   Explanation explain_bad_end() {
     const Ending& ending = captured_.ending;
     const std::vector<LoggedFailure>& others = captured_.log.other_failures;
     const bool cudnn_complained = ending.blames_gpu && !others.empty();
-    const std::string how = ending.exception.empty() ? "with " + describe_exit(captured_.status) + "."
+    const std::string how = ending.exception.empty() ? "with " + describe_exit(captured_.end.status) + "."
                                                      : "with " + ending.exception;
     Explanation e;
     const Coverage& coverage = captured_.coverage;
@@ -182,32 +239,26 @@ class ProgramExplainer {
       e.next_steps = {"Turn the program's CUDA graphs off, if it has any, and explain it again."};
       return e;
     }
-    if (!ending.mentions_gpu && !cudnn_complained) {
-      e.cause = "not-cudnn";
+    if (!ending.mentions_gpu && !cudnn_complained && ending.gpu_fault.empty()) {
+      e.evidence.insert(Fact::ended_of_its_own);
       e.conclusion = fmt::format("{} It failed for a reason of its own, {}",
                                  coverage.seen + captured_.logged_calls == 0
-                                     ? "The program never called cuDNN."
+                                     ? "The watcher saw no cuDNN call."
                                      : "No cuDNN call of the program's failed, and none was found wrong.",
                                  how);
       return e;
     }
     e.findings = findings_on(given_.run);
     if (blame_findings(e)) return e;
-    const std::string& output = captured_.error_output;
-    for (Finding& finding : examine_text(std::string_view(output).substr(
-                                             output.size() - std::min(output.size(), kErrorTextBytes)))
-                                .findings) {
-      if (finding.is_error() && finding.confidence == Confidence::certain)
-        e.findings.push_back(std::move(finding));
-    }
-    if (blame_findings(e)) return e;
-    if (!cudnn_complained && !has_text(lower(ending.exception), "cudnn") && captured_.logged_calls == 0)
-      e.cause = "not-cudnn";
+    e.next_steps = hints();
+    if (!cudnn_complained && !ending.blames_cudnn && ending.gpu_fault.empty() && captured_.logged_calls == 0)
+      e.evidence.insert(Fact::ended_of_its_own);
     e.conclusion =
         cudnn_complained
             ? unreplayable_text(others.back())
-            : fmt::format("No cuDNN call failed, and the machine passes its checks. The program ended {}",
-                          how);
+            : fmt::format(
+                  "No cuDNN call was seen to fail, and the machine passes its checks. The program ended {}",
+                  how);
     return e;
   }
 
@@ -242,6 +293,18 @@ Explanation explain_program(const Strings& command, const Captured& captured, co
   e.coverage = captured.coverage;
   e.logged_calls = captured.logged_calls;
   e.seconds_after_program = captured.since_end.seconds();
+  e.program = captured.end;
+  return e;
+}
+
+Explanation preliminary_explanation(const Captured& captured) {
+  Explanation e{.conclusion = "The program was told to end. Nothing had been found wrong until then.",
+                .coverage = captured.coverage,
+                .is_preliminary = true};
+  const auto first = std::ranges::find_if_not(captured.incidents, &Incident::tentative);
+  if (first == captured.incidents.end()) return e;
+  e.call = first->call;
+  e.conclusion = what_happened(*first) + " The program was told to end, and this has not been replayed yet.";
   return e;
 }
 

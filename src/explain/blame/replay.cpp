@@ -2,7 +2,7 @@
 
 #include "base/scratch_folder.hpp"
 #include "doctor/examine.hpp"
-#include "explain/blame/bundle.hpp"
+#include "explain/blame/delivery.hpp"
 #include "explain/blame/own_data.hpp"
 #include "explain/blame/workarounds.hpp"
 #include "model/case/status.hpp"
@@ -17,14 +17,13 @@ namespace {
 
 void blame_refusal(Explanation& e, const Case& c) {
   const bool unsupported = same_status_category(e.replay->failure->status, "NOT_SUPPORTED");
-  e.blame = unsupported || !e.same_as.empty() || c.shows == "limit" ? Blame::limit : Blame::caller;
-  e.cause = e.blame == Blame::limit ? "refused" : "bad-argument";
-  e.conclusion =
-      fmt::format("cuDNN {} before computing anything: the case {}.",
-                  e.blame == Blame::limit ? "declines this as beyond its limits" : "rejects these arguments",
-                  e.shrunk->sentence());
-  if (e.blame == Blame::caller) e.next_steps = {"Change the call as cuDNN's message says."};
-  if (e.blame == Blame::limit) e.next_steps = {"Stay within the limit, or keep this op away from cuDNN."};
+  const bool is_limit = unsupported || !e.same_as.empty() || c.shows == "limit";
+  e.evidence.insert(is_limit ? Fact::refused_as_limit : Fact::breaks_contract);
+  e.conclusion = fmt::format("cuDNN {} before computing anything: the case {}.",
+                             is_limit ? "declines this as beyond its limits" : "rejects these arguments",
+                             e.shrunk->sentence());
+  if (!is_limit) e.next_steps = {"Change the call as cuDNN's message says."};
+  if (e.blame() == Blame::limit) e.next_steps = {"Stay within the limit, or keep this op away from cuDNN."};
 }
 
 // What `c` does on another GPU of the same model, if there is one that can run it.
@@ -41,8 +40,7 @@ std::optional<Result> on_sibling(const Case& c, const Environment& environment, 
 }
 
 void blame_gpu(Explanation& e, const std::string& evidence) {
-  e.blame = Blame::environment;
-  e.cause = "faulty-gpu";
+  e.evidence.insert(Fact::passes_on_another_gpu);
   e.conclusion = fmt::format("GPU {} is faulty: {}.", e.replay->gpu, evidence);
   e.next_steps = {"Leave this GPU out with CUDA_VISIBLE_DEVICES.",
                   "Look for Xid and ECC errors in `dmesg` and `nvidia-smi -q`, and have the GPU tested."};
@@ -66,8 +64,7 @@ bool blame_unsound_machine(Explanation& e, const Case& c, Runner& runner) {
     blame_gpu(e, fmt::format("{}, and that one passes on GPU {}", controls.failures_text(), elsewhere->gpu));
     return true;
   }
-  e.blame = Blame::environment;
-  e.cause = elsewhere ? "installation" : "";
+  e.evidence.insert(elsewhere ? Fact::installation_is_broken : Fact::controls_fail);
   e.conclusion =
       fmt::format("The failure is not particular to this call: {}. {}", controls.failures_text(),
                   elsewhere ? "Another GPU fails too, so the driver or this copy of cuDNN is broken."
@@ -87,24 +84,15 @@ std::optional<std::pair<Case, Result>> failing_legal_neighbour(const Case& c, co
   return std::nullopt;
 }
 
-std::string snippets_sentence(const std::vector<Snippet>& snippets) {
-  Strings showing;
-  for (const Snippet& snippet : snippets) {
-    if (snippet.outcome == Snippet::Outcome::showed_it) showing.push_back(snippet.file);
-  }
-  return showing.empty() ? "None of the programs beside it has been seen to show the failure; it says why."
-                         : fmt::format("These programs beside it were run, and show the failure alone: {}.",
-                                       join(showing));
-}
-
 void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions& options) {
+  e.evidence.insert(Fact::fails_alone);
   if (blame_unsound_machine(e, c, runner)) return;
+  e.evidence.insert(Fact::controls_pass);
   Result failure = *e.replay;
   if (const Misuse misuse = op_of(c).misuse(c).on(e.environment.cudnn_version()); explains(misuse, failure)) {
     const auto legal = failing_legal_neighbour(c, failure, runner);
     if (!legal) {
-      e.blame = Blame::caller;
-      e.cause = "bad-argument";
+      e.evidence.insert(Fact::breaks_contract);
       e.conclusion = misuse.sentence() + ".";
       e.next_steps = {"Change the call, or upgrade the framework that makes it."};
       return;
@@ -126,7 +114,7 @@ void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions&
   }
   Shrunk& shrunk = e.shrunk.emplace(shrink(
       c, failure, [&](const Case& probe) { return runner.run(probe); }, shrinking));
-  const std::string unsaved = keep_data_files(shrunk, options.report_folder);
+
   const Case* same = find_in_corpus(shrunk, options.corpus, [&](const Case& other) {
     return shrunk.result.refused() ? same_status_category(other.expect, shrunk.result.failure->status)
                                    : other.known && other.known->applies_to(e.environment.cudnn_version()) &&
@@ -135,39 +123,24 @@ void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions&
   if (same != nullptr) e.same_as = same->id;
   if (const KnownProblem* problem = known_problem_of(c, e); problem != nullptr && same == nullptr)
     e.same_as = problem->cases[0];
+  Delivery delivery(e, options);
   if (failure.refused()) return blame_refusal(e, c);
   if ((same != nullptr && same->shows == "undocumented") ||
       (c.shows == "undocumented" && failure.verdict == Verdict::known)) {
-    e.blame = Blame::limit;
+    e.evidence.insert(Fact::undocumented);
     e.conclusion = fmt::format(
         "cuDNN's documents neither promise nor rule out what happens here: the case {}.", shrunk.sentence());
     e.next_steps = {"Change the call so that it is like the one that passes."};
     return;
   }
 
-  e.blame = Blame::cudnn;
-  e.cause = "defect";
   e.conclusion = fmt::format("The call is valid, this GPU passes other cases, and alone it {}.",
                              shrunk.boundary || shrunk.complete ? shrunk.sentence() : "fails too");
   if (elsewhere && is_failure(elsewhere->observed))
     e.conclusion += fmt::format(" It fails on GPU {} too.", elsewhere->gpu);
-  e.workarounds = workarounds_for(c, e, options);
+  e.workarounds = workarounds_for(c, e, delivery.options_with_folder());
   options.progress("writing the report, and running its programs");
-  Circumstances circumstances = options.program_circumstances();
-  circumstances.built_in = e.same_as;
-  circumstances.workarounds = e.workarounds;
-  try {
-    if (!unsaved.empty()) throw InputError(unsaved);
-    e.bug_report = write_bundle(options.report_folder, c, failure, runner, shrunk, std::move(circumstances));
-  } catch (const InputError& error) {
-    e.next_steps = {
-        fmt::format("The report could not be written: {}. Give --out another folder.", error.what())};
-    return;
-  }
-  e.report = options.report_folder / kReportPage;
-  e.next_steps = {
-      fmt::format("Send {} to NVIDIA. {}", e.report.string(), snippets_sentence(e.bug_report->snippets)),
-      "`dnnrepro bisect` can tell whether another cuDNN is free of it."};
+  delivery.write_report(c, failure, runner);
 }
 
 }  // namespace
@@ -179,11 +152,10 @@ bool blame_findings(Explanation& e) {
     return f.is_error() && (machine_failed || f.code != "call-failed");
   });
   if (error == e.findings.end()) return false;
-  e.blame = error->code == "framework-bug" ? Blame::caller : Blame::environment;
-  e.cause = e.blame == Blame::caller       ? "bad-argument"
-            : error->code == "low-memory"  ? "out-of-memory"
-            : error->code == "call-failed" ? ""
-                                           : "installation";
+  e.evidence.insert(error->code == "framework-bug" ? Fact::framework_bug
+                    : error->code == "low-memory"  ? Fact::memory_was_full
+                    : error->code == "call-failed" ? Fact::controls_fail
+                                                   : Fact::installation_is_broken);
   e.conclusion = error->message;
   e.next_steps = {error->fix};
   return true;
@@ -203,14 +175,12 @@ Explanation Replay::explain(const Case& c, const Result& result) {
   if (blame_findings(e)) return e;
   if (is_failure(result.observed)) {
     blame_failure(e, c, runner_, options_);
-    if (e.blame == Blame::limit) e.workarounds = workarounds_for(c, e, options_);
-    if (const Strings own = e.shrunk ? own_data_of(e.shrunk->smallest, e.shrunk) : Strings(); !own.empty()) {
-      if (!e.report.empty()) {
-        e.next_steps.push_back(own_data_sentence(own));
-      } else if (!files_of(e.shrunk->smallest).empty()) {
-        e.next_steps.push_back(fmt::format("The program's own {} were saved in {}.", join(own),
-                                           options_.report_folder.string()));
-      }
+    if (e.blame() == Blame::limit) e.workarounds = workarounds_for(c, e, options_);
+    if (e.shrunk && e.report.empty() && !files_of(e.shrunk->smallest).empty()) {
+      const Strings names = files_of(e.shrunk->smallest);
+      e.next_steps.push_back(
+          fmt::format("The values of {} are in {}.", join(names),
+                      fs::path(e.shrunk->smallest.data.at(names[0]).path).parent_path().string()));
     }
     return e;
   }
@@ -230,7 +200,7 @@ Explanation Replay::explain(const Case& c, const Result& result) {
 }
 
 void note_other_failure(Explanation& e, const std::optional<LoggedFailure>& programs) {
-  if (e.blame != Blame::cudnn || !programs) return;
+  if (e.blame() != Blame::cudnn || !programs) return;
   if (!e.replay->failure || !same_status_category(programs->status, e.replay->failure->status))
     e.conclusion += fmt::format(" The program's own call failed differently, with {}.", programs->status);
 }

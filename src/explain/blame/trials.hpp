@@ -4,8 +4,8 @@
 
 namespace dnnrepro {
 
-// Runs the program with each workaround that needs no edit, until one lets it end well with nothing found
-// wrong. `first` is the run that was explained.
+// Runs the program with each workaround that needs no edit, until one lets it end well, or the job proves to
+// fail anyway. `first` is the run that was explained.
 void try_workarounds(Explanation& e, const Strings& command, const Captured& first, CaptureOptions options);
 
 }  // namespace dnnrepro

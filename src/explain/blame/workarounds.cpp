@@ -21,7 +21,7 @@ std::optional<Workaround> from_boundary(const Shrunk& shrunk) {
 // cudnn-frontend reads such a file for PyTorch's and XLA's convolutions, and for nothing else.
 std::optional<Workaround> errata_for(const Case& c, const Explanation& e, const ExplainOptions& options) {
   const Ints engines = c.op() == "conv" ? e.replay->engines : Ints();
-  if (engines.size() != 1 || e.blame != Blame::cudnn ||
+  if (engines.size() != 1 || e.blame() != Blame::cudnn ||
       !contains(Strings{"", "PyTorch", "JAX"}, options.framework))
     return {};
   const char* operation = c.is("only", "dx")        ? "ConvBwdData"
@@ -79,7 +79,7 @@ std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, con
   if (const std::optional<Workaround> errata = errata_for(c, e, options))
     all.insert(all.begin() + after_own, *errata);
   for (Workaround& each : all) {
-    if (!each.padded.empty() && e.blame == Blame::cudnn) each.cost = cost_of_padding(c, each, options.run);
+    if (!each.padded.empty() && e.blame() == Blame::cudnn) each.cost = cost_of_padding(c, each, options.run);
   }
   return workarounds_in(std::move(all), options.framework);
 }

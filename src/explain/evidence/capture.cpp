@@ -15,6 +15,8 @@ namespace {
 constexpr int kPollMilliseconds = 10;
 constexpr double kSecondsBeforeProgress = 2;
 constexpr double kSecondsToTidyUp = 5;
+constexpr double kSecondsBetweenLooks = 1;
+constexpr int kCtrlCsToGiveUp = 3;
 
 // Makes the jobs that a launcher leaves behind our children, so that we can tell when and how they end.
 class Subreaper {
@@ -52,6 +54,17 @@ void allow_many_descriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// Under another dnnrepro, this one takes the program over. Two watchers in one process would call each other,
+// and the outer one would take our replays for the program's calls.
+void leave_outer_watcher() {
+  if (environment_variable(watcher::kSocketVariable).empty()) return;
+  Strings preloads = split(environment_variable("LD_PRELOAD"), ':');
+  std::erase_if(preloads, [](const std::string& file) { return file.starts_with("/proc/"); });
+  setenv("LD_PRELOAD", join(preloads, ":").c_str(), 1);
+  for (const char* name : {watcher::kSocketVariable, watcher::kChecksVariable}) unsetenv(name);
+  for (const auto& [name, value] : api_log_variables("")) unsetenv(name.c_str());
+}
+
 class Session {
  public:
   explicit Session(const CaptureOptions& options) : options_(options), shared_(options) {}
@@ -79,9 +92,9 @@ class Session {
     }
     captured_.since_end = Stopwatch();
     if (tee) captured_.error_output = tee->finish();
-    const bool interrupted = requests_ > 0 || captured_.status == kExitInterrupted;
+    const bool interrupted = relay_.requests() > 0 || captured_.end.status == kExitInterrupted;
     const bool failed =
-        (captured_.status != 0 || job_failed_) && !captured_.stopped && !(interrupted && options_.checks);
+        (captured_.end.status != 0 || job_failed_) && !captured_.stopped && !(interrupted && options_.checks);
     captured_.ending = Ending::of(failed, interrupted, captured_.error_output);
     server_.hang_up();
     conclude();
@@ -107,6 +120,9 @@ class Session {
       if (!process->has_ended())
         process->follow_calls(!contains(connected, process->id()) && is_gone(process->id()));
     }
+    for (const int id : connected) shared_.look_at_libraries(id, kSecondsBetweenLooks);
+    if (relay_.requests() > 0 && options_.on_request_to_end && !std::exchange(told_of_request_, true))
+      options_.on_request_to_end(so_far());
     if (options_.stops_at_defect && !captured_.stopped && since_looking_.seconds() > 0.25) {
       since_looking_ = Stopwatch();
       captured_.stopped = has_defect();
@@ -116,17 +132,24 @@ class Session {
     return log_is_open;
   }
 
-  bool has_defect() const {
-    Strings notes;
+  Captured so_far() const {
+    Captured known;
     for (const auto& process : server_.processes()) {
-      for (const Incident& incident : process->incidents({.is_over = false}, notes)) {
-        // A check that is still waiting may explain it.
-        const bool is_final = incident.kind != Incident::Kind::unclear ||
-                              (shared_.checker.waiting() == 0 && incident.snapshot != nullptr);
-        if (is_final && !incident.tentative) return true;
-      }
+      std::ranges::move(process->incidents({.is_over = false}, known.notes),
+                        std::back_inserter(known.incidents));
+      process->add_coverage(known.coverage);
     }
-    return false;
+    std::ranges::stable_sort(known.incidents, {}, rank_of);
+    return known;
+  }
+
+  bool has_defect() const {
+    return std::ranges::any_of(so_far().incidents, [&](const Incident& incident) {
+      // A check that is still waiting may explain it.
+      const bool is_final = incident.kind != Incident::Kind::unclear ||
+                            (shared_.checker.waiting() == 0 && incident.snapshot != nullptr);
+      return is_final && !incident.tentative;
+    });
   }
 
   void signal_program(int signal) const {
@@ -135,34 +158,34 @@ class Session {
   }
 
   void follow(Process& program) {
-    program_id_ = program.id();
+    relay_.pass_to(program_id_ = program.id());
     std::optional<int> status;
-    while (!(status = program.wait(0))) {
-      // A process that waits for a hung GPU heeds no Ctrl-C.
-      if (SignalRelay::take_request(program.id()) && ++requests_ >= 3) signal_program(SIGKILL);
+    // A process that waits for a hung GPU heeds no Ctrl-C.
+    while (!(status = program.wait(0)) && relay_.ctrl_cs() < kCtrlCsToGiveUp) {
       reap_orphans(program.id());
       poll_once();
     }
-    program_id_ = 0;
-    if (SignalRelay::take_request()) ++requests_;  // the program has ended, so there is no one to pass it to
-    captured_.status = *status;
+    relay_.pass_to(program_id_ = 0);
+    captured_.end = {status.value_or(kExitInterrupted), program.signal()};
+    if (status) return;
+    fmt::print(stderr, "dnnrepro: no longer waiting for the program, which still runs as process {}\n",
+               program.id());
+    program.release();
   }
 
   // A launcher may end before its job has touched cuDNN. Once cuDNN has been used, only its users are waited
   // for: other processes may be servers that never end.
   void wait_for_what_is_left() {
     const bool may_be_launcher =
-        captured_.status == 0 && requests_ == 0 && !captured_.stopped &&
+        captured_.end.status == 0 && relay_.requests() == 0 && !captured_.stopped &&
         ((server_.processes().empty() && !log_.has_records()) || has_running_process());
+    const int requests = relay_.requests();
     bool announced = false;
     for (const Stopwatch waited;;) {
       const bool jobs_left = reap_orphans(0) && may_be_launcher;
       if (!jobs_left) log_.close();
       if (!poll_once() && !jobs_left && server_.connected_ids().empty()) return;
-      if (SignalRelay::take_request()) {
-        ++requests_;
-        return;
-      }
+      if (relay_.requests() > requests || relay_.ctrl_cs() >= kCtrlCsToGiveUp) return;
       if (waited.seconds() > kSecondsBeforeProgress && !std::exchange(announced, true))
         fmt::print(stderr,
                    "dnnrepro: waiting for processes that the program left running; Ctrl-C stops this\n");
@@ -174,8 +197,9 @@ class Session {
   }
 
   void finish_checks() {
+    const int requests = relay_.requests();
     for (Stopwatch quiet; shared_.checker.waiting() > 0; usleep(1000 * kPollMilliseconds)) {
-      if (SignalRelay::take_request()) shared_.checker.drop_waiting();
+      if (relay_.requests() > requests) shared_.checker.drop_waiting();
       if (quiet.seconds() < kSecondsBeforeProgress) continue;
       fmt::print(stderr, "dnnrepro: {} left to check against the reference\n",
                  counted(shared_.checker.waiting(), "call"));
@@ -207,6 +231,7 @@ class Session {
     log_.finish(captured_.ending);
     // A fault that one process met itself is not to be pinned on another.
     Ending ending = captured_.ending;
+    ending.interrupted |= captured_.stopped;
     if (std::ranges::any_of(processes, &WatchedProcess::ran_into_gpu_error)) ending.gpu_fault.clear();
     for (const auto& process : processes) {
       Strings notes;
@@ -217,30 +242,26 @@ class Session {
       process->give_calls_to_importer(captured_.ending.failed);
     }
     captured_.logged_calls = log_.unwatched_calls();
-    // A program may die of a fault before it calls cuDNN again, or at all.
-    const auto has_gpu_error = [](const Incident& incident) { return !incident.gpu_error.empty(); };
-    if (!captured_.ending.gpu_fault.empty() && std::ranges::none_of(captured_.incidents, has_gpu_error)) {
-      captured_.incidents.push_back(
-          {.kind = Incident::Kind::earlier_fault,
-           .gpu_error = captured_.ending.gpu_fault,
-           .unseen_work = captured_.logged_calls > 0 ||
-                          std::ranges::any_of(processes, &WatchedProcess::has_unfollowed_work)});
-    }
     flag_nans_that_another_process_may_have_sent(processes);
     std::ranges::stable_sort(captured_.incidents, {}, rank_of);
     // Of the refusals, the last process's is the likeliest to have ended it all.
     std::ranges::reverse(std::ranges::equal_range(captured_.incidents, 1, {}, rank_of));
     shared_.fill_in(captured_);
+    for (const std::string& part : captured_.unwatched) {
+      captured_.notes.push_back(
+          fmt::format("The program loaded {}. The watcher does not see that work.", part));
+      for (Incident& incident : captured_.incidents) incident.unseen_work = true;
+    }
   }
 
   const CaptureOptions& options_;
-  const SignalRelay relay_;
+  SignalRelay relay_;
   SharedState shared_;
   WatchServer server_{shared_};
   ProgramLog log_{shared_, server_};
   Captured captured_;
   pid_t program_id_ = 0;
-  int requests_ = 0;
+  bool told_of_request_ = false;
   bool job_failed_ = false;
   Stopwatch since_looking_;
 };
@@ -249,6 +270,7 @@ class Session {
 
 Captured capture(const Strings& command, const CaptureOptions& options) {
   if (command.empty()) reject("name a program after --, as in: -- python3 train.py");
+  leave_outer_watcher();
   return Session(options).run(command);
 }
 

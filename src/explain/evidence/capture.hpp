@@ -7,6 +7,9 @@
 #include "explain/evidence/incident.hpp"
 #include "import/imported.hpp"
 
+#include <functional>
+#include <set>
+
 namespace dnnrepro {
 
 // The calls whose tensors are all saved before they run, in a second run of a program.
@@ -16,6 +19,8 @@ struct CallsToSave {
   uint64_t before = 0;
 };
 
+struct Captured;
+
 struct CaptureOptions {
   bool output_to_stderr = false;  // sends the program's standard output there, to keep ours for a report
   std::string keep_log{};         // a file that also gets the raw log
@@ -24,10 +29,12 @@ struct CaptureOptions {
   CallsToSave to_save{};
   int64_t tensor_budget = 0;  // bytes of files, for `samples`
   Variables variables{};
+  // Gets the incidents and the coverage so far, once the program is told to end. SIGKILL may follow soon.
+  std::function<void(const Captured&)> on_request_to_end{};
 };
 
 struct Captured {
-  int status = 0;        // as a shell gives it: 128 + N after signal N
+  ProgramEnd end{};
   bool stopped = false;  // by us, at a defect
   Ending ending{};
   Stopwatch since_end{};
@@ -42,6 +49,8 @@ struct Captured {
 
   std::vector<Incident> incidents{};  // the likeliest cause first
   Coverage coverage{};
+
+  Strings unwatched{};       // parts of cuDNN that were loaded, and that the watcher does not see
   int64_t logged_calls = 0;  // by processes that the watcher did not reach
   Strings notes{};
   std::map<std::string, Snapshot> samples{};  // each case's inputs, by its key

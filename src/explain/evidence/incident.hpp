@@ -4,6 +4,8 @@
 #include "explain/evidence/snapshot.hpp"
 #include "import/imported.hpp"
 
+#include <set>
+
 namespace dnnrepro {
 
 // Which call of a program.
@@ -59,6 +61,7 @@ struct Coverage {
   int64_t checked = 0;                         // distinct calls that were compared with the reference
   int64_t imprecise = 0;                       // of those
   std::map<std::string, int64_t> unchecked{};  // the other distinct calls, by the reason
+  std::set<std::string> checked_ops{};
   double nearest = 0;  // the largest error of those that were not wrong, as a share of its limit
 
   int64_t unchecked_count() const {

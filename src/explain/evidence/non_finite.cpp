@@ -144,7 +144,7 @@ std::vector<Incident> NonFiniteTracker::origins(const Ending& ending, Strings& n
                                 call_number(*event)));
     event = origin(ending, event, notes);
   }
-  const bool died_of_something_else = !ending.exception.empty() && !ending.blames_numbers;
+  const bool died_of_something_else = ending.failed && !ending.exception.empty() && !ending.blames_numbers;
   if (event != nullptr && !event->bad_input.empty() && died_of_something_else &&
       event->known.distinct->clean_in_a_row > 0) {
     notes.push_back(

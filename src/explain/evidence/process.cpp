@@ -191,7 +191,10 @@ std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& n
   const bool ended_with_program =
       since_end_ && since_end_->seconds() - ending.since.seconds() < kLauncherExitSeconds;
   const std::optional<Incident> fault = fault_incident(ending, ended_with_program);
-  FailedCalls::Sorted failed = failed_.sorted(ending, ended_with_program, trace().calls);
+  // The process's own end counts, where it is known.
+  Ending own = ending;
+  own.failed = !ending.interrupted && (trace().has_exited ? trace().exit_status != 0 : ending.failed);
+  FailedCalls::Sorted failed = failed_.sorted(own, ended_with_program, trace().calls);
   for (Incident& incident : failed.survived) incident.survived = true;
 
   std::vector<Incident> found;
@@ -206,7 +209,8 @@ std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& n
   if (fault) found.push_back(*fault);
   add(failed.fatal);
   if (!fault && ended_with_program)
-    add(unfinished_.crashes(ending, ending.interrupted && summary.seconds_stalled > kSecondsOfAHang));
+    add(unfinished_.crashes(ending, !trace().has_exited,
+                            ending.interrupted && summary.seconds_stalled > kSecondsOfAHang));
   add(results_.wrong());
   if (breach_ && !breach_came_first) found.push_back(*breach_);
   for (Incident& origin : summary.non_finite.origins(ending, notes)) {
@@ -230,6 +234,10 @@ void WatchedProcess::add_coverage(Coverage& coverage) {
   coverage.scanned += reader_.summary().scanned;
   coverage.nearest = std::max(coverage.nearest, results_.nearest());
   schedule_.add_coverage(coverage);
+  for (const auto& [policy, known] : history_.kinds) {
+    if (known.distinct->stage == DistinctCall::Stage::checked && known.kind->c)
+      coverage.checked_ops.insert(known.kind->c->op());
+  }
 }
 
 void WatchedProcess::give_calls_to_importer(bool ended_badly) {

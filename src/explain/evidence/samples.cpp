@@ -1,5 +1,7 @@
 #include "explain/evidence/samples.hpp"
 
+#include "base/own_files.hpp"
+
 namespace dnnrepro {
 namespace {
 
@@ -20,6 +22,7 @@ Case with_sample(Case c, const Snapshot& sample, const fs::path& folder) {
 }  // namespace
 
 std::string save_samples(Captured& captured, const fs::path& folder, int64_t budget) {
+  const PrivateFiles only_ours;
   int64_t saved = 0;
   std::string trouble;
   for (ImportedCase& found : captured.log.cases) {

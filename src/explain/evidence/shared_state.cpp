@@ -2,6 +2,7 @@
 
 #include "base/host.hpp"
 #include "model/case/npy.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 
@@ -31,6 +32,11 @@ void SharedState::look_at_libraries(int64_t process, double seconds_between) {
        split(try_read_file(fmt::format("/proc/{}/maps", process)).value_or(""), '\n')) {
     for (const auto& [file, framework] : kFrameworkFiles) {
       if (has_text(line, file) && frameworks_.emplace(framework).second) python_ = python_of(process);
+    }
+    if (!has_text(line, "cudnn")) continue;
+    for (const YamlNode::Pointer& node : knowledge_file("endings").find("unwatched_files")->value->items) {
+      const KnowledgeRow row(*node, {"file", "what"});
+      if (has_text(line, row.text("file"))) unwatched_.insert(row.text("what"));
     }
     if (!has_text(line, "/libcudnn")) continue;
     const fs::path file = line.substr(line.find('/'));
@@ -87,9 +93,10 @@ void SharedState::add_sample(const Snapshot& snapshot) {
 
 void SharedState::fill_in(Captured& captured) {
   const std::lock_guard lock(mutex_);
-  captured.log = importer_.finish(captured.ending.failed || captured.status != 0);
+  captured.log = importer_.finish(captured.ending.failed || captured.end.status != 0);
   captured.python = python_;
   if (frameworks_.size() == 1) captured.framework = *frameworks_.begin();
+  captured.unwatched = {unwatched_.begin(), unwatched_.end()};
   captured.library = library_;
   captured.libraries = libraries_;
   captured.samples = std::move(samples_);

@@ -52,6 +52,7 @@ class SharedState {
   std::map<int64_t, Stopwatch> looked_;
   fs::path library_;
   Strings libraries_;
+  std::set<std::string> unwatched_;
   std::set<std::string> frameworks_;
   std::string python_;
   Counter dump_bytes_ = std::make_shared<std::atomic<int64_t>>();

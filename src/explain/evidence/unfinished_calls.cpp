@@ -41,13 +41,15 @@ Incident UnfinishedCalls::fault(const std::string& gpu_error) const {
   return incident;
 }
 
-std::vector<Incident> UnfinishedCalls::crashes(const Ending& ending, bool hung) const {
+std::vector<Incident> UnfinishedCalls::crashes(const Ending& ending, bool died, bool hung) const {
   std::vector<Incident> found;
   for (Incident incident : calls_) {
     const bool crashed =
-        incident.kind == Incident::Kind::crashed && ending.failed && ending.exception.empty();
+        incident.kind == Incident::Kind::crashed && died && ending.is_over && !ending.interrupted;
     if (!crashed && !(hung && incident.kind != Incident::Kind::earlier_fault)) continue;
     incident.kind = Incident::Kind::crashed;
+    // When one rank raises an exception, its launcher kills the others wherever they are.
+    incident.tentative = !hung && ending.failed && !ending.exception.empty();
     incident.detail =
         hung ? "had not come back when the program was stopped" : "was under way when the process ended";
     found.push_back(std::move(incident));

@@ -17,7 +17,7 @@ class UnfinishedCalls {
   bool empty() const { return calls_.empty(); }
   // Which call, if any, was running when the GPU faulted with this error.
   Incident fault(const std::string& gpu_error) const;
-  std::vector<Incident> crashes(const Ending& ending, bool hung) const;
+  std::vector<Incident> crashes(const Ending& ending, bool died, bool hung) const;
 
  private:
   std::map<uint32_t, std::shared_ptr<const Snapshot>> under_way_;

@@ -1,5 +1,7 @@
 #include "explain/preload/gpu.hpp"
 
+#include <sys/resource.h>
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,6 +21,7 @@ namespace {
 constexpr Word kMaxBlocks = 528;
 constexpr Word kBytesForABlock = 32 << 10;
 constexpr uint64_t kDumpStep = 8 << 20;
+constexpr uint64_t kShareOfAddressSpace = 64;
 
 template <class Done>
 void wait_until(std::chrono::seconds timeout, Done done) {
@@ -107,9 +110,15 @@ bool Gpu::scan(CUstream stream, Entry& entry, const Policy& policy, const Pointe
 void Gpu::grow_dump_buffer(const Policy& policy) {
   const std::lock_guard lock(dump_mutex_);
   if (policy.dump_bytes <= dump_bytes_) return;
-  if (dump_ == nullptr)
-    dump_ = static_cast<DumpBuffer*>(map_shared(policy.dump_path.data(), 0, kMaxDumpBytes));
   const uint64_t wanted = (policy.dump_bytes + kDumpStep - 1) / kDumpStep * kDumpStep;
+  if (dump_ == nullptr) {
+    // Under ulimit -v the address space is the program's. Larger calls then go without a dump.
+    rlimit limit{};
+    getrlimit(RLIMIT_AS, &limit);
+    dump_room_ = std::min<uint64_t>(kMaxDumpBytes, limit.rlim_cur / kShareOfAddressSpace);
+    dump_ = static_cast<DumpBuffer*>(map_shared(policy.dump_path.data(), 0, dump_room_));
+  }
+  if (wanted > dump_room_) return;
   const OutsideCapture outside(driver_);
   if (dump_ != nullptr && pin(reinterpret_cast<char*>(dump_) + dump_bytes_, wanted - dump_bytes_))
     dump_bytes_ = wanted;
@@ -131,11 +140,8 @@ CUresult Gpu::download(CUstream stream, void* to, uint64_t from, uint64_t bytes)
   return result != CUDA_SUCCESS ? result : driver_.synchronize_stream(stream);
 }
 
-// cuda.h says of each of these that it leaves the context unusable.
 int Gpu::note_if_fatal(CUresult result) {
-  const bool ends_context = result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-                            result == CUDA_ERROR_ASSERT || result == CUDA_ERROR_ECC_UNCORRECTABLE ||
-                            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+  const bool ends_context = std::ranges::count(kFatalCudaErrors, static_cast<int>(result)) > 0;
   int none = 0;
   if (ends_context) this_process().trace->gpu_error.compare_exchange_strong(none, result);
   return ends_context ? result : 0;

@@ -47,6 +47,7 @@ class Gpu {
   CUfunction scan_ = nullptr;
   std::mutex dump_mutex_;
   DumpBuffer* dump_ = nullptr;
+  uint64_t dump_room_ = 0;              // the bytes that are mapped
   std::atomic<uint64_t> dump_bytes_{};  // those that are pinned
 };
 

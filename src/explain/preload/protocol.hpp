@@ -25,6 +25,11 @@ inline constexpr size_t kRingEntries = 32768;  // CUDA queues about 1,000 kernel
 inline constexpr size_t kMaxPolicies = 4096;   // older ones expire, and the watcher asks again
 inline constexpr uint64_t kMaxDumpBytes = uint64_t{2} << 30;
 
+// The CUDA errors that leave a context unusable, as cuda.h says of each. Older headers lack some of the
+// names.
+inline constexpr std::array kFatalCudaErrors{214, 220, 226, 700, 702, 710, 714, 715,
+                                             716, 717, 718, 719, 721, 810, 911};
+
 // A description holds no real address, so that equal calls have equal descriptions. A symbolic address is the
 // pointer's number among the call's, plus its distance from 16-byte alignment.
 inline constexpr int kPointerShift = 44;
@@ -91,6 +96,8 @@ struct TraceBuffer {
   std::atomic<uint64_t> calls;
   std::atomic<uint64_t> next_call_at_last_graph;  // the ordinal that was due when a graph was last built
   std::atomic<int> gpu_error;                     // the first CUDA error that ended a context
+  std::atomic<bool> has_exited;                   // by exit(), as opposed to a signal or _exit()
+  std::atomic<int> exit_status;
   std::array<Entry, kRingEntries> entries;
 
   Entry& entry(uint64_t ordinal) { return entries[ordinal % kRingEntries]; }

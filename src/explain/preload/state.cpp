@@ -40,6 +40,15 @@ TraceBuffer* register_process(ProcessState& process, size_t version) {
       !process.keepalive.receive(reply))
     return nullptr;
   process.trace_path = reply.path;
+  // A shell or a launcher may hide this process's exit status from dnnrepro.
+  on_exit(
+      [](int status, void*) {
+        TraceBuffer* trace = this_process().trace;
+        if (trace == nullptr) return;
+        trace->exit_status = status;
+        trace->has_exited = true;
+      },
+      nullptr);
   return static_cast<TraceBuffer*>(map_shared(reply.path.data(), 0, sizeof(TraceBuffer)));
 }
 

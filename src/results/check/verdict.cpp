@@ -170,7 +170,7 @@ void judge(Result& result, const Case& c, Version cudnn) {
   } else if (known && matches(*c.known, result)) {
     result.verdict = Verdict::known;
   } else if (known && is_failure(result.observed) && !result.blames_environment() &&
-             (corrupts_memory(*c.known) || explains(misuse, result))) {
+             (corrupts_memory(*c.known) || (misuse && misuse.outputs.empty()))) {
     result.verdict = Verdict::known;
     result.notes.push_back(
         fmt::format("it fails differently than was recorded, which can happen when a case {}",

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <optional>
 #include <set>
 #include <string_view>
 #include <utility>
 
+#include "base/pattern.hpp"
 #include "results/compare/host_list.hpp"
 #include "results/compare/odd_equipment.hpp"
 #include "results/report/facts.hpp"
@@ -17,6 +19,8 @@ namespace dnnrepro {
 namespace {
 
 constexpr size_t kMostReasons = 3;
+// Busy nodes may have to wait some days for their turn.
+constexpr std::chrono::days kMostAge{7};
 
 struct NodeFault {
   NodeState state;
@@ -68,7 +72,7 @@ std::string how_far_it_got(const PackedRecord& source) {
   return fmt::format("{}; GPU {}: {} ({})", text, first.gpu, first.id, shortened_reason(outcome_text(first)));
 }
 
-// What makes the cases of a record beside the point.
+// Why a node is judged without its cases: its record is unusable or interrupted, or no case tested cuDNN.
 std::optional<NodeFault> why_silent(const PackedRecord& source) {
   if (!source.unusable.empty()) return NodeFault{NodeState::dead, source.unusable};
   if (source.record.interrupted) return NodeFault{NodeState::unfinished, how_far_it_got(source)};
@@ -78,6 +82,14 @@ std::optional<NodeFault> why_silent(const PackedRecord& source) {
   return NodeFault{NodeState::dead, first == source.results.end()
                                         ? "no case ran"
                                         : "no case ran: " + shortened_reason(first->common->reason)};
+}
+
+// Nothing if the record does not say.
+std::optional<std::chrono::sys_days> day_of(const PackedRecord& source) {
+  const std::vector<Match> date = find_matches(source.record.started, R"(^(\d{4})-(\d\d)-(\d\d))");
+  if (date.empty()) return std::nullopt;
+  const Strings& parts = date[0].groups;
+  return std::chrono::year(std::stoi(parts[0])) / std::stoi(parts[1]) / std::stoi(parts[2]);
 }
 
 class NodeJudge {
@@ -92,7 +104,10 @@ class NodeJudge {
     }
     count_faults();
     for (const Pairing& pairing : comparison.pairings) add_pairing(pairing);
-    if (comparison.mode != CompareMode::two_records) add_equipment();
+    if (comparison.mode != CompareMode::two_records) {
+      add_equipment();
+      add_stale_records();
+    }
     for (auto& [source, evidence] : working_) add_gaps(*source, evidence);
   }
 
@@ -148,7 +163,7 @@ class NodeJudge {
     }
   }
 
-  // Then the cause is the software. A slowdown near its margin shows on only some GPUs, so most are enough.
+  // A fault on every GPU points to the software. For a slowdown most GPUs are enough, as noise may hide it.
   bool whole_fleet_has(std::string_view id, NodeState state) const {
     const CaseCounts& counts = counts_.at(id);
     const int64_t faults = counts.faults.at(state);
@@ -195,6 +210,21 @@ class NodeJudge {
       if (const PackedRecord* earlier = earlier_record_of(*source); earlier != nullptr && texts.empty())
         texts = lost_equipment(earlier->record.environment, source->record.environment);
       for (const std::string& text : texts) evidence.faults.push_back({NodeState::odd, text});
+    }
+  }
+
+  // A node that could not run leaves its last record in place.
+  void add_stale_records() {
+    std::vector<std::chrono::sys_days> days;
+    for (const auto& [source, evidence] : working_) {
+      if (const auto day = day_of(*source)) days.push_back(*day);
+    }
+    std::ranges::sort(days);
+    for (auto& [source, evidence] : working_) {
+      const auto day = day_of(*source);
+      if (const auto age = day ? days[days.size() / 2] - *day : std::chrono::days(); age > kMostAge)
+        evidence.faults.push_back(
+            {NodeState::untested, fmt::format("its record is {} days older than most", age.count())});
     }
   }
 

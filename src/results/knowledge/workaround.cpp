@@ -47,8 +47,11 @@ std::vector<Workaround> switches_for(std::string_view op) {
 
 std::string Workaround::text() const {
   Strings remarks;
-  if (verified)
-    remarks.emplace_back(*verified ? "verified: the program then runs well" : "tried: it did not help");
+  if (!seen.empty())
+    remarks.push_back((!verified   ? "tried, with no proof: "
+                       : *verified ? "verified: "
+                                   : "it did not help: ") +
+                      seen);
   if (!cost.empty()) remarks.push_back(cost);
   return remarks.empty() ? action : action + " (" + join(remarks, "; ") + ")";
 }

@@ -18,7 +18,8 @@ struct Workaround {
   std::string padded{};
   int64_t multiple = 0;
 
-  std::optional<bool> verified{};  // nothing if it was not tried
+  std::optional<bool> verified{};  // nothing if it was not tried, or if the run proved nothing
+  std::string seen{};              // in that run
   std::string cost{};
 
   std::string text() const;  // the action, with what trying it showed

@@ -49,14 +49,14 @@ TEST_F(Explain, ReplaysTheLastCallOfAProgramThatCrashed) {
   EXPECT_EQ(guilty.json["shrunk"]["case"]["shape"][0], 33);
   const OnStandIn passing = explain("{}", crashing);
   EXPECT_EQ(passing.json["blame"], "unknown");
-  EXPECT_THAT(passing.out, HasSubstr("CUDA_LAUNCH_BLOCKING"));
+  EXPECT_THAT(passing.err, HasSubstr("CUDA_LAUNCH_BLOCKING"));
   EXPECT_EQ(passing.status, 1);
 }
 
-TEST_F(Explain, BlamesNobodyForAProgramThatWorks) {
+TEST_F(Explain, NeitherBlamesNorClearsAProgramThatWasOnlyLogged) {
   const OnStandIn run = explain("{}", program("true", batchnorm_forward({2, 4, 6, 6}) + tidy_up()));
-  EXPECT_EQ(run.json["blame"], "none");
-  EXPECT_EQ(run.status, 0);
+  EXPECT_EQ(run.json["blame"], "unknown");
+  EXPECT_EQ(run.status, 1);
   EXPECT_EQ(explain("{}", program("exit 7", "")).json["blame"], "unknown");
 }
 
@@ -143,7 +143,7 @@ TEST_F(Explain, ReadsASavedLogAndReplaysItsLastFailureWhereItRan) {
 
 TEST_F(Explain, SaysWhenTheLogStoodInForTheWatcher) {
   const OnStandIn run = explain("{}", program("true", batchnorm_forward({2, 4, 6, 6}) + tidy_up()));
-  EXPECT_THAT(run.out, HasSubstr("could not reach 1 call"));
+  EXPECT_THAT(run.err, HasSubstr("could not reach 1 call"));
   EXPECT_EQ(run.json["calls"]["logged_only"], 1);
 }
 

@@ -28,7 +28,7 @@ TEST_F(Blames, AValidCallThatFails) {
 TEST_F(Blames, ALimitWithItsBoundary) {
   use(fault("fail", R"("op": "batchnorm", "shape": {"from": 100})", R"("status": "NOT_SUPPORTED")"));
   EXPECT_EQ(blame("batch 200 forward"), "limit refused");
-  EXPECT_THAT(run_.out, HasSubstr("99 passes"));
+  EXPECT_THAT(run_.err, HasSubstr("99 passes"));
 }
 
 TEST_F(Blames, TheFailureThatEndedItAndNotARefusalThatItSurvived) {
@@ -36,10 +36,10 @@ TEST_F(Blames, TheFailureThatEndedItAndNotARefusalThatItSurvived) {
   EXPECT_EQ(blame("batch 200 try forward ctc"), "cudnn defect");
   EXPECT_EQ(answer_["call"]["op"], "ctc");
   EXPECT_EQ(blame("batch 200 try forward batch 4 forward"), "none");
-  EXPECT_THAT(run_.out, HasSubstr("went on after 1 refusal"));
+  EXPECT_THAT(run_.err, HasSubstr("went on after 1 refusal"));
   EXPECT_EQ(blame("steps 2 batch 200 try forward"), "none");
   EXPECT_EQ(blame("batch 200 try forward say OutOfMemoryError:~CUDA~out~of~memory. exit 1"),
-            "environment out-of-memory");
+            "unknown not-cudnn");
   EXPECT_EQ(blame("batch 200 try forward say KeyError:~'lr' exit 1"), "unknown not-cudnn");
 }
 
@@ -47,7 +47,7 @@ TEST_F(Blames, ANanFromFiniteInputsAtALaterStep) {
   use(fault("nan", R"("op": "batchnorm")", kLowInput + R"(, "tensor": "y")"));
   EXPECT_EQ(blame("steps 50 x -80 forward reset steps 3"), "cudnn defect");
   EXPECT_EQ(answer_["call"]["ordinal"], 101);
-  EXPECT_THAT(run_.out, HasSubstr("y[2, 1, 5, 0] is nan"));
+  EXPECT_THAT(run_.err, HasSubstr("y[2, 1, 5, 0] is nan"));
   EXPECT_EQ(answer_["shrunk"]["case"]["shape"][0], 1);
 }
 
@@ -61,7 +61,7 @@ TEST_F(Blames, ANanInOneHeadIsSlicedToThatHeadAndItsReportRunsAlone) {
   EXPECT_EQ(blame(runner({shape + "}", shape + ", data: {q: {values: [" + join(numbers) + "]}}}"})),
             "cudnn defect");
   EXPECT_EQ(answer_["call"]["pass"], "backward");
-  EXPECT_THAT(run_.out, HasSubstr("dq[1, 2, 9, 3] is nan"));
+  EXPECT_THAT(run_.err, HasSubstr("dq[1, 2, 9, 3] is nan"));
   for (const char* size : {"batch", "heads", "q_len"}) EXPECT_EQ(answer_["shrunk"]["case"][size], 1) << size;
   EXPECT_THAT(folder_.read("report/report.md"), Not(HasSubstr("file: /")));
   EXPECT_EQ(run_dnnrepro({"run", folder_ / "report/case.yaml", "--cudnn", stand_in_->folder()}).status, 1);
@@ -71,7 +71,7 @@ TEST_F(Blames, AResultThatIsSilentlyWrong) {
   use(fault("corrupt", R"("op": "batchnorm", "shape": {"from": 50})", R"("tensor": "dx")"));
   EXPECT_EQ(blame("steps 3 batch 60 steps 1"), "cudnn defect");
   EXPECT_EQ(answer_["call"]["pass"], "backward");
-  EXPECT_THAT(run_.out, HasSubstr("ended with exit status 0"));
+  EXPECT_THAT(run_.err, HasSubstr("ended with exit status 0"));
 }
 
 TEST_F(Blames, NobodyForAResultThatIsRightWhenReplayed) {
@@ -81,16 +81,16 @@ TEST_F(Blames, NobodyForAResultThatIsRightWhenReplayed) {
   for (int batch = 50; batch < 80; ++batch)
     program.insert(program.end(), {"batch", std::to_string(batch), "forward"});
   EXPECT_EQ(blame(program), "unknown");
-  EXPECT_THAT(run_.out, HasSubstr("the call is right"));
+  EXPECT_THAT(run_.err, HasSubstr("the call is right"));
   EXPECT_FALSE(is_present(folder_ / "report"));
 }
 
 TEST_F(Blames, ANanThatWasAlreadyInTheInput) {
   EXPECT_EQ(blame("steps 20 x nan forward"), "caller nonfinite-input");
   EXPECT_EQ(answer_["call"]["ordinal"], 41);
-  EXPECT_THAT(run_.out, HasSubstr("call 40 (batchnorm backward)"));
+  EXPECT_THAT(run_.err, HasSubstr("call 40 (batchnorm backward)"));
   EXPECT_EQ(blame("x inf forward"), "caller nonfinite-input");
-  EXPECT_THAT(run_.out, HasSubstr("x[2, 1, 5, 0] is inf"));
+  EXPECT_THAT(run_.err, HasSubstr("x[2, 1, 5, 0] is inf"));
   EXPECT_EQ(blame("steps 2 dy nan steps 1"), "caller nonfinite-input") << "nothing scales a loss in f32";
 }
 
@@ -102,7 +102,7 @@ TEST_F(Blames, NobodyForANanThatAnUnseenCallMayHaveMade) {
 
 TEST_F(Blames, AResultThatDoesNotFitItsType) {
   EXPECT_EQ(blame("half steps 20 scale 1e5 forward"), "caller overflow");
-  EXPECT_THAT(run_.out, testing::ContainsRegex("should be -?1[.][0-9]+e[+]05, and the largest f16 is 65504"));
+  EXPECT_THAT(run_.err, testing::ContainsRegex("should be -?1[.][0-9]+e[+]05, and the largest f16 is 65504"));
 }
 
 TEST_F(Blames, BadGradientsOnlyIfTheProgramDoesNotGetOverThem) {
@@ -141,22 +141,23 @@ TEST_F(Blames, AMaskedRowDoesNotHideALaterNan) {
 TEST_F(Blames, ANewReportTakesAwayTheTensorsOfTheLast) {
   use(fault("nan", R"("op": "batchnorm")", kLowInput + R"(, "tensor": "y")"));
   EXPECT_EQ(blame("x -80 forward", {"--seconds", "1e-9"}), "cudnn defect");
-  EXPECT_THAT(run_.out, HasSubstr("may be shared"));
-  EXPECT_TRUE(is_present(folder_ / "report/x.npy"));
-  folder_.write("report/mine.npy", "");
+  EXPECT_THAT(run_.err, HasSubstr("may be shared"));
+  EXPECT_TRUE(is_present(folder_ / "report-private/x.npy"));
+  folder_.write("report-private/mine.npy", "");
   use(fault("fail", R"("op": "batchnorm")"));
   EXPECT_EQ(blame("forward"), "cudnn defect");
-  EXPECT_FALSE(is_present(folder_ / "report/x.npy"));
-  EXPECT_TRUE(is_present(folder_ / "report/mine.npy"));
+  EXPECT_FALSE(is_present(folder_ / "report-private/x.npy"));
+  EXPECT_TRUE(is_present(folder_ / "report-private/mine.npy"));
 }
 
 TEST_F(Blames, AnEarlierKernel) {
   for (const char* words : {"steps 3 foreign-fault 710 forward", "steps 3 foreign-fault 700 forward",
-                            "steps 3 foreign-fault 700 exit 1",
-                            "steps 3 say RuntimeError:~CUDA~error:~device-side~assert~triggered die"}) {
+                            "steps 3 foreign-fault 700 exit 1"}) {
     EXPECT_EQ(blame(words), "caller earlier-kernel") << words;
-    EXPECT_THAT(run_.out, HasSubstr("CUDA_LAUNCH_BLOCKING"));
+    EXPECT_THAT(run_.err, HasSubstr("CUDA_LAUNCH_BLOCKING"));
   }
+  EXPECT_EQ(blame("steps 3 say RuntimeError:~CUDA~error:~device-side~assert~triggered die"), "unknown");
+  EXPECT_THAT(run_.err, HasSubstr("CUDA_LAUNCH_BLOCKING"));
   EXPECT_EQ(blame("steps 1 record foreign-fault 700 forward"), "unknown") << "it may have been in the graph";
 }
 
@@ -170,7 +171,7 @@ TEST_F(Blames, TheReportSaysWhereTheCallCameFrom) {
   use(fault("fail", R"("op": "batchnorm", "shape": {"from": 100})"));
   EXPECT_EQ(blame("batch 200 forward"), "cudnn defect");
   const std::string page = folder_.read("report/report.md");
-  for (const char* part : {"## Workarounds", "shape: [200, 3", "RuntimeError: CUDNN_STATUS_EXECUTION_FAILED"})
+  for (const char* part : {"## Workarounds", "shape: [200, 3", "RuntimeError\nCUDNN_STATUS_EXECUTION_FAILED"})
     EXPECT_THAT(page, HasSubstr(part));
 }
 
@@ -186,7 +187,7 @@ TEST_F(Blames, ASecondRunSettlesAFaultThatTookItsInputsWithIt) {
   program.insert(program.begin(), {"sh", "-c", counted_run, folder_ / "runs"});
   EXPECT_EQ(blame(program), "unknown");
   EXPECT_EQ(answer_["call"]["ordinal"], 201);
-  EXPECT_THAT(run_.out, HasSubstr("add --rerun"));
+  EXPECT_THAT(run_.err, HasSubstr("add --rerun"));
   EXPECT_EQ(folder_.read("runs"), "run\n");
   EXPECT_EQ(blame(program, {"--rerun"}), "cudnn defect");
   EXPECT_EQ(folder_.read("runs"), "run\nrun\nrun\nrun\n") << "the last tries a workaround";
@@ -209,12 +210,12 @@ TEST_F(Blames, ArgumentsAndDataThatBreakTheContract) {
            {"host-lengths ctc ctc", "labelLengths points to host memory"},
            {"steps 2 host-x forward", "x is at 0x"}}) {
     EXPECT_EQ(blame(words), "caller bad-argument") << words;
-    EXPECT_THAT(run_.out, HasSubstr(naming));
+    EXPECT_THAT(run_.err, HasSubstr(naming));
     EXPECT_TRUE(answer_["call"]["op"].is_string());
   }
   use(fault("illegal_address", R"("op": "batchnorm", "shape": {"from": 100})"));
   EXPECT_EQ(blame("batch 200 misalign forward"), "caller bad-argument");
-  EXPECT_THAT(run_.out, HasSubstr("not aligned"));
+  EXPECT_THAT(run_.err, HasSubstr("not aligned"));
 }
 
 TEST_F(Blames, AFullGpuEvenInCudnnCreate) {
@@ -238,14 +239,14 @@ TEST_F(Blames, TheGpuOnWhichTheCallRan) {
 TEST_F(Blames, AFailureOfItsOwnGetsNoGpuAdvice) {
   use(R"({"init_error": 100})");
   EXPECT_EQ(blame("say ModuleNotFoundError:~No~module~named~'yaml' exit 1"), "unknown not-cudnn");
-  EXPECT_THAT(run_.out,
+  EXPECT_THAT(run_.err,
               AllOf(HasSubstr("No module named 'yaml'"), Not(HasSubstr("GPU")), Not(HasSubstr("doctor"))));
   EXPECT_EQ(run_.status, 1);
   use("{}");
-  EXPECT_EQ(blame("say ImportError:~libcudnn.so.8:~cannot~open~shared~object~file exit 1"),
-            "environment installation");
-  EXPECT_EQ(blame("steps 1 say torch.OutOfMemoryError:~CUDA~out~of~memory. exit 1"),
-            "environment out-of-memory");
+  EXPECT_EQ(blame("say ImportError:~libcudnn.so.8:~cannot~open~shared~object~file exit 1"), "unknown");
+  EXPECT_THAT(run_.err, HasSubstr("The output suggests this"));
+  EXPECT_EQ(blame("steps 1 say torch.OutOfMemoryError:~CUDA~out~of~memory. exit 1"), "unknown not-cudnn");
+  EXPECT_THAT(run_.err, HasSubstr("The output suggests this"));
 }
 
 TEST_F(Blames, AProgramThatNeverEnds) {
@@ -262,9 +263,10 @@ TEST_F(Blames, AReportThatCannotBeWrittenDoesNotCostTheAnswer) {
   use(fault("corrupt", R"("op": "batchnorm")"));
   // The folder is checked before the program starts, so it is the program that spoils it.
   Strings program = caller("forward");
-  program.insert(program.begin(), {"sh", "-c", R"(mkdir -p "$0"; exec "$@")", folder_ / "report/case.yaml"});
+  program.insert(program.begin(),
+                 {"sh", "-c", R"(mkdir -p "$0"; exec "$@")", folder_ / "report/result.json"});
   EXPECT_EQ(blame(program), "cudnn defect");
-  EXPECT_THAT(run_.out, HasSubstr("could not be written"));
+  EXPECT_THAT(run_.err, HasSubstr("could not be written"));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <latch>
 #include <map>
@@ -36,6 +37,12 @@ void* library() {
 constexpr int kChannels = 3;
 constexpr int kPositions = 8;
 constexpr int kLargestBatch = 256;
+
+void print_address_space() {
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  std::puts(std::to_string(pages * getpagesize()).c_str());
+}
 
 bool ignores_failures = false;
 
@@ -301,6 +308,7 @@ class Caller {
       {"bits", [&] { print_bits(); }},
       {"say", [&] { std::fprintf(stderr, "%s\n", word().c_str()); }},
       {"exit", [&] { std::exit(number()); }},
+      {"maps", [] { print_address_space(); }},
       {"die", [] { _exit(9); }},
       {"interrupt", [] { kill(getppid(), SIGINT); }},
       {"forever",

@@ -19,7 +19,7 @@ TEST_F(Healthy, HoweverItBindsCudnnItIsSeenAndComputesTheSameBits) {
     EXPECT_EQ(answer_["calls"]["scanned"], 61);
     EXPECT_EQ(answer_["calls"]["checked"], 3);
     EXPECT_EQ(answer_["calls"]["unchecked"], 0);
-    EXPECT_THAT(run_.out, testing::StartsWith(run_process(program, variables()).out + "\nThe program"));
+    EXPECT_EQ(run_.out, run_process(program, variables()).out);
     EXPECT_EQ(run_.status, 0);
   }
 }
@@ -42,8 +42,8 @@ TEST_F(Healthy, EveryOpIsCheckedOnItsOwnTensors) {
       "softmax/tiny",
       "pool/tiny",
       "grid_sample/tiny"};
-  EXPECT_EQ(blame(runner(cases)), "none") << run_.out;
-  EXPECT_EQ(answer_["calls"]["checked"], 23) << run_.out;
+  EXPECT_EQ(blame(runner(cases)), "none") << run_.err;
+  EXPECT_EQ(answer_["calls"]["checked"], 23) << run_.err;
   EXPECT_EQ(answer_["calls"]["unchecked"], 0);
   for (const std::string& c : cases) {
     use(fault("scale", "", R"("percent": 50)"));
@@ -61,14 +61,14 @@ TEST_F(Healthy, AGraphWithManyTensorsIsCheckedWhole) {
   }
   const Strings program =
       runner({fmt::format("{{op: graph, tensors: {{{}}}, nodes: [{}]}}", tensors, join(nodes, ", "))});
-  EXPECT_EQ(blame(program), "none") << run_.out << run_.err;
-  EXPECT_EQ(answer_["calls"]["checked"], 1) << run_.out;
+  EXPECT_EQ(blame(program), "none") << run_.err;
+  EXPECT_EQ(answer_["calls"]["checked"], 1) << run_.err;
   EXPECT_EQ(answer_["calls"]["unchecked"], 0);
 }
 
 TEST_F(Healthy, ALossScalersOverflows) {
-  EXPECT_EQ(blame("half dy inf steps 3 dy 60000 scale 8 steps 3 reset steps 40"), "none") << run_.out;
-  EXPECT_THAT(run_.out, HasSubstr("not finite in 6 backward passes"));
+  EXPECT_EQ(blame("half dy inf steps 3 dy 60000 scale 8 steps 3 reset steps 40"), "none") << run_.err;
+  EXPECT_THAT(run_.err, HasSubstr("not finite in 6 backward passes"));
   EXPECT_EQ(answer_["calls"]["checked"], 2) << "the backward call is checked once its data is of use";
   EXPECT_EQ(blame("half steps 2 dy inf steps 2"), "none") << "it may end on such a step";
 }
@@ -77,31 +77,32 @@ TEST_F(Healthy, MasksOfMinusInfinityAndRowsThatAreMaskedEntirely) {
   const std::string attention =
       "{op: attention, batch: 1, heads: 1, q_len: 2, kv_len: 2, head_size: 8, bias: [1, 1, 2, 2], data: "
       "{bias: {values: ";
-  EXPECT_EQ(blame(runner({attention + "[0, -.inf, 0, 0]}}}"})), "none") << run_.out;
+  EXPECT_EQ(blame(runner({attention + "[0, -.inf, 0, 0]}}}"})), "none") << run_.err;
   EXPECT_EQ(answer_["calls"]["checked"], 2);
-  EXPECT_EQ(blame(runner({attention + "[-.inf, -.inf, 0, 0]}}}"})), "none") << run_.out;
+  EXPECT_EQ(blame(runner({attention + "[-.inf, -.inf, 0, 0]}}}"})), "none") << run_.err;
 }
 
 TEST_F(Healthy, AnAutotunersTrialsThatDeclineOrAreWrong) {
   const std::string conv = "{op: conv, shape: [2, 4, 5, 5], filters: 4, kernel: 3, pass: forward, engine: ";
   const auto tuning = [&](const char* first, const char* second) {
-    Strings program = runner({conv + first, conv + second});
+    Strings program = runner({conv + first, conv + second, "{op: softmax, shape: [2, 3]}"});
     program.insert(program.begin(), {"sh", "-c", R"("$@"; true)", "sh"});
     return program;
   };
-  use(fault("fail", R"("engine": 1)", R"("status": "NOT_SUPPORTED")"));
-  EXPECT_EQ(blame(tuning("1}", "0}")), "none") << run_.out;
-  use(fault("corrupt", R"("op": "conv", "engine": 1)"));
-  EXPECT_EQ(blame(tuning("1}", "0}")), "none") << run_.out;
+  use(fault("fail", R"("engine": 1, "filters": 4)", R"("status": "NOT_SUPPORTED")"));
+  EXPECT_EQ(blame(tuning("1}", "0}")), "none") << run_.err;
+  use(fault("corrupt", R"("op": "conv", "engine": 1, "filters": 4)"));
+  EXPECT_EQ(blame(tuning("1}", "0}")), "none") << run_.err;
   // `known` keeps the program from confirming the failure in a new process, where that engine is the only
   // one.
-  EXPECT_EQ(blame(tuning("0}", "1, known: {verdict: wrong}}")), "none") << "nor does the last trial count";
+  EXPECT_EQ(blame(tuning("0}", "1, known: {verdict: wrong, tensors: [y]}}")), "none")
+      << "nor does the last trial count";
   EXPECT_EQ(blame(tuning("1}", "1, seed: 2}")), "cudnn defect")
       << "it is no trial if the program keeps to it";
 }
 
 TEST_F(Healthy, RecordingAGraphWithFakePointers) {
-  EXPECT_EQ(blame("warm-up record steps 2 record warm-up"), "none") << run_.out;
+  EXPECT_EQ(blame("warm-up record steps 2 record warm-up"), "none") << run_.err;
   EXPECT_EQ(answer_["calls"]["unchecked_because"]["recorded into a CUDA graph"], 1);
 }
 
@@ -143,7 +144,8 @@ TEST_F(Healthy, ItSurvivesTheWatchersTroubles) {
     Strings command{"sh",      "-c",      trouble + R"(; exec "$@")", "sh", program_path(),
                     "explain", "--cudnn", stand_in_->folder(),        "--"};
     for (const std::string& word : caller(words)) command.push_back(word);
-    return run_process(command, variables()).out;
+    const Finished finished = run_process(command, variables());
+    return finished.out + finished.err;
   };
   // With no room for any file, or only for small ones.
   EXPECT_THAT(after("export TMPDIR=/proc", "steps 3 bits"),
@@ -165,7 +167,7 @@ TEST_F(Healthy, ASweepOfMoreProcessesThanWeHaveDescriptors) {
       R"(ulimit -n 64; exec "$0" explain --cudnn "$1" -- sh -c 'for i in $(seq 80); do "$0" forward; done' "$2")";
   const Finished finished =
       run_process({"sh", "-c", sweep, program_path(), stand_in_->folder(), caller("")[0]}, variables(), 400);
-  EXPECT_THAT(finished.out, testing::AllOf(HasSubstr("saw 80 cuDNN calls"), HasSubstr("blame: none")));
+  EXPECT_THAT(finished.err, testing::AllOf(HasSubstr("saw 80 cuDNN calls"), HasSubstr("blame: none")));
 }
 
 TEST_F(Healthy, OtherPreloadedLibrariesStillFindWhatComesAfterThem) {
@@ -177,7 +179,7 @@ TEST_F(Healthy, OtherPreloadedLibrariesStillFindWhatComesAfterThem) {
 
 TEST_F(Healthy, CudnnEightIsLeftToItsLog) {
   use(R"({"version": "8.9.7"})");
-  EXPECT_EQ(blame("steps 2"), "none");
+  EXPECT_EQ(blame("steps 2"), "unknown");
   EXPECT_EQ(answer_["calls"]["seen"], 0);
 }
 
@@ -204,7 +206,7 @@ TEST_F(Healthy, AForkedChildIsNamedByALineThatItsParentRanToo) {
     if os.fork() != 0: os.wait(), os._exit(0)
     c.memset(x, 255, 16)
 )");
-  EXPECT_EQ(blame({"python3", script}), "caller nonfinite-input") << run_.out << run_.err;
+  EXPECT_EQ(blame({"python3", script}), "caller nonfinite-input") << run_.err;
   EXPECT_EQ(answer_["call"]["source"], script + ":10");
 }
 
@@ -218,7 +220,7 @@ dx = c.c_void_p()
 cuda.cuMemAlloc_v2(c.byref(dx), c.c_size_t(16))
 cudnn.cudnnSoftmaxBackward(handle, 1, 1, one, shape, y, shape, x, zero, shape, dx)
 )");
-  EXPECT_EQ(blame({"python3", script}), "caller nonfinite-input") << run_.out << run_.err;
+  EXPECT_EQ(blame({"python3", script}), "caller nonfinite-input") << run_.err;
   EXPECT_EQ(answer_["call"]["pass"], "backward");
   EXPECT_EQ(answer_["call"]["source"], script + ":10") << "that of its forward call";
 }

@@ -43,12 +43,12 @@ TEST_F(Hooks, EachOpsTinyCaseIsCheckedInALiveProgram) {
   for (const Schema* schema : all_ops())
     cases.push_back(fmt::format("{{op: {}, {}}}", schema->name(), op_named(schema->name()).tiny_case()));
   explain(runner(cases));
-  EXPECT_GE(answer_["calls"]["checked"], cases.size()) << run_.out;
+  EXPECT_GE(answer_["calls"]["checked"], cases.size()) << run_.err;
   EXPECT_EQ(answer_["calls"]["unchecked"], 0)
       << "A reader did not get what it needs from the watcher. It must call place_tensors, and use the names "
          "that src/explain/preload/hooks.cpp gives arguments, and that add_fields in "
          "src/explain/preload/descriptors.cpp gives a descriptor's fields.\n"
-      << run_.out;
+      << run_.err;
 }
 
 }  // namespace

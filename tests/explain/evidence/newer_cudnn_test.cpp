@@ -48,7 +48,7 @@ TEST_F(NewerCudnn, AGraphThatIsNotUnderstoodIsUncheckedAndStillScanned) {
 
 TEST_F(NewerCudnn, ImprecisionIsNotBlamedButWhatItHidesIs) {
   const std::string conv = "{op: conv, shape: [2, 128, 6, 6], filters: 8, kernel: 3, dtype: f16, only: y}";
-  use(R"({"faults": [{"do": "half_accumulate"}]})");
+  use(fault("half_accumulate", R"("shape": {"from": 100})"));
   EXPECT_EQ(blame(program(conv)), "none");
   EXPECT_EQ(answer_["calls"]["unchecked"], 0);
   use(R"({"faults": [{"do": "half_accumulate", "when": {"shape": {"from": 100}}},

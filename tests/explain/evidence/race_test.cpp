@@ -22,11 +22,12 @@ TEST_F(Races, NoneAmongManyThreadsOrAfterAFork) {
     program.insert(program.begin(), {"setarch", "-R"});
   use(fault("fail", R"("op": "softmax", "algo": "fast")", R"("status": "NOT_SUPPORTED")"));
 
-  EXPECT_EQ(blame(program), "none") << run_.out;
+  EXPECT_EQ(blame(program), "none") << run_.err;
   EXPECT_THAT(run_.err, testing::Not(HasSubstr("ThreadSanitizer")));
   EXPECT_EQ(answer_["calls"]["seen"], 6 * 20 * 2 + 2 + 4 + 2);
-  EXPECT_THAT(run_.out, testing::AllOf(HasSubstr("log mask 0"), HasSubstr("of cudnnSoftmaxForward"),
-                                       HasSubstr("of cudnnSetRNNDataDescriptor")));
+  EXPECT_THAT(run_.out + run_.err,
+              testing::AllOf(HasSubstr("log mask 0"), HasSubstr("of cudnnSoftmaxForward"),
+                             HasSubstr("of cudnnSetRNNDataDescriptor")));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ TEST_F(Workarounds, OfAnUnknownLimitStartWithItsBound) {
   EXPECT_THAT(column("action"), testing::ElementsAre(HasSubstr("Keep shape[0] below 100"),
                                                      HasSubstr("In PyTorch: Call the batch norm inside")));
   EXPECT_THAT(column("verified"), testing::Each("null"));
-  EXPECT_THAT(run_.out, HasSubstr("With --rerun"));
+  EXPECT_THAT(run_.err, HasSubstr("With --rerun"));
 }
 
 TEST_F(Workarounds, OfAKnownDefectAreItsOwnAndAPaddingIsTimed) {

@@ -100,6 +100,14 @@ TEST(FleetCommand, NamesEachOfSevenBadNodesAmongSixtyFour) {
   EXPECT_EQ(run_dnnrepro({"compare", folder / "nodes", "--nodes", "n[01-"}).status, 2);
 }
 
+TEST(Nodes, WhoseRecordIsFarOlderThanItsPeersAreNotFine) {
+  std::vector<NamedRecord> records = fleet_with(known(failing("x")));
+  records[0].record.started = "2026-11-30T23:00:00Z";
+  records[1].record.started = "2026-12-29T01:00:00Z";
+  records[2].record.started = "2026-12-31T01:00:00Z";
+  EXPECT_THAT(troubled_nodes(compare_records(records)), ElementsAre("host-a untested drain"));
+}
+
 TEST(Nodes, AreNotDrainedForWhatTheWholeFleetHas) {
   std::vector<NamedRecord> records = fleet_with(failing("x"));
   records[1].record.results.push_back(failing("y", Verdict::hang));

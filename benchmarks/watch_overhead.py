@@ -49,7 +49,7 @@ def training_step(model: Any, loss: Callable[[], Any]) -> Step:
 
 def resnet50(channels_last: bool) -> Step:
     import torch
-    import torchvision  # type: ignore[import-not-found]
+    import torchvision
 
     layout = torch.channels_last if channels_last else torch.contiguous_format
     model = torchvision.models.resnet50().to("cuda", memory_format=layout)

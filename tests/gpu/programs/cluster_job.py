@@ -17,7 +17,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 REQUEUE = 42
 
 
-class Model(torch.nn.Module):
+class Model(torch.nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.stem = torch.nn.Conv1d(16, 384, 3, padding=1)

@@ -253,7 +253,7 @@ def speech() -> None:
 
 def resnet18() -> None:
     """In f32, which cuDNN's convolutions round to TF32."""
-    import torchvision  # type: ignore[import-not-found]  # Only this program pays for the import.
+    import torchvision
 
     model = torchvision.models.resnet18(num_classes=10).cuda()
     train(model, batches(3, size=(96, 96)))

@@ -95,6 +95,7 @@ PROGRAMS = [
     failing("torch/long_lstm", "limit", "refused", "NOT_SUPPORTED", "65,?53[56]"),
     failing("torch/empty_label", "cudnn", "defect", "ctc"),
     failing("torch/nan_input", "caller", "nonfinite-input", "conv"),
+    failing("torch/transposed", "caller", "nonfinite-input", "conv forward", "transposed convolution"),
     failing("jax/nan_input", "caller", "nonfinite-input", "conv"),
     failing("torch/overflow", "caller", "overflow", "f16"),
     failing("jax/overflow", "caller", "overflow", "f16"),

@@ -15,6 +15,8 @@ std::string call_text(const CallPlace& call) {
                                 call.process));
   parts.push_back(fmt::format("on GPU {}", call.gpu));
   std::string text = fmt::format("call:     {}\n", join(parts));
+  if (call.is_transposed)
+    text += "          It is a transposed convolution, whose input cuDNN calls dy, and its output dx.\n";
   if (!call.source.empty()) {
     text +=
         fmt::format("{}{}{}\n", call.pass == "backward" ? "forward:  " : "from:     ", printable(call.source),

@@ -125,7 +125,7 @@ void explain_without_replay(Explanation& e, const Incident& incident) {
   settle(
       e, Fact::result_overflows, fmt::format("The true result does not fit its type: {}.", incident.detail),
       {"Give this layer a type with more range, such as bf16 or f32, or scale its inputs down.",
-       incident.subject->backward
+       incident.call->pass == "backward"
            ? "These are gradients: lower the loss scale, or clip them."
            : "If the values grew during training, lower the learning rate, or normalise before this layer."});
 }

@@ -35,6 +35,13 @@ CallPlace CallHistory::place_of(const Seen& call, std::span<const uint64_t> link
   // The watcher does not look at each call if Python is busy.
   if (const KnownKind* known = known_at(forward.value_or(call.ordinal)); source == 0 && known != nullptr)
     source = known->distinct->only_source.value_or(0);
+  // PyTorch makes backward calls on a thread with no Python, and after a forward call of the same layer.
+  const auto is_its_forward = [&](const auto& other) {
+    return other.second.kind->workload == kind.workload && !other.second.kind->backward;
+  };
+  place.is_transposed = kind.op == "conv" && kind.read.call && kind.read.call->part == "dx" && source != 0 &&
+                        std::ranges::none_of(kinds, is_its_forward);
+  if (place.is_transposed) place.pass = "forward";
   const Strings lines = sources.contains(source) ? sources.at(source) : Strings();
   if (!lines.empty()) place.source = lines.front();
   if (lines.size() > 1) place.through = lines.back();

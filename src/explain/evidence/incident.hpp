@@ -21,6 +21,7 @@ struct CallPlace {
   std::optional<std::string> visible_devices{};  // its CUDA_VISIBLE_DEVICES
   std::string source{};                          // "train.py:20"; for a backward call, of its forward one
   std::string through{};                         // the line in a package by which that came to cuDNN
+  bool is_transposed = false;                    // a convolution that cuDNN computes as another's gradient
 };
 
 // Something that went wrong in a program, with the evidence. Who is to blame is decided elsewhere.

@@ -63,6 +63,12 @@ def empty_label() -> None:
     print(loss.item())
 
 
+def transposed() -> None:
+    with torch.no_grad():
+        images = torch.full((2, 8, 16, 16), torch.nan, device="cuda")
+        require_finite(nn.ConvTranspose2d(8, 8, 4, stride=2).cuda()(images).mean(), 0)
+
+
 def nan_input() -> None:
     first, second = nn.Conv2d(3, 16, 3, bias=False).cuda(), nn.Conv2d(16, 16, 3).cuda()
     optimizer = torch.optim.SGD([*first.parameters(), *second.parameters()], lr=0.01)
@@ -209,6 +215,7 @@ PROGRAMS = [
     survived_refusal,
     empty_label,
     nan_input,
+    transposed,
     overflow,
     embedding_conv,
     embedding_lstm,

@@ -72,6 +72,16 @@
   workarounds:
     - Pad the keys to 192 features, or the values to the head size of the keys.
 
+- cases: [attention/bias-past-2g-elements]
+  what: "with a bias and its gradient of more than 2^31 elements, the call hits an illegal address"
+  source: https://github.com/openxla/xla/issues/36454
+  seen: [9.14]
+  fixed_in: 9.29.0
+  symptom: CUDA_ERROR_ILLEGAL_ADDRESS
+  when: {bias_gradient: true, "bias[2]": {from: 32_768}, "bias[3]": {from: 32_768}}
+  workarounds:
+    - Split the batch or the queries, so that the bias has fewer than 2^31 elements.
+
 - cases: [attention/one-query-dropout-512]
   what: "with one query, dropout and more than 256 keys, a graph that outputs its mask may hit an illegal address"
   seen: [9.14, 9.19]
@@ -189,7 +199,7 @@
 
 - cases: [conv/engine-71-gaps]
   what: "with an f32 input of one position and gaps between its samples, engine 71 gives 0 for later samples"
-  seen: [9.29]
+  seen: [9.19, 9.29]
   symptom: wrong
   tensors: [y]
   when: {engine: 71, strides: {given: true}}

@@ -293,7 +293,7 @@ engine: 71
 pass: forward
 known:
   verdict: wrong
-  seen: [9.29.0]
+  seen: [9.19.0, 9.29.0]
   symptoms:
     - {tensor: y, kind: [value, unwritten], engines: [71]}
 ---

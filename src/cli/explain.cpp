@@ -86,8 +86,7 @@ class ExplainCommand : public Command {
       // What has gone down a stream cannot be replaced.
       if (json_.path != "-" && !json_.path.starts_with("/dev/") && !fs::is_other(json_.path))
         write_json(e, {e});
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): it is told when the whole answer is written
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the whole answer will say so
     }
   }
   void show(Explanation explanation) {

@@ -196,6 +196,9 @@ def trace_faults(program: Program, answer: Json, folder: Path, timeout: float) -
     if seconds is None or seconds >= MOST_SECONDS_AFTER_PROGRAM:
         yield f"seconds_after_program is {seconds}"
     page = folder / (answer.get("report") or "report.md")
+    # The programs are kept private if they need the program's own values.
+    if (private := Path(f"{page.parent}-private") / page.name).exists():
+        page = private
     if not page.exists() or "`short.py` was run, and showed the failure" not in page.read_text():
         yield "the report does not say that short.py showed the failure"
         return

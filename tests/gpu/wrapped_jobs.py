@@ -22,7 +22,7 @@ TORCHRUN += ["--rdzv-endpoint=127.0.0.1:0", "--rdzv-conf=is_host=1", "--local-ad
 # A batch script. torchrun leaves SIGUSR1 to the script, and turns any failure into status 1.
 SCRIPT = f"""
 trap 'for pid in $(cat pid-*); do kill -USR1 $pid; done' USR1
-{shlex.join(TORCHRUN)} --no-python sh -c 'echo $$ > pid-$RANK; exec "$@"' sh \\
+{shlex.join(TORCHRUN)} --no-python bash -c 'echo $BASHPID > pid-$RANK; exec "$@"' sh \\
   {shlex.join([sys.executable, JOB])} requeued 2>&1 | tee train.log > /dev/null &
 until wait; do :; done
 grep -o 'rank . got . signal' train.log | sort

@@ -70,7 +70,8 @@ BugReport without_values(const BugReport& whole, const Strings& inputs) {
 
 Delivery::Delivery(Explanation& e, const ExplainOptions& options) : e_(e), options_(options) {
   if (options.program_started) private_inputs_ = own_data_of(e.shrunk->smallest, e.shrunk);
-  if (own_data_of(e.shrunk->smallest, e.shrunk).empty()) return;
+  const auto& boundary = e.shrunk->boundary;
+  if (files_of(e.shrunk->smallest).empty() && (!boundary || files_of(boundary->passing).empty())) return;
   const fs::path folder = data_folder();
   const PrivateFiles only_ours(!private_inputs_.empty());
   if (trouble_.empty()) trouble_ = keep_data_files(*e.shrunk, folder);

@@ -12,14 +12,14 @@ constexpr int64_t kLongestTrial = 16;  // calls that an autotuner gives one engi
 }  // namespace
 
 void TraceReader::read(bool process_ended) {
-  using Stage = watcher::Entry::Stage;
+  using EntryStage = watcher::Entry::Stage;
   for (const uint64_t calls = history_.trace().calls; next_ordinal_ <= calls; ++next_ordinal_) {
     const watcher::Entry& entry = history_.trace().entry(next_ordinal_);
     const bool is_entered = entry.ordinal == next_ordinal_;
-    const Stage stage = entry.stage;
+    const EntryStage stage = entry.stage;
     const bool is_over =
-        is_entered && (stage == Stage::over ||
-                       (stage == Stage::awaiting_scan && latest(entry.progress.scanned) == next_ordinal_));
+        is_entered && (stage == EntryStage::over || (stage == EntryStage::awaiting_scan &&
+                                                     latest(entry.progress.scanned) == next_ordinal_));
     // One stream may stand still while others go on. Its call is skipped before the ring overwrites theirs.
     if (!is_over && !process_ended && calls - next_ordinal_ < watcher::kRingEntries / 2) return;
     KnownKind* known = history_.known_at(next_ordinal_);

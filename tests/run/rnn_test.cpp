@@ -60,7 +60,7 @@ TEST(RnnDropout, AMaskInDoubtLeavesThePartialCheckWithItsReason) {
            {fault("keep_all"), usual, "0% dropped after layer 0"},
            {fault("missing_scale"), usual, "does not fit factors"},
            {fault("mask_off_by_one", "", R"("every": 2)"), usual, "two probes found different masks"},
-           {fault("corrupt", "", R"("tensor": "y", "every": 2)"), usual, "neither that of a kept value"},
+           {fault("nan", "", R"("tensor": "y", "every": 2)"), usual, "neither that of a kept value"},
            {"{}", tiny + "cell: gru, hidden_size: 1, layers: 3", "drops the whole of a step"},
            {"{}", tiny + "cell: gru, hidden_size: 16, layers: 40", "too many runs"},
            {"{}", tiny + "cell: lstm, hidden_size: 8, layers: 3, bias: none, clip: [0.5, 1]",

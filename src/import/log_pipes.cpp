@@ -42,6 +42,8 @@ bool LogPipes::add_pipe() {
   Descriptor reading(open(next.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   Descriptor keeping(open(next.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
   if (!reading.valid() || !keeping.valid() || rename(next.c_str(), path().c_str()) != 0) return false;
+  // With room for a few graphs, a program need not wait while we are busy.
+  fcntl(reading.get(), F_SETPIPE_SZ, 1 << 20);
   const auto watch = [this, index = pipes_.size()](const LogRecord& record) {
     if (index + 1 == pipes_.size() && std::exchange(newest_writer_, record.process) != record.process)
       wants_new_pipe_ = true;

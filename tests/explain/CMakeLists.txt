@@ -1,4 +1,5 @@
 dnnrepro_tests(explain)
+target_sources(explain_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/explain/preload/regions.cpp)
 target_compile_definitions(explain_tests PRIVATE CUDA_HEADERS="${CUDA_INCLUDE_DIR}" CUDNN_HEADERS="${CUDNN_INCLUDE_DIR}")
 
 # These stand for other people's programs, so they have no sanitizer.
@@ -37,7 +38,7 @@ if(HAVE_THREAD_SANITIZER AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_library(watcher_tsan MODULE ${sources})
   target_include_directories(watcher_tsan PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(watcher_tsan PRIVATE $<TARGET_PROPERTY:watcher,COMPILE_DEFINITIONS>)
-  target_link_libraries(watcher_tsan PRIVATE nvidia_headers Threads::Threads)
+  target_link_libraries(watcher_tsan PRIVATE nvidia_headers nlohmann_json::nlohmann_json Threads::Threads)
   target_link_options(watcher_tsan PRIVATE LINKER:-Bsymbolic)
   unsanitized(watcher_tsan)
   # The sanitizer calls the watcher's dlsym before it is ready itself, and needs the tail call there.

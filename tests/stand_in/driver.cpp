@@ -82,6 +82,7 @@ void kill_context(int error) {
 }
 int context_error() { return context_status(); }
 void spend_microseconds(double microseconds) { device().clock += microseconds; }
+double microseconds_spent() { return device().clock; }
 int current_gpu() { return device().current; }
 
 }  // namespace dnnrepro::stand_in

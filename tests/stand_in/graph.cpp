@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "stand_in/backend.hpp"
+#include "stand_in/device.hpp"
 #include "stand_in/settings.hpp"
 
 namespace dnnrepro::stand_in {
@@ -147,8 +148,9 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor, cudn
   });
 }
 
-cudnnStatus_t cudnnBackendExecute(cudnnHandle_t, cudnnBackendDescriptor_t plan,
-                                  cudnnBackendDescriptor_t pack) {
+namespace {
+
+cudnnStatus_t execute(void* plan, void* pack) {
   return guarded([&] {
     const BackendObject& engine = engine_of(node_at(&plan));
     const int64_t number = engine.number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX);
@@ -158,4 +160,27 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t, cudnnBackendDescriptor_t plan,
     if (number == kTensorCoreEngine && job.c.op() == "conv") job.mistakes.emplace_back("tf32");
     run(std::move(job));
   });
+}
+
+cudnnStatus_t execute_into(cudaGraph_t graph, bool replaces, void* plan, void* pack) {
+  cudnnStatus_t status = CUDNN_STATUS_BAD_PARAM;
+  record_into(graph, replaces, [&] { status = execute(plan, pack); });
+  return status;
+}
+
+}  // namespace
+
+cudnnStatus_t cudnnBackendExecute(cudnnHandle_t, cudnnBackendDescriptor_t plan,
+                                  cudnnBackendDescriptor_t pack) {
+  return execute(plan, pack);
+}
+
+cudnnStatus_t cudnnBackendPopulateCudaGraph(cudnnHandle_t, cudnnBackendDescriptor_t plan,
+                                            cudnnBackendDescriptor_t pack, cudaGraph_t graph) {
+  return execute_into(graph, false, plan, pack);
+}
+
+cudnnStatus_t cudnnBackendUpdateCudaGraph(cudnnHandle_t, cudnnBackendDescriptor_t plan,
+                                          cudnnBackendDescriptor_t pack, cudaGraph_t graph) {
+  return execute_into(graph, true, plan, pack);
 }

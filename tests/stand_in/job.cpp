@@ -52,7 +52,7 @@ void alter_input(Job& job, const std::string& name, const std::function<void(Rea
 
 void run(Job job) {
   if (context_error() != 0) throw Refusal{"EXECUTION_FAILED_CUDART", "the context is dead"};
-  if (is_capturing()) return;
+  if (is_capturing()) return record([job] { run(job); });
   if (job.strayed) return kill_context();
   const Stopwatch watch;
   const Tensors callers_inputs = job.inputs;

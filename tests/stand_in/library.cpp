@@ -217,3 +217,8 @@ cudnnStatus_t cudnnGetTensorNdDescriptor(cudnnTensorDescriptor_t tensor, int roo
     answer_list(strides, room, tensor->strides);
   });
 }
+
+// It stands for the functions whose tensors the watcher does not know.
+cudnnStatus_t cudnnScaleTensor(cudnnHandle_t, cudnnTensorDescriptor_t, void*, const void* alpha) {
+  return guarded([&] { require(*static_cast<const float*>(alpha) == 1, "a factor of 1"); });
+}

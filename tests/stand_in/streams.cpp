@@ -1,24 +1,72 @@
-// The driver's streams, modules and pinned memory, as far as the watcher uses them. All work is done at once.
+// The driver's streams, graphs, modules and pinned memory, as far as the watcher uses them. All work is done
+// at once, unless it is recorded.
 #pragma GCC visibility push(default)
 #include <cuda.h>
 #pragma GCC visibility pop
 
+#include <algorithm>
+#include <list>
 #include <string_view>
 #include <utility>
 
 #include "explain/preload/kernels.hpp"
 #include "stand_in/device.hpp"
 
+// A graph is a chain, so its nodes are in the order in which they run.
+struct CUgraphNode_st {  // NOLINT(readability-identifier-naming)
+  CUgraph graph;
+  CUfunction kernel;
+  std::function<void()> work;
+};
+struct CUgraph_st {  // NOLINT(readability-identifier-naming)
+  std::list<CUgraphNode_st> nodes;
+};
+
 namespace dnnrepro::stand_in {
 namespace {
 
-thread_local bool capturing = false;
+using namespace watcher;
+
+thread_local CUgraph recording = nullptr;
 
 CUresult stream_status() { return static_cast<CUresult>(context_error()); }
 
+// A real launch succeeds until the host has heard of a fault, so this one says nothing of it.
+std::function<void()> kernel_call(CUfunction function, void** arguments) {
+  const auto unless_dead = [](auto run) {
+    return [run] {
+      simulated_nanoseconds = 1 + static_cast<Word>(1e3 * microseconds_spent());
+      if (stream_status() == CUDA_SUCCESS) run();
+    };
+  };
+  if (function == reinterpret_cast<CUfunction>(&scan_call))
+    return unless_dead([scan = *static_cast<const Scan*>(arguments[0])] { scan_call(scan); });
+  return unless_dead(
+      [progress = *static_cast<Progress**>(arguments[0]), ordinal = *static_cast<Word*>(arguments[1]),
+       in_graph = *static_cast<bool*>(arguments[2])] { mark_begun(progress, ordinal, in_graph); });
+}
+
+CUresult list_nodes(CUgraph graph, size_t most, CUgraphNode* nodes, size_t* count) {
+  *count = std::min(most, graph->nodes.size());
+  auto node = graph->nodes.begin();
+  for (size_t i = 0; nodes != nullptr && i < *count; ++i) nodes[i] = &*node++;
+  return CUDA_SUCCESS;
+}
+
 }  // namespace
 
-bool is_capturing() { return capturing; }
+bool is_capturing() { return recording != nullptr; }
+void record(std::function<void()> work) { recording->nodes.push_back({recording, nullptr, std::move(work)}); }
+
+bool record_into(void* graph, bool replaces, const std::function<void()>& calls) {
+  auto* own = static_cast<CUgraph>(graph);
+  if (own->nodes.size() != (replaces ? 1 : 0)) return false;
+  own->nodes.clear();
+  recording = own;
+  calls();
+  recording = nullptr;
+  return true;
+}
 
 }  // namespace dnnrepro::stand_in
 
@@ -26,22 +74,23 @@ using namespace dnnrepro::stand_in;
 using namespace dnnrepro::watcher;
 
 CUresult cuStreamBeginCapture(CUstream /*stream*/, CUstreamCaptureMode /*mode*/) {
-  capturing = true;
-  return CUDA_SUCCESS;
+  return cuGraphCreate(&recording, 0);
 }
 
-CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph* /*graph*/) {
-  return std::exchange(capturing, false) ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+CUresult cuStreamEndCapture(CUstream /*stream*/, CUgraph* graph) {
+  if (graph != nullptr) *graph = recording;
+  return std::exchange(recording, nullptr) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 }
 
 CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
-  *status = capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+  *status = is_capturing() ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
   return CUDA_SUCCESS;
 }
 
 // As on a GPU, this spoils a recording.
 CUresult cuStreamSynchronize(CUstream /*stream*/) {
-  return std::exchange(capturing, false) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : stream_status();
+  return std::exchange(recording, nullptr) != nullptr ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+                                                      : stream_status();
 }
 
 CUresult cuStreamQuery(CUstream stream) { return cuStreamSynchronize(stream); }
@@ -50,6 +99,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) { retu
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t bytes, CUstream /*stream*/) {
   return cuMemcpyDtoH(to, from, bytes);
 }
+
 CUresult cuMemHostRegister(void* /*memory*/, size_t /*bytes*/, unsigned /*flags*/) { return stream_status(); }
 
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned /*flags*/) {
@@ -77,15 +127,77 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   return CUDA_SUCCESS;
 }
 
-// A real launch succeeds until the host has heard of a fault, so this one says nothing of it.
 CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                         unsigned, CUstream, void** arguments, void**) {
-  if (capturing) return cuStreamSynchronize(nullptr);
-  if (stream_status() != CUDA_SUCCESS) return CUDA_SUCCESS;
-  if (function == reinterpret_cast<CUfunction>(&scan_call)) {
-    scan_call(*static_cast<const Scan*>(arguments[0]));
-  } else {
-    mark_begun(*static_cast<Progress**>(arguments[0]), *static_cast<const Word*>(arguments[1]));
+  const std::function<void()> call = kernel_call(function, arguments);
+  is_capturing() ? record(call) : call();
+  return CUDA_SUCCESS;
+}
+
+// Graphs are never freed, and one is its own executable form.
+CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
+  *graph = new CUgraph_st;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
+  *executable = reinterpret_cast<CUgraphExec>(graph);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream /*stream*/) {
+  for (const CUgraphNode_st& node : reinterpret_cast<CUgraph>(executable)->nodes) {
+    if (stream_status() == CUDA_SUCCESS) node.work();
   }
   return CUDA_SUCCESS;
 }
+
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
+  return list_nodes(graph, SIZE_MAX, nodes, count);
+}
+
+CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
+  return list_nodes(graph, 1, nodes, count);
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode /*node*/, CUgraphNodeType* type) {
+  *type = CU_GRAPH_NODE_TYPE_KERNEL;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroyNode(CUgraphNode node) {
+  node->graph->nodes.remove_if([&](const CUgraphNode_st& each) { return &each == node; });
+  return CUDA_SUCCESS;
+}
+
+// The first form of each of these, whose name the headers give to a later one.
+#undef cuGraphNodeGetDependentNodes
+#undef cuGraphKernelNodeGetParams
+#undef cuGraphAddKernelNode
+#undef cuGraphAddDependencies
+#pragma GCC visibility push(default)
+extern "C" {
+
+CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode* /*nodes*/, size_t* count) {
+  *count = node == &node->graph->nodes.back() ? 0 : 1;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
+  kernel->func = node->kernel;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* /*after*/, size_t count,
+                              const CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
+  *added = &*graph->nodes.insert(count == 0 ? graph->nodes.begin() : graph->nodes.end(),
+                                 {graph, kernel->func, kernel_call(kernel->func, kernel->kernelParams)});
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* /*to*/,
+                                size_t /*count*/) {
+  return *from == &graph->nodes.front() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+}
+#pragma GCC visibility pop

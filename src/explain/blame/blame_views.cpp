@@ -10,9 +10,13 @@ std::string call_text(const CallPlace& call) {
   Strings parts;
   if (!call.op.empty()) parts.push_back(fmt::format("{} {}", call.op, call.pass));
   if (!call.function.empty()) parts.push_back(call.function);
-  if (call.process != 0)
-    parts.push_back(fmt::format("number {} of process {}", with_commas(static_cast<int64_t>(call.ordinal)),
-                                call.process));
+  if (call.process != 0) {
+    if (call.step > 0)
+      parts.push_back(fmt::format("{} {}", call.in_graph ? "in a CUDA graph, at replay" : "at step",
+                                  with_commas(call.step)));
+    parts.push_back(call.rank ? fmt::format("in rank {}", *call.rank)
+                              : fmt::format("in process {}", call.process));
+  }
   parts.push_back(fmt::format("on GPU {}", call.gpu));
   std::string text = fmt::format("call:     {}\n", join(parts));
   if (call.is_transposed)
@@ -22,6 +26,7 @@ std::string call_text(const CallPlace& call) {
         fmt::format("{}{}{}\n", call.pass == "backward" ? "forward:  " : "from:     ", printable(call.source),
                     call.through.empty() ? "" : ", through " + printable(call.through));
   }
+  if (!call.module.empty()) text += fmt::format("module:   {}\n", printable(call.module));
   return text;
 }
 
@@ -36,12 +41,18 @@ Json call_json(const CallPlace& call) {
           {"process", is_watched ? Json(call.process) : Json()},
           {"gpu", call.gpu},
           {"source", text_or_null(call.source)},
-          {"through", text_or_null(call.through)}};
+          {"through", text_or_null(call.through)},
+          {"module", text_or_null(call.module)},
+          {"rank", call.rank ? Json(*call.rank) : Json()},
+          {"step", call.step > 0 ? Json(call.step) : Json()},
+          {"in_graph", call.in_graph}};
 }
 
 Json coverage_json(const Coverage& coverage, int64_t logged) {
   return {{"seen", coverage.seen},
           {"scanned", coverage.scanned},
+          {"in_graphs", coverage.in_graphs},
+          {"sampled", coverage.sampled},
           {"checked", coverage.checked},
           {"imprecise", coverage.imprecise},
           {"unchecked", coverage.unchecked_count()},

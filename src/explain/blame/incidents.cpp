@@ -18,15 +18,17 @@ using Kind = Incident::Kind;
 // A second run seldom meets the trouble at exactly the same call. An RNN's backward call needs its forward
 // one.
 constexpr uint64_t kCallsAround = 32;
+constexpr int kRunsForARareFault = 20;
 
 const Strings kFindTheKernel{
     "Run the program with CUDA_LAUNCH_BLOCKING=1: its traceback then ends at the operation that faulted.",
     "Or run it under compute-sanitizer, which names the kernel and the address."};
 
 std::string short_text(const CallPlace& call) {
-  return fmt::format("call {} ({}{})", with_commas(static_cast<int64_t>(call.ordinal)),
-                     call.op.empty() ? call.function : call.op + " " + call.pass,
-                     call.source.empty() ? "" : ", " + call.source);
+  Strings parts{call.op.empty() ? call.function : call.op + " " + call.pass, call.source, call.module};
+  if (call.in_graph) parts.push_back(fmt::format("replay {}", with_commas(call.step)));
+  std::erase(parts, "");
+  return fmt::format("call {} ({})", with_commas(static_cast<int64_t>(call.ordinal)), join(parts));
 }
 
 void settle(Explanation& e, Fact fact, std::string conclusion, Strings next_steps) {
@@ -36,11 +38,14 @@ void settle(Explanation& e, Fact fact, std::string conclusion, Strings next_step
 }
 
 void want_second_run(Explanation& e, const Incident& incident) {
-  if (incident.subject == nullptr || !incident.subject->c || incident.subject->tensors.empty()) return;
+  if (incident.subject == nullptr || !incident.subject->c || incident.subject->tensors.empty() ||
+      incident.subject->recorded)
+    return;
   const uint64_t ordinal = incident.call->ordinal;
-  const uint64_t before = incident.subject->live()->carried.empty() ? kCallsAround : 16 * kCallsAround;
-  e.for_a_second_run = {incident.subject->workload, ordinal - std::min(ordinal, before),
-                        ordinal + kCallsAround};
+  const bool needs_forward = !incident.subject->live()->carried.empty();
+  const uint64_t before = needs_forward ? 16 * kCallsAround : kCallsAround;
+  e.for_a_second_run = {needs_forward ? 0 : incident.subject->watchers_task,
+                        ordinal - std::min(ordinal, before), ordinal + kCallsAround};
 }
 
 void blame_arguments(Explanation& e, const std::string& how) {
@@ -67,9 +72,9 @@ void explain_earlier_fault(Explanation& e, const Incident& incident) {
     return settle(
         e, Fact::unseen_work,
         fmt::format("The GPU stopped at {}. Some of cuDNN's kernels ran where the watcher could not follow "
-                    "them, as in a CUDA graph, so it may or may not have been one of those.",
+                    "them, so it may or may not have been one of those.",
                     incident.gpu_error),
-        {"Turn the program's CUDA graphs off, and explain it again.", kFindTheKernel[0], kFindTheKernel[1]});
+        kFindTheKernel);
   }
   std::string conclusion =
       fmt::format("A kernel that is not cuDNN's stopped the GPU with {}", incident.gpu_error);
@@ -94,8 +99,7 @@ void explain_non_finite_input(Explanation& e, const Incident& incident) {
                   found +
                       " It arose earlier, perhaps in a cuDNN call that could not be cleared, of this process "
                       "or another.",
-                  {"Turn the program's CUDA graphs off, if it has any, and explain it again.",
-                   "Check that input, and work backwards from it."});
+                  {"Check that input, and work backwards from it."});
   }
   settle(
       e, Fact::input_not_finite,
@@ -180,7 +184,7 @@ class IncidentReplay {
     Explanation e = replay_.explain(c, result);
     note_other_failure(e, incident_.failure);
     if (ran_without_fault(result.observed) && e.blame() == Blame::unknown)
-      advise_after_passing(e, has_tensors && obstacle.empty());
+      advise_after_passing(e, c, has_tensors && obstacle.empty());
     e.conclusion = what_happened(incident_) + " " + e.conclusion + obstacle;
     if (!options_.programs_cudnn.empty())
       e.conclusion += fmt::format(" The program loaded {}, and the replay used {} from {}.",
@@ -205,7 +209,7 @@ class IncidentReplay {
     return replay_.run(c, once);
   }
 
-  void advise_after_passing(Explanation& e, bool had_tensors) const {
+  void advise_after_passing(Explanation& e, const Case& c, bool had_tensors) const {
     if (blame_memory(e, incident_)) return;
     if (!options_.programs_cudnn.empty()) {
       e.conclusion = "Alone, and on another cuDNN than the program's, the call does not fail.";
@@ -220,10 +224,48 @@ class IncidentReplay {
     if (e.replay->observed == Verdict::pass)
       e.conclusion =
           "Alone, on the same tensors, the call is right, so the cause lies in what was going on around it.";
+    if (!incident_.snapshot->slice.empty())
+      e.conclusion += " Only a slice of the call was kept, so a defect that needs the whole would not show.";
+    weigh_gpu_against_race(e, c);
+  }
+
+  // A faulty GPU errs whatever else runs, and at any op. A race needs a second stream, and goes when calls
+  // wait.
+  void weigh_gpu_against_race(Explanation& e, const Case& c) const {
+    if (incident_.times_checked > 1) {
+      e.conclusion += fmt::format(" In the program, {} of the {} such calls that were checked were wrong.",
+                                  incident_.times_wrong, incident_.times_checked);
+    }
+    if (incident_.other_wrong_calls > 0)
+      e.conclusion +=
+          fmt::format(" So were {}.", counted(incident_.other_wrong_calls, "other distinct call"));
+    if (incident_.streams > 0) {
+      e.conclusion +=
+          incident_.streams > 1
+              ? fmt::format(" It called cuDNN on {} streams, so a race is possible.", incident_.streams)
+              : " It called cuDNN on one stream, so a race would be with other work, such as copies or "
+                "collectives.";
+    }
+    if (e.replay->observed == Verdict::pass) {
+      options_.progress("repeating the call, to see whether the GPU errs now and then");
+      RunOptions run = options_.run;
+      run.repeat = kRunsForARareFault;
+      const Result repeated = Runner(run).run(c);
+      e.conclusion += is_failure(repeated.observed)
+                          ? fmt::format(
+                                " But in {} more runs alone it failed: {}. That points to the GPU, or to a "
+                                "race inside cuDNN.",
+                                run.repeat, repeated.reason)
+                          : fmt::format(" It was right in {} more runs alone.", run.repeat);
+    }
     e.next_steps = {
-        "Look for another stream or thread that uses the call's tensors or workspace at the same time, and "
-        "for a buffer that is too small. compute-sanitizer finds the latter.",
-        "If it happens again at other calls, test the GPU with `dnnrepro run --repeat 20`."};
+        "Run the job on another GPU. If the errors stay with this GPU, it is faulty: look for Xid and ECC "
+        "errors in "
+        "`dmesg` and `nvidia-smi -q`, and test it with `dnnrepro run --repeat 20`.",
+        "Run the job with CUDA_LAUNCH_BLOCKING=1. If the errors go, it is a race: look for another stream or "
+        "thread "
+        "that uses the call's tensors or workspace at the same time.",
+        "If they stay in both, look for a buffer that is too small, with compute-sanitizer."};
   }
 
   const Incident& incident_;

@@ -180,8 +180,7 @@ class ProgramExplainer {
         return e;
       e.conclusion = fmt::format(
           "{}, and no cuDNN call failed. But no result could be checked, so cuDNN is not cleared.", ended);
-      e.next_steps = {"Turn the program's CUDA graphs off, if it has any, and explain it again.",
-                      "Or `dnnrepro capture` its calls, and `dnnrepro run` them on generated data."};
+      e.next_steps = {"`dnnrepro capture` its calls, and `dnnrepro run` them on generated data."};
       return e;
     }
     e.evidence.insert(Fact::calls_were_checked);
@@ -236,7 +235,7 @@ class ProgramExplainer {
           "No cuDNN call failed, but the results of {} could not be seen, so cuDNN is not cleared. The "
           "program ended {}",
           counted(unscanned, "call"), how);
-      e.next_steps = {"Turn the program's CUDA graphs off, if it has any, and explain it again."};
+      e.next_steps = {"`dnnrepro capture` its calls, and `dnnrepro run` them on generated data."};
       return e;
     }
     if (!ending.mentions_gpu && !cudnn_complained && ending.gpu_fault.empty()) {

@@ -1,6 +1,6 @@
 #include "explain/evidence/call_kind.hpp"
 
-#include "explain/evidence/regions.hpp"
+#include "explain/evidence/resize_plan.hpp"
 #include "import/case_folder.hpp"
 #include "ops/op.hpp"
 #include "reference/graph/logged.hpp"
@@ -17,7 +17,10 @@ void read_circumstances(CallKind& kind) {
     return flag != nullptr && flag->holds<int64_t>() && flag->flag();
   };
   kind.recorded = is_set("recorded");
+  kind.warms_up = is_set("warmsUp");
   kind.followed = is_set("scanned");
+  if (const Argument* context = arguments.find("context"); context != nullptr && context->holds<int64_t>())
+    kind.context = context->integer();
   const Argument* gpu = arguments.find("gpu");
   const Strings words = gpu != nullptr && gpu->holds<std::string>() ? split(gpu->text(), ' ') : Strings();
   if (words.size() != 2) return;
@@ -29,10 +32,12 @@ void read_case(CallKind& kind, const ReadMemory& memory) {
   const CallReader* reader = reader_for(kind.call.function);
   if (reader == nullptr || reader->read == nullptr) return;
   Call call = kind.call;
-  call.memory = [&](const Argument::Pointer& from, int64_t bytes) {
-    std::optional<std::string> value = memory(from, bytes);
-    if (value) kind.values[from.address] = {from, *value};
-    return value;
+  call.memory = [&](const Argument::Pointer& from, int64_t bytes) -> std::optional<std::string> {
+    if (std::optional<std::string> newer = memory ? memory(from, bytes) : std::nullopt) return newer;
+    const Argument* value = kind.call.arguments.find(fmt::format("value {}", from.address));
+    if (bytes == 0) return "";
+    if (value == nullptr || std::ssize(value->text()) < bytes) return {};
+    return value->text().substr(0, bytes);
   };
   try {
     CallReading reading = reader->read(call);
@@ -94,42 +99,55 @@ void place_tensors(CallKind& kind) {
   }
 }
 
-void place_tensors_of_unread_graph(CallKind& kind) {
-  const Argument* json = kind.call.arguments.find("planJson");
-  const Argument* pack = kind.call.arguments.find("variantPack");
-  if (json == nullptr || pack == nullptr || !json->holds<std::string>() ||
-      kind.call.arguments.find("overridesShapes") != nullptr)
-    return;
-  LiveTensors live{.inexact = kind.read.uncovered};
-  std::vector<PlacedTensor> placed;
-  for (const GraphTensor& tensor : loose_tensors_in(json->text())) {
-    const Argument* pointer = pack->find("Uid=" + tensor.name);
-    // How far a ragged tensor reaches is not known.
-    if (pointer == nullptr || !pointer->holds<Argument::Pointer>() || !tensor.offsets.empty()) return;
-    const auto& place = std::get<Argument::Pointer>(pointer->value);
-    if (place.memory != Argument::Pointer::Memory::gpu) return;
-    const std::string name = "tensor " + printable(tensor.name);
-    // Any of them may be a mask, and any integers may be lengths.
-    live.masks.push_back(name);
-    live.padded = live.padded || is_index(tensor.type);
-    if (is_real(tensor.type) &&
-        !contains(placed | std::views::transform([](const PlacedTensor& p) { return p.spec.name; }), name))
-      placed.push_back({output_spec(name, tensor.type, Layout(tensor.shape, tensor.strides)), place,
-                        tensor.role == GraphTensor::Role::output});
+// "x", or in a graph "tensor 5".
+std::string argument_at(const Argument& arguments, uint64_t address) {
+  for (const Argument& field : arguments.fields) {
+    if (field.address() == address) return printable(replace_all(field.name, "Uid=", "tensor "));
+    if (field.name == "variantPack") return argument_at(field, address);
   }
-  if (!contains(placed | std::views::transform(&PlacedTensor::written), true)) return;
-  kind.tensors = std::move(placed);
-  kind.unread_graph = std::move(live);
+  return "a tensor";
+}
+
+watcher::Word bit_of_next_region(const CallKind& kind) {
+  return kind.operands.can_be_scanned() ? watcher::Word{1} << kind.region_names.size() : 0;
+}
+
+void name_unread_regions(CallKind& kind) {
+  LiveTensors& live = kind.unread.emplace(LiveTensors{.inexact = kind.read.uncovered});
+  for (const watcher::Region& region : kind.operands.regions) {
+    const watcher::Word bit = bit_of_next_region(kind);
+    kind.region_names.push_back(argument_at(kind.call.arguments, region.address));
+    (region.is_output ? kind.output_regions : kind.input_regions) |= region.is_updated ? 0 : bit;
+    // Any of them may be a mask, and any integers may be lengths.
+    kind.mask_regions |= bit;
+    live.padded = live.padded || (region.exponent == 0 && region.element_bytes >= sizeof(int32_t));
+  }
+  kind.backward = has_text(kind.call.function, "Backward");
+}
+
+void name_regions(CallKind& kind) {
+  for (const watcher::Region& region : kind.operands.regions) {
+    const watcher::Word bit = bit_of_next_region(kind);
+    std::string& name = kind.region_names.emplace_back();
+    for (const PlacedTensor& tensor : kind.tensors) {
+      // After the call, nothing shows what an overwritten tensor held before.
+      if (watcher::pointer_number(tensor.pointer.address) != watcher::pointer_number(region.address) ||
+          tensor.overwritten || !tensor.spec.overwrites.empty())
+        continue;
+      // An RNN's many weights come through one pointer.
+      name = name.empty() ? tensor.spec.name : tensor.written ? "dweight" : "weight";
+      (tensor.written ? kind.output_regions : kind.input_regions) |= bit;
+      if (contains(kind.live()->masks, tensor.spec.name)) kind.mask_regions |= bit;
+    }
+  }
 }
 
 // An engine that does not say how it computes gets the limits of the least accurate.
 Readbacks engine_readbacks(const CallKind& kind) {
   Readbacks readbacks = op_of(*kind.c).most_lenient_readbacks(*kind.c);
-  const Argument* notes = kind.call.arguments.find("numericalNotes");
-  if (notes == nullptr || !kind.read.call->engine) return readbacks;
-  for (const auto& [name, lenient] : Readbacks(readbacks)) {
-    readbacks[name] = notes->leading_integers();
-  }
+  const std::optional<Ints> notes = kind.numerical_notes();
+  if (!notes || !kind.read.call->engine) return readbacks;
+  for (auto& [name, lenient] : readbacks) lenient = *notes;
   return readbacks;
 }
 
@@ -138,8 +156,8 @@ void identify(CallKind& kind) {
   const std::optional<CallReading>& reading = kind.read.call;
   std::string text = reading ? folding_key(*reading) : kind.call.function + kind.read.uncovered;
   kind.workload = hash(text);
-  text +=
-      fmt::format(";{};{};{};{}", kind.call.function, reading ? reading->part : "", kind.pci, kind.recorded);
+  text += fmt::format(";{};{};{};{}", kind.call.function, reading ? reading->part : "", kind.pci,
+                      kind.recorded || kind.warms_up);
   kind.task = hash(text);
   if (reading) {
     text += fmt::format(";{}", reading->engine.value_or(-1));
@@ -160,18 +178,55 @@ int64_t CallKind::tensor_bytes() const {
   return bytes;
 }
 
-CallKind read_kind(Call call, const watcher::Pointers& pointers, const ReadMemory& memory) {
-  CallKind kind{.call = std::move(call), .pointers = pointers};
+bool CallKind::is_updated(const PlacedTensor& input) const {
+  return std::ranges::any_of(
+      tensors, [&](const PlacedTensor& other) { return other.spec.overwrites == input.spec.name; });
+}
+
+// Both passes are given the forward call's inputs, which stay where they are in between.
+bool CallKind::is_link(size_t place) const {
+  const uint64_t address = operands.links.at(place);
+  if (live() != nullptr && !live()->links.empty()) return contains(live()->links, address);
+  return std::ranges::any_of(tensors, [&](const PlacedTensor& tensor) {
+    return tensor.pointer.address == address && !tensor.written && !tensor.spec.name.starts_with('d');
+  });
+}
+
+std::optional<int64_t> CallKind::sample_at(size_t region, int64_t byte) const {
+  const auto tensor = std::ranges::find(tensors, region_names.at(region),
+                                        [](const PlacedTensor& each) { return each.spec.name; });
+  // Only the first call's offsets and lengths are known.
+  if (tensor == tensors.end() || !tensor->spec.layout.sample_starts().empty() ||
+      operands.regions[region].is_paged)
+    return {};
+  const Layout& layout = tensor->spec.layout;
+  const bool has_samples = layout.shape().size() > 2 && !has_text(tensor->spec.name, "weight");
+  // Sequences have their time first, and states their layers.
+  const size_t axis = op == "rnn" || op == "ctc" ? 1 : 0;
+  if (!has_samples || layout.shape()[axis] == 1) return {};
+  return coordinates_of(layout.index_near(byte / size_of(tensor->spec.type)), layout.shape())[axis];
+}
+
+std::optional<Ints> CallKind::numerical_notes() const {
+  const Argument* notes = call.arguments.find("numericalNotes");
+  if (notes == nullptr || contains(notes->leading_integers(), watcher::kUnknownNote)) return {};
+  return notes->leading_integers();
+}
+
+CallKind read_kind(Call call, const watcher::Pointers& pointers, const watcher::Operands& operands,
+                   const ReadMemory& memory) {
+  apply_overrides(call);
+  CallKind kind{.call = std::move(call), .pointers = pointers, .operands = operands};
   read_circumstances(kind);
   read_case(kind, memory);
   identify(kind);
   if (kind.live() != nullptr) {
     place_tensors(kind);
     kind.readbacks = engine_readbacks(kind);
+    name_regions(kind);
   } else if (kind.breach.empty()) {
-    place_tensors_of_unread_graph(kind);
+    name_unread_regions(kind);
   }
-  if (kind.live() != nullptr) choose_regions(kind);
   return kind;
 }
 

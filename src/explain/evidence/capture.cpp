@@ -15,7 +15,7 @@ namespace {
 constexpr int kPollMilliseconds = 10;
 constexpr double kSecondsBeforeProgress = 2;
 constexpr double kSecondsToTidyUp = 5;
-constexpr double kSecondsBetweenLooks = 1;
+constexpr double kMostSecondsForChecksLeft = 60;
 constexpr int kCtrlCsToGiveUp = 3;
 
 // Makes the jobs that a launcher leaves behind our children, so that we can tell when and how they end.
@@ -39,13 +39,7 @@ int rank_of(const Incident& incident) {
   return incident.failure && is_refusal(incident.failure->status) ? 1 : 0;
 }
 
-// A process that has only closed its descriptors is still there.
-bool is_gone(int process) {
-  const std::string status = try_read_file(fmt::format("/proc/{}/stat", process)).value_or("");
-  return status.empty() || has_text(status.substr(status.rfind(')')), ") Z ");
-}
-
-// Each process and thread of the program uses some of our descriptors. The program has already started, so it
+// Each process of the program uses some of our descriptors. The program has already started, so it
 // keeps its own limit.
 void allow_many_descriptors() {
   rlimit limit{};
@@ -61,7 +55,7 @@ void leave_outer_watcher() {
   Strings preloads = split(environment_variable("LD_PRELOAD"), ':');
   std::erase_if(preloads, [](const std::string& file) { return file.starts_with("/proc/"); });
   setenv("LD_PRELOAD", join(preloads, ":").c_str(), 1);
-  for (const char* name : {watcher::kSocketVariable, watcher::kChecksVariable}) unsetenv(name);
+  for (const char* name : {watcher::kSocketVariable, watcher::kOptionsVariable}) unsetenv(name);
   for (const auto& [name, value] : api_log_variables("")) unsetenv(name.c_str());
 }
 
@@ -74,7 +68,7 @@ class Session {
     Launch launch{command, options_.variables};
     launch.variables.merge(server_.variables());
     launch.variables.merge(log_.variables());
-    if (options_.checks) launch.variables[watcher::kChecksVariable] = "1";
+
     if (options_.output_to_stderr) launch.descriptors[STDOUT_FILENO] = STDERR_FILENO;
     if (options_.checks) launch.descriptors[STDERR_FILENO] = tee.emplace().programs_end();
     std::fflush(nullptr);
@@ -89,6 +83,10 @@ class Session {
       follow(program);
       wait_for_what_is_left();
       captured_.seconds = running.seconds();
+      captured_.seconds_on_cuda =
+          server_.cuda_started() == 0
+              ? captured_.seconds
+              : static_cast<double>(watcher::nanoseconds() - server_.cuda_started()) / 1e9;
     }
     captured_.since_end = Stopwatch();
     if (tee) captured_.error_output = tee->finish();
@@ -115,17 +113,15 @@ class Session {
 
   bool poll_once() {
     const bool log_is_open = log_.read_for(kPollMilliseconds);
-    const std::vector<int> connected = server_.connected_ids();
-    for (const auto& process : server_.processes()) {
-      if (!process->has_ended())
-        process->follow_calls(!contains(connected, process->id()) && is_gone(process->id()));
-    }
-    for (const int id : connected) shared_.look_at_libraries(id, kSecondsBetweenLooks);
+    server_.follow();
     if (relay_.requests() > 0 && options_.on_request_to_end && !std::exchange(told_of_request_, true))
       options_.on_request_to_end(so_far());
-    if (options_.stops_at_defect && !captured_.stopped && since_looking_.seconds() > 0.25) {
+    if (!since_cudnn_ && !server_.processes().empty()) since_cudnn_.emplace();
+    if (!captured_.stopped && since_looking_.seconds() > 0.25) {
       since_looking_ = Stopwatch();
-      captured_.stopped = has_defect();
+      captured_.time_was_up =
+          options_.most_seconds > 0 && since_cudnn_ && since_cudnn_->seconds() > options_.most_seconds;
+      captured_.stopped = captured_.time_was_up || (options_.stops_at_defect && has_defect());
       if (captured_.stopped) signal_program(SIGTERM);
     }
     if (captured_.stopped && since_looking_.seconds() > kSecondsToTidyUp) signal_program(SIGKILL);
@@ -198,8 +194,11 @@ class Session {
 
   void finish_checks() {
     const int requests = relay_.requests();
+    const Stopwatch waited;
     for (Stopwatch quiet; shared_.checker.waiting() > 0; usleep(1000 * kPollMilliseconds)) {
-      if (relay_.requests() > requests) shared_.checker.drop_waiting();
+      if (relay_.requests() > requests) shared_.checker.drop_waiting(Checker::Priority::failure);
+      if (waited.seconds() > kMostSecondsForChecksLeft)
+        shared_.checker.drop_waiting(Checker::Priority::first);
       if (quiet.seconds() < kSecondsBeforeProgress) continue;
       fmt::print(stderr, "dnnrepro: {} left to check against the reference\n",
                  counted(shared_.checker.waiting(), "call"));
@@ -226,7 +225,7 @@ class Session {
 
   void conclude() {
     const auto processes = server_.processes();
-    for (const auto& process : processes) process->follow_calls(true);
+
     finish_checks();
     log_.finish(captured_.ending);
     // A fault that one process met itself is not to be pinned on another.
@@ -239,8 +238,12 @@ class Session {
       std::ranges::copy_if(notes, std::back_inserter(captured_.notes),
                            [&](const std::string& note) { return !contains(captured_.notes, note); });
       process->add_coverage(captured_.coverage);
+      if (TimeAccount times = process->time_account();
+          times.began != 0 && times.cudnn_seconds() >= captured_.times.cudnn_seconds())
+        captured_.times = std::move(times);
       process->give_calls_to_importer(captured_.ending.failed);
     }
+    captured_.seconds_on_cuda -= captured_.times.watchers_seconds;
     captured_.logged_calls = log_.unwatched_calls();
     flag_nans_that_another_process_may_have_sent(processes);
     std::ranges::stable_sort(captured_.incidents, {}, rank_of);
@@ -264,6 +267,7 @@ class Session {
   bool told_of_request_ = false;
   bool job_failed_ = false;
   Stopwatch since_looking_;
+  std::optional<Stopwatch> since_cudnn_;
 };
 
 }  // namespace
@@ -286,6 +290,10 @@ std::string coverage_text(const Captured& captured) {
         counted(coverage.checked + coverage.unchecked_count(), "distinct call"),
         with_commas(coverage.checked) + (coverage.checked == 1 ? " was" : " were"));
   }
+  if (coverage.in_graphs > 0)
+    text += fmt::format("Replayed by CUDA graphs: {}\n", with_commas(coverage.in_graphs));
+  if (coverage.sampled > 0)
+    text += fmt::format("Later calls that were checked too: {}\n", with_commas(coverage.sampled));
   if (coverage.imprecise > 0)
     text += fmt::format("Imprecise, as when parts of a sum are kept in 16 bits: {}\n",
                         with_commas(coverage.imprecise));

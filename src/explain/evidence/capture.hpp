@@ -5,6 +5,7 @@
 #include "base/process.hpp"
 #include "explain/evidence/ending.hpp"
 #include "explain/evidence/incident.hpp"
+#include "explain/evidence/time_account.hpp"
 #include "import/imported.hpp"
 
 #include <functional>
@@ -14,7 +15,7 @@ namespace dnnrepro {
 
 // The calls whose tensors are all saved before they run, in a second run of a program.
 struct CallsToSave {
-  size_t workload = 0;
+  uint64_t task = 0;  // see watcher::Options
   uint64_t from = 0;
   uint64_t before = 0;
 };
@@ -26,8 +27,10 @@ struct CaptureOptions {
   std::string keep_log{};         // a file that also gets the raw log
   bool checks = false;  // looks for incidents, and makes no cases of the calls that the watcher sees
   bool stops_at_defect = false;
+  double most_seconds = 0;  // from its first cuDNN call, after which it is stopped; 0 for no limit
   CallsToSave to_save{};
-  int64_t tensor_budget = 0;  // bytes of files, for `samples`
+  int64_t whole_call_bytes = int64_t{1} << 30;  // of a larger call, a slice is kept
+  int64_t tensor_budget = 0;                    // bytes of files, for `samples`
   Variables variables{};
   // Gets the incidents and the coverage so far, once the program is told to end. SIGKILL may follow soon.
   std::function<void(const Captured&)> on_request_to_end{};
@@ -35,7 +38,8 @@ struct CaptureOptions {
 
 struct Captured {
   ProgramEnd end{};
-  bool stopped = false;  // by us, at a defect
+  bool stopped = false;  // by us, at a defect or when its time was up
+  bool time_was_up = false;
   Ending ending{};
   Stopwatch since_end{};
   double seconds = 0;          // for which the program ran
@@ -49,6 +53,8 @@ struct Captured {
 
   std::vector<Incident> incidents{};  // the likeliest cause first
   Coverage coverage{};
+  TimeAccount times{};         // of the process that spent the most in cuDNN
+  double seconds_on_cuda = 0;  // from its first use of CUDA, or else its start, less what the watcher took
 
   Strings unwatched{};       // parts of cuDNN that were loaded, and that the watcher does not see
   int64_t logged_calls = 0;  // by processes that the watcher did not reach

@@ -28,9 +28,13 @@ void CheckResults::record(const KnownKind& known, const CallPlace& place,
                           Outcome::undefined},
                outcome)) {
     distinct.stage = Stage::checked;
+    ++distinct.times_checked;
+    distinct.times_wrong += outcome == Outcome::wrong ? 1 : 0;
   } else if (distinct.stage == Stage::waiting) {
     const bool bad_data = outcome == Outcome::nonfinite_input || inspection.non_finite_input;
-    distinct.stage = bad_data ? Stage::wanted : Stage::given_up;
+    // A later copy may have what this one lacks.
+    const bool may_do_better = snapshot != nullptr && !snapshot->lacks.empty() && !snapshot->kind->recorded;
+    distinct.stage = bad_data || may_do_better ? Stage::wanted : Stage::given_up;
     distinct.unchecked_because = bad_data ? "an input was not finite"
                                  : outcome == Outcome::unclear
                                      ? "an output was not finite, for no clear reason"
@@ -59,13 +63,16 @@ void CheckResults::record(const KnownKind& known, const CallPlace& place,
   distinct.is_wrong = distinct.is_wrong || outcome == Outcome::wrong;
   if (!inspection.non_finite_output) return;
   if (distinct.non_finite.size() >= 4) distinct.non_finite.erase(std::next(distinct.non_finite.begin(), 2));
-  distinct.non_finite.insert({place.ordinal, {inspection, evidence}});
+  distinct.non_finite.insert({place.sequence, {inspection, evidence}});
 }
 
 std::vector<Incident> CheckResults::in_use(const std::vector<Failed>& checks) {
   std::vector<Incident> incidents;
   for (const Failed& check : checks) {
-    if (check.known.distinct->in_use) incidents.push_back(check.incident);
+    if (!check.known.distinct->in_use) continue;
+    Incident& incident = incidents.emplace_back(check.incident);
+    incident.times_checked = check.known.distinct->times_checked;
+    incident.times_wrong = check.known.distinct->times_wrong;
   }
   return incidents;
 }

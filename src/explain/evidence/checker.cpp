@@ -2,9 +2,8 @@
 
 #include <sys/resource.h>
 #include <unistd.h>
+#include <algorithm>
 #include <utility>
-
-#include "base/host.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 // A program whose shapes change at each step has new calls without end.
 constexpr double kSecondsAtFirst = 60;
 constexpr double kShareAfterwards = 0.05;
-constexpr int64_t kMaxWaiting = 16;
+constexpr double kShareOfRepeats = 0.03;  // a part of that
 constexpr int kNiceness = 10;
 
 }  // namespace
@@ -33,25 +32,14 @@ bool Checker::has_time() const {
   return seconds_spent_ < kSecondsAtFirst + kShareAfterwards * age_.seconds();
 }
 
-bool Checker::is_full() const {
-  static const int64_t most_bytes = std::min<int64_t>(total_host_memory() / 16, int64_t{2} << 30);
-  return unfinished_ >= kMaxWaiting || bytes_ >= most_bytes;
-}
-
-bool Checker::has_room() const {
+bool Checker::has_time_for_repeats() const {
   const std::lock_guard lock(mutex_);
-  return !is_full();
+  return seconds_on_repeats_ < kShareOfRepeats * age_.seconds();
 }
 
-void Checker::wait_for_room() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !is_full(); });
-}
-
-void Checker::add(int64_t bytes, std::function<void()> check) {
+void Checker::add(Priority priority, std::function<void()> check) {
   const std::lock_guard lock(mutex_);
-  jobs_.push_back({bytes, std::move(check)});
-  bytes_ += bytes;
+  jobs_.insert(std::ranges::upper_bound(jobs_, priority, {}, &Job::priority), {priority, std::move(check)});
   ++unfinished_;
   changed_.notify_all();
 }
@@ -61,9 +49,9 @@ int64_t Checker::waiting() const {
   return unfinished_;
 }
 
-void Checker::drop_waiting() {
+void Checker::drop_waiting(Priority from) {
   const std::lock_guard lock(mutex_);
-  for (; !jobs_.empty(); jobs_.pop_back(), --unfinished_) bytes_ -= jobs_.back().bytes;
+  for (; !jobs_.empty() && jobs_.back().priority >= from; --unfinished_) jobs_.pop_back();
   changed_.notify_all();
 }
 
@@ -82,7 +70,7 @@ void Checker::work() {
     std::exchange(job.check, nullptr)();
     lock.lock();
     seconds_spent_ += watch.seconds();
-    bytes_ -= job.bytes;
+    if (job.priority == Priority::repeat) seconds_on_repeats_ += watch.seconds();
     --unfinished_;
     changed_.notify_all();
   }

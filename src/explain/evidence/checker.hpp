@@ -10,7 +10,7 @@
 
 namespace dnnrepro {
 
-// Runs checks one after another while the program goes on, in bounded memory and time.
+// Runs checks one after another while the program goes on, in a bounded share of the time.
 class Checker {
  public:
   Checker();
@@ -20,29 +20,31 @@ class Checker {
 
   // False while checks have had their share of the time.
   bool has_time() const;
-  bool has_room() const;
-  // Holds up the caller, and so the program.
-  void wait_for_room();
-  void add(int64_t bytes, std::function<void()> check);
+  // Calls that have been checked before get a share of their own.
+  bool has_time_for_repeats() const;
+
+  enum class Priority { failure, first, repeat };
+  void add(Priority priority, std::function<void()> check);
   int64_t waiting() const;  // the one under way included
-  void drop_waiting();
+  // Drops those of this priority and below.
+  void drop_waiting(Priority from);
 
  private:
   struct Job {
-    int64_t bytes;
+    Priority priority;
     std::function<void()> check;
   };
 
-  bool is_full() const;
   void work();
 
   Stopwatch age_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Job> jobs_;
-  int64_t bytes_ = 0;
+
   int64_t unfinished_ = 0;
   double seconds_spent_ = 0;
+  double seconds_on_repeats_ = 0;
   bool closing_ = false;
   std::thread thread_;
 };

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "explain/preload/fields.hpp"
 #include "import/parse_call.hpp"
@@ -86,19 +85,6 @@ Call call_in(Argument body) {
     }
   }
   return std::move(first).value_or(Call{});
-}
-
-void keep_only_the_graph(Call& details) {
-  using Parsed = nlohmann::json;
-  for (Argument& field : details.arguments.fields) {
-    if (field.name != "planJson" || !field.holds<std::string>()) continue;
-    const auto wanted = [](int depth, Parsed::parse_event_t event, const Parsed& key) {
-      return depth != 1 || event != Parsed::parse_event_t::key || key == "operationGraph" ||
-             key == "engine" || key == "cudnnVersion";
-    };
-    const Parsed plan = Parsed::parse(field.text(), wanted, false);
-    field.value = plan.is_object() ? plan.dump() : "";
-  }
 }
 
 }  // namespace dnnrepro

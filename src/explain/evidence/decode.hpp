@@ -11,7 +11,4 @@ Argument decode_fields(std::string_view body);
 // The first call among the fields; any others become its earlier calls.
 Call call_in(Argument body);
 
-// Drops a plan's compiled kernels, which are nearly all of its JSON.
-void keep_only_the_graph(Call& details);
-
 }  // namespace dnnrepro

@@ -4,7 +4,9 @@
 
 namespace dnnrepro {
 
-// What is known of all the calls that compute the same thing in the same way. One of them is checked.
+inline constexpr int64_t kChecksOfAWrongCall = 8;
+
+// What is known of all the calls that compute the same thing in the same way.
 struct DistinctCall {
   enum class Stage { wanted, waiting, checked, given_up };
   struct Inspected {
@@ -14,9 +16,11 @@ struct DistinctCall {
 
   Stage stage = Stage::wanted;
   std::string unchecked_because{};
-  int attempts = 0;  // times that its check was put off
-  int snapshots = 0;
-  bool in_use = false;  // it has been more than one of an autotuner's trials
+  int64_t times_checked = 0;
+  int64_t times_wrong = 0;
+  int64_t requested_at = 0;             // which request for a sample was the last for it
+  std::map<uint32_t, int64_t> steps{};  // by source
+  bool in_use = false;                  // it has been more than one of an autotuner's trials
   bool began_as_trial = false;
   int64_t runs = 0;  // stretches of such calls in a row
   int64_t repeats = 0;
@@ -25,7 +29,7 @@ struct DistinctCall {
   bool is_imprecise = false;
   int64_t turned_non_finite = 0;  // in how many calls, lately
   int64_t clean_in_a_row = 0;
-  std::map<uint64_t, Inspected> non_finite{};  // the first and the latest such calls, by ordinal
+  std::map<uint64_t, Inspected> non_finite{};  // the first and the latest such calls, by CallPlace::sequence
 
   // The program went on to another task. It does that after an autotuner's last trial too, so a call that
   // began as a trial is in use only if it has come back.
@@ -37,6 +41,7 @@ struct DistinctCall {
 struct KnownKind {
   std::shared_ptr<const CallKind> kind;
   std::shared_ptr<DistinctCall> distinct;
+  uint64_t id = 0;
   int64_t place = 0;  // in the order in which kinds first came, over all processes
   int64_t calls = 0;
 };

@@ -58,7 +58,7 @@ class Inspector {
       const Tensor& tensor = snapshot_.tensors.at(name);
       if (placed.written) outputs_.push_back(name);
       // Running statistics stay non-finite from any earlier call.
-      if (!placed.spec.overwrites.empty() || is_updated(name)) continue;
+      if (!placed.spec.overwrites.empty() || kind_.is_updated(placed)) continue;
       const NonFinite found = find_non_finite(tensor, contains(live_.masks, name));
       if (found.count == 0) continue;
       if (placed.written) bad_outputs_[name] = found;
@@ -76,11 +76,6 @@ class Inspector {
   }
 
  private:
-  bool is_updated(const std::string& input) const {
-    return std::ranges::any_of(kind_.tensors,
-                               [&](const PlacedTensor& other) { return other.spec.overwrites == input; });
-  }
-
   std::string summary(const std::string& name, const NonFinite& found) const {
     const Tensor& tensor = snapshot_.tensors.at(name);
     return fmt::format("{} is {}; {} of {} not finite", element_text(name, tensor, found.first[0]),
@@ -194,7 +189,10 @@ class Inspector {
 
 Inspection inspect_call(const Snapshot& snapshot) {
   if (snapshot.kind->live() == nullptr) return {Outcome::unclear, "the call could not be read again"};
-  return Inspector(snapshot).run();
+  Inspection inspection = Inspector(snapshot).run();
+  if (!snapshot.slice.empty() && inspection.outcome != Outcome::unchecked && !inspection.detail.empty())
+    inspection.detail += fmt::format(", counting within {}, which alone could be kept", snapshot.slice);
+  return inspection;
 }
 
 }  // namespace dnnrepro

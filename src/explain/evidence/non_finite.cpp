@@ -14,7 +14,7 @@ constexpr int64_t kMaxLossScalerPasses = 4096;
 // The inspection of this very call, or else of another call like it.
 const DistinctCall::Inspected* inspection_of(const Event& event, bool or_another) {
   const auto& inspected = event.known.distinct->non_finite;
-  if (inspected.contains(event.call.ordinal)) return &inspected.at(event.call.ordinal);
+  if (inspected.contains(event.call.sequence)) return &inspected.at(event.call.sequence);
   return or_another && event.bad_input.empty() && !inspected.empty() ? &inspected.begin()->second : nullptr;
 }
 
@@ -47,8 +47,10 @@ Incident incident_of(const Event& event) {
   const DistinctCall::Inspected* inspected = inspection_of(event, false);
   if (inspected == nullptr) {
     if (!event.bad_input.empty()) incident.kind = Incident::Kind::nonfinite_input;
-    incident.detail = event.bad_input.empty() ? "its tensors could not be kept"
-                                              : event.bad_input + " holds a NaN or an infinity";
+    const CallKind& kind = *event.known.kind;
+    incident.detail = !event.bad_input.empty() ? event.bad_input
+                      : kind.c                 ? "its tensors could not be kept"
+                               : "it cannot be checked: " + event.known.distinct->unchecked_because;
     return incident;
   }
   static const std::map<Outcome, Incident::Kind> kinds{
@@ -58,6 +60,9 @@ Incident incident_of(const Event& event) {
       {Outcome::undefined, Incident::Kind::undefined}};
   if (kinds.contains(inspected->inspection.outcome)) incident.kind = kinds.at(inspected->inspection.outcome);
   incident.detail = inspected->inspection.detail;
+  // The scan knows the sample too.
+  if (incident.kind == Incident::Kind::nonfinite_input && has_text(event.bad_input, "sample"))
+    incident.detail = event.bad_input + ": " + incident.detail;
   incident.snapshot = inspected->snapshot;
   return incident;
 }
@@ -125,7 +130,7 @@ const Event* NonFiniteTracker::origin(const Ending& ending, const Event* undefin
   const bool is_suspect =
       !may_scale_loss_ && backward->bad_input.empty() && outcome_of(*backward) != Outcome::overflow;
   if (forward != nullptr)
-    return is_suspect && backward->call.ordinal < forward->call.ordinal ? backward : forward;
+    return is_suspect && backward->call.sequence < forward->call.sequence ? backward : forward;
   if (is_suspect) return backward;
   const bool lasted = bad_passes_in_a_row_ > kMaxLossScalerPasses || ending.blames_numbers ||
                       (!may_scale_loss_ && ending.is_over && !ending.failed);
@@ -164,7 +169,7 @@ std::vector<Incident> NonFiniteTracker::origins(const Ending& ending, Strings& n
   if (event == nullptr) return found;
   found.push_back(incident_of(*event));
   found.back().unseen_work =
-      padded != first_events_.end() && padded->event.call.ordinal < event->call.ordinal;
+      padded != first_events_.end() && padded->event.call.sequence < event->call.sequence;
   return found;
 }
 

@@ -14,7 +14,7 @@ class NonFiniteTracker {
     KnownKind known;
     CallPlace call;
     std::optional<CallPlace> previous;
-    std::string bad_input;  // empty if every input was finite
+    std::string bad_input;  // "x holds a NaN or an infinity"; empty if every input was finite
     bool follows_clean_call = false;
   };
 

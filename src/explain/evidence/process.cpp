@@ -1,6 +1,10 @@
 #include "explain/evidence/process.hpp"
 
 #include "base/interrupt.hpp"
+#include "explain/evidence/decode.hpp"
+
+#include <charconv>
+#include <functional>
 
 namespace dnnrepro {
 namespace {
@@ -8,62 +12,131 @@ namespace {
 constexpr double kSecondsOfAHang = 10;
 constexpr double kLauncherExitSeconds = 60;  // that it may take to end after one of its processes has died
 
-// The part of a policy that follows from the kind of call alone.
-watcher::Policy basic_policy(const CallKind& kind) {
-  watcher::Policy policy;
-  policy.region_count = kind.regions.size();
-  std::ranges::copy(kind.regions, policy.regions.begin());
-  const LiveTensors* live = kind.live();
-  if (live == nullptr || kind.recorded) return policy;
-  // Both passes are given the forward call's inputs, which stay where they are in between.
-  std::vector<uint64_t> links = live->links;
-  for (const PlacedTensor& tensor : live->links.empty() ? kind.tensors : std::vector<PlacedTensor>()) {
-    if (!tensor.written && !tensor.spec.name.starts_with('d')) links.push_back(tensor.pointer.address);
-  }
-  std::copy_n(links.begin(), std::min(links.size(), policy.links.size()), policy.links.begin());
-  policy.wants_source = !kind.backward;
-  if (live->varies) policy.ask_after = 1;
-  size_t count = 0;
-  for (const auto& [address, value] : kind.values) {
-    if (live->varies || value.first.memory == Argument::Pointer::Memory::gpu) continue;
-    if (count < policy.values.size()) {
-      policy.values[count++] = {address, value.second.size()};
-    } else {
-      policy.ask_after = 1;  // the watcher cannot tell whether this one has changed
-    }
-  }
-  return policy;
+std::optional<LoggedFailure> failure_in(const Argument& body) {
+  return LoggedFailure{"", replace_all(printable(body["status"].enumerator()), kStatusPrefix, ""),
+                       printable(trim(body["message"].text().substr(0, 300)))};
+}
+
+std::string text_in(const Argument& body, const char* name) {
+  const Argument* field = body.find(name);
+  return field != nullptr ? field->text() : "";
+}
+
+// The watcher took these bytes from its room for copies, and gets them back when we are done with them.
+std::shared_ptr<SharedMemory> lent(const std::shared_ptr<SharedMemory>& copy,
+                                   const std::shared_ptr<SharedMemory>& trace) {
+  return {copy.get(),
+          [copy, trace](SharedMemory*) { trace->as<watcher::TraceBuffer>().copy_room += copy->bytes(); }};
 }
 
 }  // namespace
 
-WatchedProcess::WatchedProcess(SharedState& shared, size_t cudnn, CallHistory history)
-    : shared_(shared), cudnn_(cudnn), history_(std::move(history)) {
-  trace().save_from = shared.options.to_save.from;
-  trace().save_before = shared.options.to_save.before;
-  trace().keep_log = !shared.options.keep_log.empty();
-  trace().scans = shared.options.checks;
+WatchedProcess::WatchedProcess(SharedState& shared, int id, size_t cudnn, std::shared_ptr<SharedMemory> trace)
+    : shared_(shared),
+      cudnn_(cudnn),
+      history_{id, std::move(trace)},
+      reader_(history_, failed_, unfinished_, std::bind_front(&WatchedProcess::take_kept, this)) {
+  shared_.with_importer([&](Importer& importer) { importer.note_version(Version::of_cudnn(cudnn)); });
 }
 
-void WatchedProcess::name_source(uint32_t number, Strings lines) {
+void WatchedProcess::take(const watcher::Parcel& parcel, std::shared_ptr<SharedMemory> memory) {
   const std::lock_guard lock(mutex_);
-  history_.sources[number] = std::move(lines);
+  const auto holds = [&](size_t bytes) {
+    return memory != nullptr && std::cmp_greater_equal(memory->bytes(), bytes);
+  };
+  if (parcel.type != watcher::Parcel::Type::gpu) {
+    reader_.add_copy(parcel, holds(watcher::kKeptHeaderBytes) ? lent(memory, history_.memory) : nullptr);
+  } else if (holds(sizeof(watcher::GpuTrace))) {
+    reader_.add_gpu(parcel.number, std::move(memory));
+  }
 }
 
-std::optional<Call> WatchedProcess::plan_details(int64_t plan) {
-  const std::lock_guard lock(mutex_);
-  return plans_.contains(plan) ? std::optional(plans_.at(plan)) : std::nullopt;
+void WatchedProcess::note_progress() {
+  reader_.note_progress();
+  calls_noted_ = trace().calls;
+  mailbox_noted_ = trace().mailbox_written;
 }
 
-void WatchedProcess::keep_plan_details(int64_t plan, const Call& details) {
+void WatchedProcess::follow(bool process_ended) {
   const std::lock_guard lock(mutex_);
-  plans_.emplace(plan, details);
-  if (plans_.size() > watcher::kMaxPolicies / 4) plans_.erase(plans_.begin());
+  if (since_end_) return;
+  if (process_ended) {
+    trace().is_abandoned = true;
+    reader_.times().close();
+    note_progress();
+  }
+  // Each report is read after the calls that came before it, as far as the GPU has finished those.
+  while (const std::optional<Message> message = next_message(trace(), mailbox_noted_)) {
+    if (message->ordinal > 0) reader_.read_calls(std::min(calls_noted_, message->ordinal - 1), false);
+    try {
+      take(*message);
+    } catch (const IncompleteCall&) {
+      fmt::print(stderr, "dnnrepro: process {} sent a damaged report\n", id());
+    }
+    trace().mailbox_read = message->end;
+  }
+  reader_.read_calls(calls_noted_, process_ended);
+  reader_.read_replays(process_ended);
+  if (!process_ended) {
+    reader_.times().look_at_memory(id());
+    if (shared_.options.checks) schedule_.ask_for_a_sample();
+    if (!shared_.options.checks) history_.lately_called.clear();
+    return;
+  }
+  since_end_.emplace();
+  reader_.close();
+  schedule_.drop_snapshots();
 }
 
-std::shared_ptr<const CallKind> WatchedProcess::kind_with_policy(uint64_t policy) {
-  const std::lock_guard lock(mutex_);
-  return history_.kinds.contains(policy) ? history_.kinds.at(policy).kind : nullptr;
+void WatchedProcess::take(const Message& message) {
+  const Argument& body = message.body;
+  switch (message.type) {
+    case watcher::Report::Type::hello:
+      return take_hello(body);
+    case watcher::Report::Type::files:
+      for (const Argument& file : body.fields) shared_.note_library(file.text(), python_);
+      return;
+    case watcher::Report::Type::source:
+      history_.sources[message.number] = {text_in(body, "line"), text_in(body, "through"),
+                                          text_in(body, "module")};
+      return;
+    case watcher::Report::Type::kind:
+      return take_kind(message);
+    default:
+      return take_failure(message);
+  }
+}
+
+void WatchedProcess::take_hello(const Argument& body) {
+  python_ = python_at(text_in(body, "program"), text_in(body, "folder"));
+  if (const Argument* visible = body.find(watcher::kReportedVariables[0]))
+    history_.visible_devices = visible->text();
+  for (const char* name : std::span(watcher::kReportedVariables).subspan(1)) {
+    const std::string text = text_in(body, name);
+    int64_t rank = 0;
+    if (!history_.rank && std::from_chars(text.data(), text.data() + text.size(), rank).ec == std::errc())
+      history_.rank = rank;
+  }
+}
+
+std::shared_ptr<const CallKind> WatchedProcess::kind_in(const Message& message) const {
+  CallKind kind = read_kind(call_in(message.body), message.pointers, message.operands);
+  kind.cudnn = Version::of_cudnn(cudnn_);
+  kind.watchers_task = message.task;
+  return std::make_shared<const CallKind>(std::move(kind));
+}
+
+void WatchedProcess::take_kind(const Message& message) {
+  auto& kinds = history_.kinds;
+  if (kinds.size() >= watcher::kMaxKinds) {
+    const KnownKind oldest = kinds.extract(kinds.begin()).mapped();
+    shared_.import_calls(*oldest.kind, oldest.place, {.repeats = oldest.calls});
+  }
+  const std::shared_ptr<const CallKind> kind = kind_in(message);
+  const KnownKind& known =
+      kinds[message.number] = {kind, schedule_.distinct_call_of(*kind), message.number, ++shared_.kinds_seen};
+  if (shared_.options.checks) schedule_.advise(known);
+  if (!kind->breach.empty()) note_breach(kind, history_.place_of({message.ordinal, message.source, kind}));
 }
 
 void WatchedProcess::note_breach(const std::shared_ptr<const CallKind>& kind, const CallPlace& place) {
@@ -71,104 +144,73 @@ void WatchedProcess::note_breach(const std::shared_ptr<const CallKind>& kind, co
     breach_ = {.kind = Incident::Kind::breach, .call = place, .subject = kind, .detail = kind->breach};
 }
 
-WatchedProcess::Decision WatchedProcess::decide(const std::shared_ptr<const CallKind>& kind,
-                                                const watcher::Report& report) {
-  const std::lock_guard lock(mutex_);
-  Decision decision{basic_policy(*kind)};
-  watcher::Policy& policy = decision.policy;
-  auto& kinds = history_.kinds;
-  policy.id = kinds.empty() ? 1 : kinds.rbegin()->first + 1;
-  if (kinds.size() >= watcher::kMaxPolicies) {
-    const KnownKind oldest = kinds.extract(kinds.begin()).mapped();
-    shared_.import_calls(*oldest.kind, oldest.place, {.repeats = oldest.calls});
+void WatchedProcess::take_failure(const Message& message) {
+  const bool computes = message.type == watcher::Report::Type::failure;
+  const auto found = computes ? history_.kinds.find(message.number) : history_.kinds.end();
+  const KnownKind* known = found != history_.kinds.end() ? &found->second : nullptr;
+  if (computes && known == nullptr) return;
+  Incident incident{.kind = Incident::Kind::failed,
+                    .subject = computes ? known->kind : kind_in(message),
+                    .failure = failure_in(message.body)};
+  incident.failure->call = incident.subject->call.function;
+  incident.call = history_.place_of({message.ordinal, message.source, incident.subject});
+  if (computes) {
+    incident.call->step = history_.steps_of(message.source, *known) + 1;
+    incident.snapshot = reader_.inputs_of(message.ordinal, *known);
+    if (known->distinct->stage == DistinctCall::Stage::wanted)
+      known->distinct->unchecked_because = "it failed";
   }
-  const KnownKind& known = kinds[policy.id] = {kind, schedule_.distinct_call_of(*kind), ++shared_.kinds_seen};
-  trace().skip_dump[policy.id % watcher::kMaxPolicies] = known.distinct->is_wrong ? 1 : 0;
-  if (!kind->breach.empty()) {
-    policy.ask_after = 1;  // the next call's data may be sound
-    note_breach(kind, history_.place_of({report.ordinal, report.source, kind}));
+  if (shared_.options.checks && message.gpu_error == 0 && !is_refusal(incident.failure->status)) {
+    // With no context, the program has not said which GPU it wanted.
+    const Gpu gpu{.pci = incident.subject->pci.empty() ? "0" : incident.subject->pci};
+    incident.memory =
+        message.free_bytes >= 0 ? GpuMemory{message.free_bytes, message.total_bytes} : smi_memory(gpu);
+    if (incident.memory && incident.memory->free_bytes < incident.memory->total_bytes / 5)
+      incident.memory_holders = shared_.memory_holders(gpu);
   }
-  if (shared_.options.checks) {
-    dumps_.offer(*kind, shared_, policy);
-    decision.snapshot = schedule_.snapshot_to_take(known, report, policy);
-    // The watcher waits for the GPU before it reports an outcome, which shows whether a bad pointer faulted.
-    policy.report_outcome = decision.snapshot != nullptr || !kind->misplaced.empty();
-  } else if (kind->c && kind->live() != nullptr && !kind->recorded && shared_.claim_sample(*kind)) {
-    decision.snapshot = std::make_shared<Snapshot>(Snapshot{kind, report.ordinal});
-  }
-  return decision;
-}
-
-void WatchedProcess::begin_call(const watcher::Report& report, const std::shared_ptr<Snapshot>& snapshot) {
-  const std::lock_guard lock(mutex_);
-  unfinished_.set_under_way(report.thread, snapshot);
-}
-
-void WatchedProcess::end_call(const watcher::Report& report,
-                              const std::shared_ptr<const Snapshot>& snapshot) {
-  const std::lock_guard lock(mutex_);
-  unfinished_.set_under_way(report.thread, nullptr);
-  const KnownKind* known = history_.known_at(report.ordinal);
-  if (known == nullptr) return;
-  if (snapshot != nullptr) {
-    schedule_.keep_for_backward_call(snapshot);
-    check_later(*known, report.ordinal, snapshot->bytes(), [snapshot] { return snapshot; });
-  } else if (known->distinct->stage == DistinctCall::Stage::waiting) {
-    known->distinct->stage = DistinctCall::Stage::wanted;
-    known->distinct->unchecked_because = "it failed, or its tensors could not be read";
-  }
-}
-
-void WatchedProcess::check_later(const KnownKind& known, uint64_t ordinal, int64_t bytes,
-                                 std::function<std::shared_ptr<const Snapshot>()> make_snapshot) {
-  const CallPlace place = history_.place_at(ordinal, known);
-  shared_.checker.add(bytes, [self = shared_from_this(), known, place, make = std::move(make_snapshot)] {
-    std::shared_ptr<const Snapshot> snapshot;
-    Inspection inspection{Inspection::Outcome::unchecked, "it was interrupted"};
-    try {
-      snapshot = make();
-      inspection = inspect_call(*snapshot);
-    } catch (const std::exception& error) {
-      inspection.detail = fmt::format("its check failed: {}", error.what());
-    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): it stays unchecked
-    }
-    const std::lock_guard lock(self->mutex_);
-    self->results_.record(known, place, snapshot, inspection);
-  });
-}
-
-void WatchedProcess::fail(const watcher::Report& report, Incident incident) {
-  const std::lock_guard lock(mutex_);
-  const bool computes = report.kind == watcher::Report::Kind::outcome;
-  const KnownKind* known = computes ? history_.known_at(report.ordinal) : nullptr;
-  incident.call = known != nullptr ? history_.place_at(report.ordinal, *known)
-                                   : history_.place_of({report.ordinal, report.source, incident.subject});
   if (!incident.subject->breach.empty()) note_breach(incident.subject, *incident.call);
-  if (report.gpu_error != 0)
-    unfinished_.add_after_fault(known != nullptr ? &trace().entry(report.ordinal) : nullptr, incident);
-  if (incident.failure && (report.gpu_error == 0 || !shared_.options.checks))
-    failed_.add(report.thread, std::move(incident), known);
+  if (message.gpu_error != 0)
+    unfinished_.add_after_fault(computes ? &trace().entry(message.ordinal) : nullptr, incident);
+  if (message.gpu_error == 0 || !shared_.options.checks)
+    failed_.add(message.thread, std::move(incident), known);
 }
 
-void WatchedProcess::follow_calls(bool process_ended) {
-  const std::lock_guard lock(mutex_);
-  if (since_end_) return;
-  if (process_ended || shared_.checker.has_room()) {
-    dumps_.drain(history_,
-                 [&](uint64_t ordinal, const KnownKind& known, const std::shared_ptr<SharedMemory>& copy) {
-                   check_later(known, ordinal, copy->bytes(), [kind = known.kind, ordinal, copy] {
-                     return std::make_shared<Snapshot>(kept_snapshot(*kind, ordinal, copy));
-                   });
-                 });
+void WatchedProcess::take_kept(const KnownKind& known, const CallHistory::Seen& call, const KeptFiles& files,
+                               bool has_failed) {
+  using Priority = Checker::Priority;
+  const DistinctCall& distinct = *known.distinct;
+  if (!known.kind->c || known.kind->live() == nullptr) return;
+  if (!shared_.options.checks) {
+    if (shared_.claim_sample(*known.kind)) shared_.add_sample(*snapshot_of(known.kind, call.ordinal, files));
+    return;
   }
-  reader_.read(process_ended);
-  if (!process_ended) return;
-  since_end_.emplace();
-  // A sweep may start thousands of processes, so each gives back its descriptors and memory.
-  history_.memory->close_path();
-  dumps_ = {};
-  schedule_.drop_snapshots();
-  plans_.clear();
+  if (has_failed ? distinct.is_wrong && distinct.times_checked >= kChecksOfAWrongCall
+                 : distinct.stage == DistinctCall::Stage::given_up)
+    return;
+  KeptFiles counted = files;
+  if (files.before == nullptr) {
+    if (trace().copy_room <= 0 && !distinct.non_finite.empty()) return;
+    trace().copy_room -= files.after->bytes();
+    counted.after = lent(files.after, history_.memory);
+  }
+  const Priority priority = has_failed                                      ? Priority::failure
+                            : distinct.stage == DistinctCall::Stage::wanted ? Priority::first
+                                                                            : Priority::repeat;
+  const std::shared_ptr<Snapshot> snapshot = snapshot_of(known.kind, call.ordinal, counted);
+  if (!schedule_.admit(known, *snapshot, trace().entry(call.ordinal).links)) return;
+  schedule_.keep_for_backward_call(snapshot);
+  shared_.checker.add(priority,
+                      [self = shared_from_this(), known, place = history_.place_of(call), snapshot] {
+                        Inspection inspection{Inspection::Outcome::unchecked, "it was interrupted"};
+                        try {
+                          inspection = inspect_call(*snapshot);
+                        } catch (const std::exception& error) {
+                          inspection.detail = fmt::format("its check failed: {}", error.what());
+                        } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): it stays unchecked
+                        }
+                        const std::lock_guard lock(self->mutex_);
+                        self->results_.record(known, place, snapshot, inspection);
+                      });
 }
 
 std::optional<Incident> WatchedProcess::fault_incident(const Ending& ending, bool ended_with_program) {
@@ -177,7 +219,7 @@ std::optional<Incident> WatchedProcess::fault_incident(const Ending& ending, boo
                                                                          : ending.gpu_fault;
   if (error.empty()) return {};
   Incident incident = unfinished_.fault(error);
-  incident.unseen_work = has_unfollowed_work();
+  incident.unseen_work = reader_.summary().has_unfollowed_work;
   if (const auto& last = reader_.summary().last_finished; last.kind)
     incident.previous = history_.place_of(last);
   return incident;
@@ -211,14 +253,19 @@ std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& n
   if (!fault && ended_with_program)
     add(unfinished_.crashes(ending, !trace().has_exited,
                             ending.interrupted && summary.seconds_stalled > kSecondsOfAHang));
-  add(results_.wrong());
+  std::vector<Incident> wrong = results_.wrong();
+  for (Incident& incident : wrong) {
+    incident.streams = std::ssize(summary.streams);
+    incident.other_wrong_calls = std::ssize(wrong) - 1;
+  }
+  add(wrong);
   if (breach_ && !breach_came_first) found.push_back(*breach_);
   for (Incident& origin : summary.non_finite.origins(ending, notes)) {
     const auto is_same = [&](const Incident& other) {
       return other.kind == origin.kind && other.subject &&
              other.subject->identity == origin.subject->identity;
     };
-    origin.unseen_work |= summary.first_unscanned && *summary.first_unscanned < origin.call->ordinal;
+    origin.unseen_work |= summary.first_unscanned && *summary.first_unscanned < origin.call->sequence;
     if (std::ranges::none_of(found, is_same)) found.push_back(std::move(origin));
   }
   add(failed.survived);
@@ -230,19 +277,25 @@ std::vector<Incident> WatchedProcess::incidents(const Ending& ending, Strings& n
 
 void WatchedProcess::add_coverage(Coverage& coverage) {
   const std::lock_guard lock(mutex_);
-  coverage.seen += static_cast<int64_t>(trace().calls) - reader_.summary().warm_ups;
+  coverage.seen += reader_.summary().seen;
+  coverage.in_graphs += reader_.summary().in_graphs;
   coverage.scanned += reader_.summary().scanned;
   coverage.nearest = std::max(coverage.nearest, results_.nearest());
   schedule_.add_coverage(coverage);
-  for (const auto& [policy, known] : history_.kinds) {
+  for (const auto& [id, known] : history_.kinds) {
     if (known.distinct->stage == DistinctCall::Stage::checked && known.kind->c)
       coverage.checked_ops.insert(known.kind->c->op());
   }
 }
 
+TimeAccount WatchedProcess::time_account() {
+  const std::lock_guard lock(mutex_);
+  return reader_.summary().times.account(history_);
+}
+
 void WatchedProcess::give_calls_to_importer(bool ended_badly) {
   const std::lock_guard lock(mutex_);
-  for (const auto& [policy, known] : history_.kinds)
+  for (const auto& [id, known] : history_.kinds)
     shared_.import_calls(*known.kind, known.place, {.repeats = known.calls});
   const bool any_failed = failed_.import_pending();
   const KnownKind* last = history_.known_at(trace().calls);

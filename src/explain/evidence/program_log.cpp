@@ -30,7 +30,7 @@ Variables api_log_variables(const std::string& destination) {
           {"CUDNN_LOGERR_DBG", "1"}};
 }
 
-ProgramLog::ProgramLog(SharedState& shared, const WatchServer& server) : shared_(shared), server_(server) {
+ProgramLog::ProgramLog(SharedState& shared, WatchServer& server) : shared_(shared), server_(server) {
   Descriptor copy = open_kept_log(shared.options.keep_log);
   try {
     pipes_.emplace([this](const LogRecord& record) { take(record); }, std::move(copy));

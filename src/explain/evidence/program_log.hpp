@@ -11,7 +11,7 @@ namespace dnnrepro {
 class ProgramLog {
  public:
   // Throws InputError if the log was to be kept and cannot be.
-  ProgramLog(SharedState& shared, const WatchServer& server);
+  ProgramLog(SharedState& shared, WatchServer& server);
 
   Variables variables() const;
   // Returns false once close() was called and every writer has left.
@@ -33,7 +33,7 @@ class ProgramLog {
   void import(const LogRecord& record);
 
   SharedState& shared_;
-  const WatchServer& server_;
+  WatchServer& server_;
   std::map<std::shared_ptr<WatchedProcess>, Leftovers> leftovers_;
   bool has_records_ = false;
   int64_t unwatched_calls_ = 0;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -9,26 +8,26 @@
 
 namespace dnnrepro {
 
-// Zeroed memory that another process can map by a path. It takes no disk, and no page until that is touched.
+// Memory that other processes have too. It takes no disk, and no page until that is touched.
 class SharedMemory {
  public:
-  // Null if there is no room, since watching must never be what stops a program.
-  static std::shared_ptr<SharedMemory> make(int64_t bytes);
+  // These two give null if there is no room, since watching must never be what stops a program.
+  static std::shared_ptr<SharedMemory> make(int64_t bytes);  // zeroed
+  static std::shared_ptr<SharedMemory> of(const Descriptor& file);
 
-  SharedMemory(Descriptor file, std::byte* data, int64_t bytes)
-      : file_(std::move(file)), data_(data), bytes_(bytes) {}
+  SharedMemory(std::byte* data, int64_t bytes) : data_(data), bytes_(bytes) {}
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory();
 
   std::byte* data() const { return data_; }
   int64_t bytes() const { return bytes_; }
-  std::array<char, 64> path() const;
-  // The memory stays, and takes no descriptor.
-  void close_path() { file_ = Descriptor(); }
+  template <class Header>
+  Header& as() const {
+    return *reinterpret_cast<Header*>(data_);
+  }
 
  private:
-  Descriptor file_;
   std::byte* data_;
   int64_t bytes_;
 };

@@ -1,6 +1,7 @@
 #include "explain/evidence/shared_state.hpp"
 
 #include "base/host.hpp"
+#include "doctor/machine/nvidia_smi.hpp"
 #include "model/case/npy.hpp"
 #include "results/knowledge/files.hpp"
 
@@ -14,38 +15,48 @@ constexpr std::array<std::pair<const char*, const char*>, 4> kFrameworkFiles{
      {"/libtensorflow", "TensorFlow"},
      {"/libonnxruntime_providers_cuda", "ONNX Runtime"}}};
 
-// Its first argument, since a virtual environment's interpreter is only a link.
-std::string python_of(int64_t process) {
-  const std::string arguments = try_read_file(fmt::format("/proc/{}/cmdline", process)).value_or("");
-  const fs::path program = arguments.substr(0, arguments.find('\0'));
-  if (!program.filename().native().starts_with("python")) return "";
-  return program.has_parent_path() ? real_path(fmt::format("/proc/{}/cwd", process)) / program : program;
-}
-
 }  // namespace
 
-void SharedState::look_at_libraries(int64_t process, double seconds_between) {
+std::string python_at(const fs::path& program, const fs::path& folder) {
+  if (!program.filename().native().starts_with("python")) return "";
+  return program.has_parent_path() ? folder / program : program;
+}
+
+void SharedState::note_library(const fs::path& file, const std::string& python) {
   const std::lock_guard lock(mutex_);
+  for (const auto& [part, framework] : kFrameworkFiles) {
+    if (has_text(file.native(), part) && frameworks_.emplace(framework).second) python_ = python;
+  }
+  if (!has_text(file.native(), "cudnn")) return;
+  for (const YamlNode::Pointer& node : knowledge_file("endings").find("unwatched_files")->value->items) {
+    const KnowledgeRow row(*node, {"file", "what"});
+    if (has_text(file.native(), row.text("file"))) unwatched_.insert(row.text("what"));
+  }
+  const std::string name = file.filename();
+  if (!name.starts_with("libcudnn") || contains(libraries_, file.string())) return;
+  if (name.starts_with("libcudnn.so")) library_ = file;
+  libraries_.push_back(file);
+}
+
+void SharedState::look_at_libraries(int64_t process, double seconds_between) {
   const auto [last, is_new] = looked_.try_emplace(process);
   if (!is_new && last->second.seconds() < seconds_between) return;
-  for (const std::string& line :
-       split(try_read_file(fmt::format("/proc/{}/maps", process)).value_or(""), '\n')) {
-    for (const auto& [file, framework] : kFrameworkFiles) {
-      if (has_text(line, file) && frameworks_.emplace(framework).second) python_ = python_of(process);
-    }
-    if (!has_text(line, "cudnn")) continue;
-    for (const YamlNode::Pointer& node : knowledge_file("endings").find("unwatched_files")->value->items) {
-      const KnowledgeRow row(*node, {"file", "what"});
-      if (has_text(line, row.text("file"))) unwatched_.insert(row.text("what"));
-    }
-    if (!has_text(line, "/libcudnn")) continue;
-    const fs::path file = line.substr(line.find('/'));
-    const std::string name = file.filename();
-    if (!name.starts_with("libcudnn") || contains(libraries_, file.string()) || !is_present(file)) continue;
-    if (name.starts_with("libcudnn.so")) library_ = file;
-    libraries_.push_back(file);
+  const fs::path folder = fmt::format("/proc/{}", process);
+  const std::string arguments = try_read_file(folder / "cmdline").value_or("");
+  const std::string python = python_at(arguments.substr(0, arguments.find('\0')), real_path(folder / "cwd"));
+  for (const std::string& line : split(try_read_file(folder / "maps").value_or(""), '\n')) {
+    if (has_text(line, "/") && !line.ends_with("(deleted)"))
+      note_library(line.substr(line.find('/')), python);
   }
   last->second = Stopwatch();
+}
+
+Strings SharedState::memory_holders(const Gpu& gpu) {
+  if (!since_asking_for_holders_ || since_asking_for_holders_->seconds() > 5) {
+    memory_holders_ = smi_memory_holders(gpu);
+    since_asking_for_holders_.emplace();
+  }
+  return memory_holders_;
 }
 
 void SharedState::import_calls(const CallKind& kind, int64_t place, const CallOutcome& outcome) {
@@ -54,7 +65,8 @@ void SharedState::import_calls(const CallKind& kind, int64_t place, const CallOu
   importer_.take_watched(kind.call.function, kind.read, place, outcome);
 }
 
-Reservation SharedState::reserve(const Counter& used, int64_t bytes) {
+Reservation SharedState::reserve_evidence(int64_t bytes) const {
+  const auto used = evidence_bytes_;
   static const int64_t most = total_host_memory() / 8;
   const bool fits = (*used += bytes) <= most;
   const Reservation reservation(used.get(), [used, bytes](void*) { *used -= bytes; });
@@ -83,9 +95,10 @@ void SharedState::add_sample(const Snapshot& snapshot) {
   const std::lock_guard lock(mutex_);
   Snapshot& sample =
       samples_.try_emplace(folding_key(*snapshot.kind->read.call), Snapshot{snapshot.kind}).first->second;
+  const std::vector<TensorSpec> specs = tensors_of(*snapshot.kind->c);
   // Copied, so that tensors that an earlier call gave take no room twice.
   for (const auto& [name, tensor] : snapshot.tensors) {
-    if (sample.tensors.contains(name)) continue;
+    if (sample.tensors.contains(name) || !find_tensor(specs, name)->is_input()) continue;
     const Tensor& copy = sample.tensors.emplace(name, Tensor(tensor.type(), tensor.layout())).first->second;
     std::copy_n(tensor.memory(), tensor.layout().extent() * size_of(tensor.type()), copy.memory());
   }

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "doctor/machine/nvidia_smi.hpp"
 #include "explain/evidence/capture.hpp"
 #include "explain/evidence/checker.hpp"
 #include "import/importer.hpp"
@@ -12,6 +13,10 @@ namespace dnnrepro {
 
 // A share of a budget, given back when its last copy is destroyed. Null if there was too little left.
 using Reservation = std::shared_ptr<void>;
+
+// The interpreter, from a process's first argument, since a virtual environment's is only a link. Empty for
+// another program.
+std::string python_at(const fs::path& program, const fs::path& folder);
 
 // What all the processes of one watched program have in common.
 class SharedState {
@@ -31,11 +36,17 @@ class SharedState {
 
   // Counts watched calls towards the cases that `capture` makes. `place` orders them by their first calls.
   void import_calls(const CallKind& kind, int64_t place, const CallOutcome& outcome);
-  // Notes which of cuDNN's files a process has mapped. Its parts load late, so this may be called often.
+  // Notes a library that a process has loaded, if it is a framework's or cuDNN's.
+  void note_library(const fs::path& file, const std::string& python);
+  // For a process that the watcher does not reach. cuDNN's parts load late, so this may be called often.
   void look_at_libraries(int64_t process, double seconds_between);
-  // Each has a budget of host memory.
-  Reservation reserve_dump(int64_t bytes) { return reserve(dump_bytes_, bytes); }
-  Reservation reserve_evidence(int64_t bytes) { return reserve(evidence_bytes_, bytes); }
+
+  // Who holds a full GPU's memory. nvidia-smi is slow, so a recent answer stands.
+  Strings memory_holders(const Gpu& gpu);
+
+  // From a budget of host memory.
+  Reservation reserve_evidence(int64_t bytes) const;
+
   // For `capture --tensors`: one call of each part of each case, while the budget lasts.
   bool claim_sample(const CallKind& kind);
   void add_sample(const Snapshot& snapshot);
@@ -43,10 +54,6 @@ class SharedState {
   void fill_in(Captured& captured);
 
  private:
-  using Counter = std::shared_ptr<std::atomic<int64_t>>;
-
-  static Reservation reserve(const Counter& used, int64_t bytes);
-
   std::mutex mutex_;
   Importer importer_;
   std::map<int64_t, Stopwatch> looked_;
@@ -55,8 +62,9 @@ class SharedState {
   std::set<std::string> unwatched_;
   std::set<std::string> frameworks_;
   std::string python_;
-  Counter dump_bytes_ = std::make_shared<std::atomic<int64_t>>();
-  Counter evidence_bytes_ = std::make_shared<std::atomic<int64_t>>();
+  std::optional<Stopwatch> since_asking_for_holders_;
+  Strings memory_holders_;
+  std::shared_ptr<std::atomic<int64_t>> evidence_bytes_ = std::make_shared<std::atomic<int64_t>>();
   int64_t sample_bytes_ = 0;
   std::set<std::pair<size_t, std::string>> sampled_parts_;
   std::set<std::pair<size_t, std::string>> sampled_tensors_;

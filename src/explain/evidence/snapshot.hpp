@@ -6,6 +6,13 @@
 
 namespace dnnrepro {
 
+// What the watcher kept of one call: files that each start with a watcher::Kept. The GPU keeps everything
+// after the call, so then there is none from before it.
+struct KeptFiles {
+  std::shared_ptr<SharedMemory> before{};
+  std::shared_ptr<SharedMemory> after{};
+};
+
 // The real tensors of one call.
 struct Snapshot {
   std::shared_ptr<const CallKind> kind;
@@ -13,6 +20,7 @@ struct Snapshot {
   Tensors tensors{};
   std::vector<std::shared_ptr<SharedMemory>> storage{};  // which the tensors borrow
   std::string lacks{};                                   // why some input is not here, though it matters
+  std::string slice{};  // "sample 3, group 2 of 8 of the heads"; empty if whole
 
   int64_t bytes() const;
   // The case with the program's labels and the like, but with no tensors yet.
@@ -21,7 +29,7 @@ struct Snapshot {
   void save_inputs(Case& c, const fs::path& folder, const std::string& prefix = {}) const;
 };
 
-// From a copy of what the GPU put into a dump buffer.
-Snapshot kept_snapshot(const CallKind& kind, uint64_t ordinal, const std::shared_ptr<SharedMemory>& kept);
+std::shared_ptr<Snapshot> snapshot_of(const std::shared_ptr<const CallKind>& kind, uint64_t ordinal,
+                                      const KeptFiles& files);
 
 }  // namespace dnnrepro

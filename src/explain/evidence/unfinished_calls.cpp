@@ -2,18 +2,8 @@
 
 namespace dnnrepro {
 
-void UnfinishedCalls::set_under_way(uint32_t thread, const std::shared_ptr<const Snapshot>& snapshot) {
-  under_way_.erase(thread);
-  if (snapshot != nullptr) under_way_[thread] = snapshot;
-}
-
-void UnfinishedCalls::add(const watcher::Entry& entry, Incident incident) {
-  const uint64_t ordinal = incident.call->ordinal;
-  if (entry.stage != watcher::Entry::Stage::entered)
-    incident.kind =
-        latest(entry.progress.begun) == ordinal ? Incident::Kind::faulted : Incident::Kind::earlier_fault;
-  if (under_way_.contains(entry.thread) && under_way_.at(entry.thread)->ordinal == ordinal)
-    incident.snapshot = under_way_.at(entry.thread);
+void UnfinishedCalls::add(Incident::Kind kind, Incident incident) {
+  incident.kind = kind;
   if (incident.kind != Incident::Kind::earlier_fault || calls_.empty()) calls_.push_back(std::move(incident));
 }
 

@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/carried\\.cpp$")
 add_library(watcher MODULE ${sources})
 target_include_directories(watcher PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(watcher PRIVATE nvidia_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(watcher PRIVATE nvidia_headers nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(watcher PRIVATE -O2 -fno-sanitize=all -fno-exceptions -ffunction-sections -fdata-sections)
 target_compile_definitions(watcher PRIVATE KERNELS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/kernels.ptx")
 target_link_options(watcher PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc -s

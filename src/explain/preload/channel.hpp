@@ -2,14 +2,34 @@
 
 #include <sys/types.h>
 
+#include <mutex>
 #include <span>
-#include <string_view>
 
 #include "explain/preload/protocol.hpp"
 
 namespace dnnrepro::watcher {
 
-// A connection to dnnrepro, opened when it is first used.
+const Options& options();
+
+// Zeroed memory that can be sent to dnnrepro. It takes no page until that is touched.
+class SharedFile {
+ public:
+  explicit SharedFile(uint64_t bytes);
+  SharedFile(const SharedFile&) = delete;
+  SharedFile& operator=(const SharedFile&) = delete;
+  ~SharedFile();
+
+  static uint64_t largest();
+  int descriptor() const { return file_; }
+  // The mapping outlives the file. Null if that fails, since watching must never be what stops a program.
+  void* map(int flags = 0) const;
+
+ private:
+  int file_ = -1;
+  uint64_t bytes_;
+};
+
+// A process's way to dnnrepro. It stays open, so that dnnrepro can tell when the process has ended.
 class Channel {
  public:
   Channel() = default;
@@ -17,17 +37,18 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
-  bool send(Report report, std::string_view body = {}, std::span<const uint64_t> addresses = {});
-  bool receive(Command& command) const { return receive_all(socket_, &command, sizeof command); }
+  // These two return false if dnnrepro is gone, or too far behind.
+  bool send(Parcel parcel, const SharedFile* file = nullptr);
+  bool post(TraceBuffer& trace, Report report, std::string_view body,
+            std::span<const uint64_t> addresses = {}, std::span<const Region> regions = {});
 
  private:
   bool is_open() const;
+  bool connect();
 
+  std::mutex mutex_;
   int socket_ = -1;
   ino_t inode_ = 0;
 };
-
-// Null if that fails.
-void* map_shared(const char* path, uint64_t offset, uint64_t bytes);
 
 }  // namespace dnnrepro::watcher

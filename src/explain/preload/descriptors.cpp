@@ -1,5 +1,6 @@
 // Reads the older API's descriptors back from cuDNN.
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "explain/preload/description.hpp"
@@ -40,6 +41,7 @@ void Description::add_fields(cudnnTensorDescriptor_t tensor) {
   Axes sizes{}, strides{};
   if (cudnn_.get_tensor(tensor, CUDNN_DIM_MAX, &type, &rank, sizes.data(), strides.data()) != 0) return;
   has_doubles_ = has_doubles_ || type == CUDNN_DATA_DOUBLE;
+  note_shape(type, first_of(sizes, rank), first_of(strides, rank));
   add_all("dataType, dimA, strideA", type, first_of(sizes, rank), first_of(strides, rank));
 }
 
@@ -49,6 +51,7 @@ void Description::add_fields(cudnnFilterDescriptor_t filter) {
   int rank = 0;
   Axes sizes{};
   if (cudnn_.get_filter(filter, CUDNN_DIM_MAX, &type, &format, &rank, sizes.data()) != 0) return;
+  note_shape(type, first_of(sizes, rank));
   add_all("dataType, dimA, format", type, first_of(sizes, rank), format);
 }
 
@@ -140,23 +143,25 @@ void Description::add_fields(cudnnRNNDataDescriptor_t sequences) {
   };
   if (!read()) return;
   lengths.resize(std::max(sizes[1], 0));
-  if (read())
-    add_all("dataType, layout, dimA, seqLengthArray", type, layout, std::span<const int>(sizes),
-            std::span<const int>(lengths));
+  if (!read()) return;
+  const std::array packed{std::reduce(lengths.begin(), lengths.end()), 1, sizes[2]};
+  note_shape(type, layout == CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED ? packed : sizes);
+  add_all("dataType, layout, dimA, seqLengthArray", type, layout, std::span<const int>(sizes),
+          std::span<const int>(lengths));
 }
 
 // For each direction of each layer: the offset of each of cuDNN's matrices and biases, or -1 if there is
 // none.
-void Description::add_weight_places(const Description& call) {
+void Description::add_weight_places() {
   RnnSettings s;
   cudnnTensorDescriptor_t shape = nullptr;
-  if (!s.read(cudnn_, call.rnn_) || cudnn_.create_tensor(&shape) != 0) return;
+  if (!s.read(cudnn_, rnn_) || cudnn_.create_tensor(&shape) != 0) return;
   const int matrices = s.cell == CUDNN_GRU                                          ? 6
                        : s.cell != CUDNN_LSTM                                       ? 2
                        : s.projection_size > 0 && s.projection_size < s.hidden_size ? 9
                                                                                     : 8;
   const auto offset_of = [&](const void* place) {
-    return place == nullptr ? -1 : static_cast<const char*>(place) - static_cast<const char*>(call.weights_);
+    return place == nullptr ? -1 : static_cast<const char*>(place) - static_cast<const char*>(weights_);
   };
   for (int run = 0; run < s.layers * (s.direction == CUDNN_BIDIRECTIONAL ? 2 : 1); ++run) {
     append(FieldKind::descriptor, "weightPlaces");
@@ -164,13 +169,13 @@ void Description::add_weight_places(const Description& call) {
     for (int id = 0; id < matrices; ++id) {
       void* matrix = nullptr;
       void* bias = nullptr;
-      cudnn_.get_rnn_weights(call.handle_, call.rnn_, run, call.weight_bytes_, call.weights_, id, shape,
-                             &matrix, shape, &bias);
+      cudnn_.get_rnn_weights(handle_, rnn_, run, weight_bytes_, weights_, id, shape, &matrix, shape, &bias);
       add_all("matrix, bias", offset_of(matrix), offset_of(bias));
     }
     --depth_;
   }
   cudnn_.destroy_tensor(shape);
+  cudnn_.discard_message();
 }
 
 }  // namespace dnnrepro::watcher

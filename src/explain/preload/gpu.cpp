@@ -1,5 +1,6 @@
 #include "explain/preload/gpu.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <unistd.h>
@@ -17,11 +18,32 @@ extern "C" __attribute__((visibility("hidden"))) const char dnnrepro_kernels[];
 namespace dnnrepro::watcher {
 namespace {
 
-// Enough blocks to fill the largest GPU, each with enough to read that starting it pays.
-constexpr Word kMaxBlocks = 528;
+// As many blocks as the largest GPU runs at once, each with enough to read that starting it pays.
+constexpr Word kMaxBlocks = 264;
 constexpr Word kBytesForABlock = 32 << 10;
-constexpr uint64_t kDumpStep = 8 << 20;
-constexpr uint64_t kShareOfAddressSpace = 64;
+constexpr uint64_t kPinningStep = 8 << 20;
+constexpr uint64_t kMostBufferBytes = uint64_t{2} << 30;
+constexpr uint64_t kShareOfAddressSpace = 128;
+
+unsigned blocks_for(const Scan& scan) {
+  Word bytes = 0;
+  for (unsigned i = 0; i < scan.region_count && scan.regions[i].is_output; ++i)
+    bytes += scan.regions[i].bytes() * (scan.regions[i].offset_bytes != 0 ? std::max(scan.samples, 1U) : 1);
+  return std::clamp<Word>(bytes / kBytesForABlock, 1, kMaxBlocks);
+}
+
+// CUDA copies a kernel's arguments, and does not write to them.
+std::array<void*, 3> arguments_of_mark(const Scan& given) {
+  Scan& scan = const_cast<Scan&>(given);
+  return {&scan.progress, &scan.ordinal, &scan.is_in_graph};
+}
+
+std::vector<CUgraphNode> nodes_from(const auto& list, CUgraph graph) {
+  size_t count = 0;
+  std::vector<CUgraphNode> nodes(list(graph, nullptr, &count) == CUDA_SUCCESS ? count : 0);
+  if (!nodes.empty() && list(graph, nodes.data(), &count) != CUDA_SUCCESS) nodes.clear();
+  return nodes;
+}
 
 template <class Done>
 void wait_until(std::chrono::seconds timeout, Done done) {
@@ -57,9 +79,8 @@ void Gpu::start() {
   name_ = std::to_string(device) + " " + pci.data();
   CUmodule module = nullptr;
   CUfunction scan = nullptr;
-  if (this_process().trace->scans)
-    trace_ = static_cast<TraceBuffer*>(map_shared(this_process().trace_path.data(), 0, sizeof(TraceBuffer)));
-  if (trace_ != nullptr && pin(trace_, sizeof(TraceBuffer)) &&
+  if (options().checks != 0) share_memory();
+  if (own_trace_ != nullptr && pin(trace_, offsetof(TraceBuffer, mailbox)) &&
       driver_.load_module(&module, dnnrepro_kernels) == CUDA_SUCCESS &&
       driver_.find_kernel(&mark_, module, "mark_begun") == CUDA_SUCCESS &&
       driver_.find_kernel(&scan, module, "scan_call") == CUDA_SUCCESS)
@@ -67,6 +88,23 @@ void Gpu::start() {
   // Exit handlers run in reverse order, so this one runs before CUDA's clean-up.
   static const int registered = std::atexit(wait_at_exit);
   static_cast<void>(registered);
+}
+
+void Gpu::share_memory() {
+  ProcessState& process = this_process();
+  // A size of 0 asks for a second mapping of the same pages.
+  void* again = mremap(process.trace, 0, offsetof(TraceBuffer, mailbox), MREMAP_MAYMOVE);
+  if (again == MAP_FAILED) return;
+  trace_ = static_cast<TraceBuffer*>(again);
+  // Under ulimit -v the address space is the program's. Larger calls are then cut into slices, or not kept.
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  buffer_room_ = std::min({kMostBufferBytes, uint64_t{limit.rlim_cur} / kShareOfAddressSpace,
+                           (SharedFile::largest() - sizeof(GpuTrace)) / 2}) /
+                 kLargestPage * kLargestPage;
+  const SharedFile file(sizeof(GpuTrace) + 2 * buffer_room_);
+  own_trace_ = static_cast<GpuTrace*>(file.map());
+  if (own_trace_ != nullptr && !process.channel.send({Parcel::Type::gpu, id_}, &file)) own_trace_ = nullptr;
 }
 
 // The kernels use the host's addresses, which suits every GPU since Pascal.
@@ -78,50 +116,78 @@ bool Gpu::pin(void* memory, uint64_t bytes) const {
          address == reinterpret_cast<CUdeviceptr>(memory);
 }
 
-bool Gpu::mark_begun(CUstream stream, Entry& entry) const {
-  Progress* progress = &trace_->entry(entry.ordinal).progress;
-  Word ordinal = entry.ordinal;
-  std::array<void*, 2> arguments{&progress, &ordinal};
-  const CUresult result = driver_.launch(mark_, 1, 1, 1, 1, 1, 1, 0, stream, arguments.data(), nullptr);
-  note_if_fatal(result);
-  return result == CUDA_SUCCESS;
-}
-
-bool Gpu::scan(CUstream stream, Entry& entry, const Policy& policy, const Pointers& pointers) const {
-  const bool fits = policy.dump_bytes > 0 && policy.dump_bytes <= dump_bytes_;
-  Scan scan{entry.ordinal,          &trace_->entry(entry.ordinal).progress,
-            fits ? dump_ : nullptr, &trace_->skip_dump[policy.id % kMaxPolicies],
-            policy.region_count,    {}};
-  Word output_bytes = 0;
-  for (unsigned i = 0; i < policy.region_count; ++i) {
-    Region& region = scan.regions[i] = policy.regions[i];
-    region.address = pointers.real(region.address);
-    if (region.is_output) output_bytes += region.runs() * region.run_bytes;
-  }
-  const auto blocks = static_cast<unsigned>(std::clamp<Word>(output_bytes / kBytesForABlock, 1, kMaxBlocks));
-  void* argument = &scan;
-  const CUresult result =
-      driver_.launch(scan_, blocks, 1, 1, kScanThreads, 1, 1, 0, stream, &argument, nullptr);
-  note_if_fatal(result);
-  return result == CUDA_SUCCESS;
+Progress* Gpu::replays() {
+  const std::lock_guard lock(pinning_);
+  const OutsideCapture outside(driver_);
+  has_pinned_replays_ = has_pinned_replays_ || pin(own_trace_, sizeof(GpuTrace));
+  return has_pinned_replays_ ? own_trace_->replays.data() : nullptr;
 }
 
 // It only grows, in place, since kernels that are still queued hold its address.
-void Gpu::grow_dump_buffer(const Policy& policy) {
-  const std::lock_guard lock(dump_mutex_);
-  if (policy.dump_bytes <= dump_bytes_) return;
-  const uint64_t wanted = (policy.dump_bytes + kDumpStep - 1) / kDumpStep * kDumpStep;
-  if (dump_ == nullptr) {
-    // Under ulimit -v the address space is the program's. Larger calls then go without a dump.
-    rlimit limit{};
-    getrlimit(RLIMIT_AS, &limit);
-    dump_room_ = std::min<uint64_t>(kMaxDumpBytes, limit.rlim_cur / kShareOfAddressSpace);
-    dump_ = static_cast<DumpBuffer*>(map_shared(policy.dump_path.data(), 0, dump_room_));
+KeptBuffer Gpu::buffer(Use use, uint64_t bytes) {
+  char* const start = reinterpret_cast<char*>(own_trace_ + 1) + static_cast<size_t>(use) * buffer_room_;
+  std::atomic<uint64_t>& pinned = pinned_bytes_[static_cast<size_t>(use)];
+  if (bytes > pinned && bytes <= buffer_room_) {
+    const std::lock_guard lock(pinning_);
+    const OutsideCapture outside(driver_);
+    const uint64_t began = nanoseconds();
+    const uint64_t wanted = std::min((bytes + kPinningStep - 1) / kPinningStep * kPinningStep, buffer_room_);
+    if (wanted > pinned && pin(start + pinned, wanted - pinned)) pinned = wanted;
+    trace_->pinning_nanoseconds += nanoseconds() - began;
   }
-  if (wanted > dump_room_) return;
-  const OutsideCapture outside(driver_);
-  if (dump_ != nullptr && pin(reinterpret_cast<char*>(dump_) + dump_bytes_, wanted - dump_bytes_))
-    dump_bytes_ = wanted;
+  return {reinterpret_cast<Kept*>(start), pinned};
+}
+
+bool Gpu::mark_begun(CUstream stream, const Scan& scan, bool timed) const {
+  if (!timed && !scan.is_in_graph &&
+      driver_.write_value(stream, reinterpret_cast<CUdeviceptr>(&scan.progress->begun), scan.ordinal,
+                          CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER) == CUDA_SUCCESS)
+    return true;
+  const CUresult result =
+      driver_.launch(mark_, 1, 1, 1, 1, 1, 1, 0, stream, arguments_of_mark(scan).data(), nullptr);
+  note_if_fatal(result);
+  return result == CUDA_SUCCESS;
+}
+
+bool Gpu::scan(CUstream stream, const Scan& scan) const {
+  void* argument = const_cast<Scan*>(&scan);
+  const CUresult result =
+      driver_.launch(scan_, blocks_for(scan), 1, 1, kScanThreads, 1, 1, 0, stream, &argument, nullptr);
+  note_if_fatal(result);
+  return result == CUDA_SUCCESS;
+}
+
+bool Gpu::surround(CUgraph graph, const Scan& scan) const {
+  const std::vector<CUgraphNode> firsts = nodes_from(driver_.graph_roots, graph);
+  std::vector<CUgraphNode> lasts = nodes_from(driver_.graph_nodes, graph);
+  std::erase_if(lasts, [&](CUgraphNode node) {
+    size_t count = 0;
+    return driver_.nodes_after(node, nullptr, &count) == CUDA_SUCCESS && count > 0;
+  });
+  std::array mark_arguments = arguments_of_mark(scan);
+  void* scan_argument = const_cast<Scan*>(&scan);
+  const Driver::Kernel marking{mark_, 1, 1, 1, 1, 1, 1, 0, mark_arguments.data(), nullptr};
+  const Driver::Kernel scanning{scan_, blocks_for(scan), 1,      1, kScanThreads, 1, 1,
+                                0,     &scan_argument,   nullptr};
+  CUgraphNode added = nullptr;
+  const bool done =
+      !firsts.empty() && driver_.add_kernel(&added, graph, nullptr, 0, &marking) == CUDA_SUCCESS &&
+      driver_.add_edges(graph, std::vector(firsts.size(), added).data(), firsts.data(), firsts.size()) ==
+          CUDA_SUCCESS &&
+      driver_.add_kernel(&added, graph, lasts.data(), lasts.size(), &scanning) == CUDA_SUCCESS;
+  if (!done) leave(graph);
+  return done;
+}
+
+// The graph may be a copy of the one that was surrounded, so the nodes are known by their kernels.
+void Gpu::leave(CUgraph graph) const {
+  for (CUgraphNode node : can_scan() ? nodes_from(driver_.graph_nodes, graph) : std::vector<CUgraphNode>()) {
+    CUgraphNodeType type{};
+    Driver::Kernel kernel{};
+    if (driver_.node_type(node, &type) == CUDA_SUCCESS && type == CU_GRAPH_NODE_TYPE_KERNEL &&
+        driver_.kernel_of(node, &kernel) == CUDA_SUCCESS && (kernel.func == mark_ || kernel.func == scan_))
+      driver_.destroy_node(node);
+  }
 }
 
 CUresult Gpu::wait_for(CUstream stream) const {
@@ -150,12 +216,12 @@ int Gpu::note_if_fatal(CUresult result) {
 // Lets the last scans finish, and finds out whether the program leaves a dead context behind.
 void Gpu::wait_at_exit() {
   ProcessState& process = this_process();
-  if (process.trace == nullptr || process.detached) return;
+  if (process.trace == nullptr || process.trace->is_abandoned) return;
   // Only the current context is asked, since any other may have been destroyed by now.
   const auto is_dead = [&] { return note_if_fatal(process.driver()->query_stream(nullptr)) != 0; };
   const auto is_awaited = [](const Entry& entry) {
     return entry.stage == Entry::Stage::awaiting_scan &&
-           __atomic_load_n(&entry.progress.scanned, __ATOMIC_ACQUIRE) != entry.ordinal;
+           __atomic_load_n(&entry.progress.end.scanned, __ATOMIC_ACQUIRE) != entry.ordinal;
   };
   wait_until(std::chrono::seconds(3),
              [&] { return is_dead() || std::ranges::none_of(process.trace->entries, is_awaited); });

@@ -11,6 +11,8 @@ namespace dnnrepro::watcher {
 // One of the program's CUDA contexts, with the watcher's kernels in it.
 class Gpu {
  public:
+  enum class Use { failure, sample };
+
   // The calling thread's. Null if it has none.
   static Gpu* current();
 
@@ -21,19 +23,30 @@ class Gpu {
   Word id() const { return id_; }
   bool can_scan() const { return scan_ != nullptr; }
 
-  // These two queue a kernel, and never wait.
-  bool mark_begun(CUstream stream, Entry& entry) const;
-  bool scan(CUstream stream, Entry& entry, const Policy& policy, const Pointers& pointers) const;
+  // The trace buffer, at the address at which this context's kernels can reach it.
+  TraceBuffer& trace() const { return *trace_; }
+  Progress* replays();  // null if they cannot be followed
+  // It has at least these bytes if there is room for them.
+  KeptBuffer buffer(Use use, uint64_t bytes);
+  uint64_t buffer_room() const { return buffer_room_; }
 
-  void grow_dump_buffer(const Policy& policy);
+  // These queue work, and never wait. An untimed mark is cheaper.
+  bool mark_begun(CUstream stream, const Scan& scan, bool timed) const;
+  bool scan(CUstream stream, const Scan& scan) const;
+  // Puts the same two kernels before and after all that a graph holds.
+  bool surround(CUgraph graph, const Scan& scan) const;
+  void leave(CUgraph graph) const;
+
   // Gives up after a few seconds, since the stream may be waiting for this very thread.
   CUresult wait_for(CUstream stream) const;
   CUresult download(CUstream stream, void* to, uint64_t from, uint64_t bytes) const;
+
   // Notes an error in the trace buffer if it is one that ends a context, and returns it; else 0.
   static int note_if_fatal(CUresult result);
 
  private:
   void start();
+  void share_memory();
   bool pin(void* memory, uint64_t bytes) const;
   static void wait_at_exit();
 
@@ -45,10 +58,11 @@ class Gpu {
   TraceBuffer* trace_ = nullptr;
   CUfunction mark_ = nullptr;
   CUfunction scan_ = nullptr;
-  std::mutex dump_mutex_;
-  DumpBuffer* dump_ = nullptr;
-  uint64_t dump_room_ = 0;              // the bytes that are mapped
-  std::atomic<uint64_t> dump_bytes_{};  // those that are pinned
+  GpuTrace* own_trace_ = nullptr;
+  uint64_t buffer_room_ = 0;  // the bytes of each buffer that are mapped
+  std::mutex pinning_;
+  std::array<std::atomic<uint64_t>, 2> pinned_bytes_{};  // by use
+  bool has_pinned_replays_ = false;
 };
 
 // While another thread records a CUDA graph, waiting or pinning would spoil it unless this thread opts out.

@@ -46,11 +46,30 @@ struct ParameterOf<Result(Parameters...), kIndex> {
                                           &::function, __VA_ARGS__);                                         \
                        }));
 
+// For a function that the headers may lack, whose first argument is a stream and whose others are all
+// integers or pointers. Each of those takes one word, and passing on more words than there are does no harm.
+using OnStream = cudnnStatus_t(CUstream, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+                               Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
+#define WORDS stream, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w
+#define WATCH_LATER(function)                                                                             \
+  [[gnu::visibility("default")]] OnStream function##_later asm(#function);                                \
+  cudnnStatus_t function##_later(PARAMETERS(function##_later, WORDS)) {                                   \
+    return intercept(kUnread, {#function, ""}, linked_target(#function, __builtin_return_address(0)),     \
+                     &function##_later, WORDS);                                                           \
+  }                                                                                                       \
+  Hook function##_hook(#function, reinterpret_cast<void*>(+[](PARAMETERS(function##_later, WORDS)) {      \
+                         return intercept(kUnread, {#function, ""},                                       \
+                                          looked_up_target(function##_hook, __builtin_return_address(0)), \
+                                          &function##_later, WORDS);                                      \
+                       }));
+
 // NOLINTBEGIN(readability-identifier-naming, readability-suspicious-call-argument)
 
 // The graph API.
 WATCH(kComputes, cudnnBackendExecute, handle, executionPlan, variantPack)
 WATCH(kComputes, cudnnBackendPopulateCudaGraph, handle, executionPlan, variantPack, graph)
+WATCH(kComputes, cudnnBackendUpdateCudaGraph, handle, executionPlan, variantPack, graph)
+WATCH(kGetsAttribute, cudnnBackendGetAttribute, descriptor, name, type, most, count, values)
 WATCH(kSetsAttribute, cudnnBackendSetAttribute, descriptor, name, type, count, values)
 WATCH(kFinalizes, cudnnBackendFinalize, descriptor)
 WATCH(kDestroys, cudnnBackendDestroyDescriptor, descriptor)
@@ -112,21 +131,25 @@ WATCH(kSetsRnn, cudnnSetRNNDescriptor_v8, rnnDesc, algo, cellMode, biasMode, dir
 WATCH(kSetsSequences, cudnnSetRNNDataDescriptor, sequences, type, layout, time, batch, width, lengths, fill)
 WATCH(kGivesMessage, cudnnGetLastErrorString, message, size)
 
+// Calls that no op reads. Their outputs are scanned all the same.
+WATCH(kComputes, cudnnActivationForward, handle, activationDesc, alpha, xDesc, x, beta, yDesc, y)
+WATCH(kComputes, cudnnActivationBackward, handle, activationDesc, alpha, yDesc, y, dyDesc, dy, xDesc, x, beta,
+      dxDesc, dx)
+WATCH(kComputes, cudnnTransformTensor, handle, alpha, xDesc, x, beta, yDesc, y)
+WATCH(kComputes, cudnnConvolutionBackwardBias, handle, alpha, dyDesc, dy, beta, dbDesc, db)
+WATCH(kComputes, cudnnConvolutionBiasActivationForward, handle, alpha1, xDesc, x, wDesc, w, convDesc, algo,
+      workspace, bytes, alpha2, zDesc, z, biasDesc, bias, activationDesc, yDesc, y)
+
 // The other calls that launch work. Only the number of their arguments matters.
-WATCH(kUnread, cudnnBackendUpdateCudaGraph, a, b, c, d)
-WATCH(kUnread, cudnnActivationForward, a, b, c, d, e, f, g, h)
-WATCH(kUnread, cudnnActivationBackward, a, b, c, d, e, f, g, h, i, j, k, l)
+
 WATCH(kUnread, cudnnAddTensor, a, b, c, d, e, f, g)
 WATCH(kUnread, cudnnOpTensor, a, b, c, d, e, f, g, h, i, j, k)
 WATCH(kUnread, cudnnScaleTensor, a, b, c, d)
 WATCH(kUnread, cudnnSetTensor, a, b, c, d)
-WATCH(kUnread, cudnnTransformTensor, a, b, c, d, e, f, g)
 WATCH(kUnread, cudnnTransformTensorEx, a, b, c, d, e, f, g, h)
 WATCH(kUnread, cudnnTransformFilter, a, b, c, d, e, f, g, h)
 WATCH(kUnread, cudnnReorderFilterAndBias, a, b, c, d, e, f, g, h)
 WATCH(kUnread, cudnnIm2Col, a, b, c, d, e, f)
-WATCH(kUnread, cudnnConvolutionBackwardBias, a, b, c, d, e, f, g)
-WATCH(kUnread, cudnnConvolutionBiasActivationForward, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
 WATCH(kUnread, cudnnFindConvolutionForwardAlgorithm, a, b, c, d, e, f, g, h)
 WATCH(kUnread, cudnnFindConvolutionForwardAlgorithmEx, a, b, c, d, e, f, g, h, i, j, k, l, m)
 WATCH(kUnread, cudnnFindConvolutionBackwardDataAlgorithm, a, b, c, d, e, f, g, h)
@@ -152,6 +175,28 @@ WATCH(kUnread, cudnnMultiHeadAttnBackwardData, a, b, c, d, e, f, g, h, i, j, k, 
       v, w)
 WATCH(kUnread, cudnnMultiHeadAttnBackwardWeights, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
 WATCH(kUnread, cudnnFusedOpsExecute, a, b, c)
+// These came after 9.19, and take a stream and no handle.
+WATCH_LATER(cudnnCausalConv1dForward)
+WATCH_LATER(cudnnCausalConv1dBackward)
+WATCH_LATER(cudnnCausalConv1dNwhForward)
+WATCH_LATER(cudnnCausalConv1dNwhBackward)
+WATCH_LATER(cudnnB2BCausalConv1dForward)
+WATCH_LATER(cudnnB2BCausalConv1dBackward)
+WATCH_LATER(cudnnFFTCausalConv1dForward)
+WATCH_LATER(cudnnFFTCausalConv1dBackward)
+WATCH_LATER(cudnnLongFFTCausalConv1dForward)
+WATCH_LATER(cudnnLongFFTCausalConv1dBackward)
+WATCH_LATER(cudnnGnnAggHgBasisPostForward)
+WATCH_LATER(cudnnGnnAggHgBasisPostBackward)
+WATCH_LATER(cudnnGnnAggSimpleForward)
+WATCH_LATER(cudnnGnnAggSimpleBackward)
+WATCH_LATER(cudnnGnnMhaGatForward)
+WATCH_LATER(cudnnGnnMhaGatBackward)
+WATCH_LATER(cudnnGnnMhaGatV2Forward)
+WATCH_LATER(cudnnGnnMhaGatV2Backward)
+WATCH_LATER(cudnnGnnMhaSimpleForward)
+WATCH_LATER(cudnnGnnMhaSimpleBackward)
+
 // NOLINTEND(readability-identifier-naming, readability-suspicious-call-argument)
 
 }  // namespace dnnrepro::watcher

@@ -1,151 +1,189 @@
 #pragma once
 
+#include "explain/preload/keep.hpp"
+
 // The two kernels that the watcher queues round each call. ci/make-ptx.sh compiles them into kernels.ptx, so
-// that building needs no CUDA compiler. The tests' stand-in runs the same code as one thread on the CPU.
-
-#include "explain/preload/scan.hpp"
-
+// that building needs no CUDA compiler.
 namespace dnnrepro::watcher {
 
-#ifdef __NVPTX__
-#define DNNREPRO_ON_GPU __attribute__((device, always_inline)) inline
-#define DNNREPRO_KERNEL extern "C" __attribute__((global, launch_bounds(kScanThreads, 2)))
-#define DNNREPRO_IN_GPU_MEMORY __attribute__((device))
-DNNREPRO_ON_GPU Word thread_number() { return __nvvm_read_ptx_sreg_tid_x(); }
-DNNREPRO_ON_GPU Word threads_in_block() { return kScanThreads; }
-DNNREPRO_ON_GPU Word block_number() { return __nvvm_read_ptx_sreg_ctaid_x(); }
-DNNREPRO_ON_GPU Word block_count() { return __nvvm_read_ptx_sreg_nctaid_x(); }
-DNNREPRO_ON_GPU bool any_in_block(bool holds) { return __nvvm_bar0_or(holds) != 0; }
-DNNREPRO_ON_GPU void publish() { __nvvm_membar_sys(); }
-#else
-#define DNNREPRO_ON_GPU inline
-#define DNNREPRO_KERNEL inline
-#define DNNREPRO_IN_GPU_MEMORY inline
-inline Word thread_number() { return 0; }
-inline Word threads_in_block() { return 1; }
-inline Word block_number() { return 0; }
-inline Word block_count() { return 1; }
-inline bool any_in_block(bool holds) { return holds; }
-inline void publish() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-#endif
+// What the blocks of one scan share. Scans in different streams may run at once, so each ordinal has its own.
+struct Tally {
+  Word blocks;  // that have finished, with the flags below
+  Word began;   // in nanoseconds; 0 if the call is not timed
+  unsigned replays;
+  Finding finding;
+};
+inline constexpr Word kFoundFlag = Word{1} << 24;
+inline constexpr Word kRequestFlag = Word{1} << 48;
+inline constexpr Word kTallies = 4096;
 
-// Scans in different streams may run at once, so each ordinal has its own tally.
-inline constexpr Word kTallies = 1024;
-DNNREPRO_IN_GPU_MEMORY Word tallies[kTallies];
-DNNREPRO_IN_GPU_MEMORY Word turn_taken;
+DNNREPRO_IN_GPU_MEMORY Tally tallies[kTallies];
+DNNREPRO_IN_GPU_MEMORY unsigned replays_begun;
+DNNREPRO_IN_GPU_MEMORY Word failure_turn_taken;
+DNNREPRO_IN_GPU_MEMORY Word sample_turn_taken;
 
-using Chunk = Word __attribute__((vector_size(16), may_alias));
+struct Found {
+  bool nan;  // or +inf
+  bool minus_infinity;
+  Word address;
+};
 
-template <class T>
-DNNREPRO_ON_GPU T* at(Word address) {
-  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
-DNNREPRO_ON_GPU bool has_bad_element(const Region region, Word address, Word bytes) {
-  const Word minus_infinity = region.exponent | Word{1} << (8 * region.element_bytes - 1);
-  for (Word done = 0; done < bytes; done += region.element_bytes) {
-    Word bits = 0;
-    for (Word i = 0; i < region.element_bytes; ++i)
-      bits |= Word{*at<unsigned char>(address + done + i)} << 8 * i;
-    if ((bits & region.exponent) == region.exponent &&
-        !(region.allows_minus_infinity && bits == minus_infinity))
-      return true;
+DNNREPRO_CALLED_ON_GPU Found with_elements(Found found, Word exponent, Word element_bytes, Word address,
+                                           Word bytes) {
+  for (Word place = address; place < address + bytes && !found.nan; place += element_bytes) {
+    const Word bits = bits_at(place, element_bytes);
+    if ((bits & exponent) != exponent) continue;
+    // The type with four bits of exponent has no infinity, and its NaN has every bit set.
+    const bool is_minus_infinity =
+        bits == (exponent | Word{1} << (8 * element_bytes - 1)) && exponent % 2 == 0;
+    found = {!is_minus_infinity, found.minus_infinity || is_minus_infinity, place};
   }
-  return false;
+  return found;
 }
 
-// Looks at every `step`th chunk from `first` on.
-DNNREPRO_ON_GPU bool is_bad(const Region region, Word first, Word step) {
-  if (region.exponent == 0) return false;
+// Looks at every `step`th chunk from `first` on. It goes backwards, since the end is what is still in the
+// cache.
+DNNREPRO_CALLED_ON_GPU Found search(const Region strided, Word first, Word step) {
+  const Region region = strided.extent_bytes() == strided.bytes() ? strided.flat() : strided;
   // Adding its lowest bit to an exponent of all ones carries into the sign, for a word of elements at once.
   Word exponents = region.exponent;
   for (unsigned bits = 8 * region.element_bytes; bits < 64; bits *= 2) exponents |= exponents << bits;
   const Word lowest_bits = exponents & ~(exponents << 1);
-  const Word signs = exponents + lowest_bits;
+  const auto signs_at = [&](Word address) {
+    const Chunk chunk = *at<Chunk>(address);
+    return (((chunk[0] & exponents) + lowest_bits) | ((chunk[1] & exponents) + lowest_bits)) &
+           (exponents + lowest_bits);
+  };
   const Word chunks_in_run = (region.run_bytes + sizeof(Chunk) - 1) / sizeof(Chunk);
   const Word chunks = region.runs() * chunks_in_run;
-  for (Word i = first; i < chunks; i += step) {
-    Word address = region.address;
-    Word offset = i * sizeof(Chunk);
-    if (chunks != chunks_in_run) {
-      const Word run = i / chunks_in_run;
-      const Word outer = run / region.counts[0];
-      offset = i % chunks_in_run * sizeof(Chunk);
-      address += run % region.counts[0] * region.strides[0] + outer % region.counts[1] * region.strides[1] +
-                 outer / region.counts[1] * region.strides[2];
-    }
-    address += offset;
+  const bool is_flat = chunks == chunks_in_run;
+  Found found{};
+  for (Word done = first; done < chunks && !found.nan; done += step) {
+    const Word i = chunks - 1 - done;
+    const Word run = is_flat ? 0 : i / chunks_in_run;
+    const Word offset = (i - run * chunks_in_run) * sizeof(Chunk);
+    const Word address = (is_flat ? region.address : region.run_address(run)) + offset;
     const Word bytes = region.run_bytes - offset < sizeof(Chunk) ? region.run_bytes - offset : sizeof(Chunk);
     if (bytes == sizeof(Chunk) && address % sizeof(Chunk) == 0) {
-      const Chunk chunk = *at<Chunk>(address);
-      if (((((chunk[0] & exponents) + lowest_bits) | ((chunk[1] & exponents) + lowest_bits)) & signs) == 0)
+      // It takes several loads at once to keep the memory busy.
+      const Word leap = is_flat && i >= 3 * step ? step : 0;
+      const Word apart = leap * sizeof(Chunk);
+      if ((signs_at(address) | signs_at(address - apart) | signs_at(address - 2 * apart) |
+           signs_at(address - 3 * apart)) == 0) {
+        done += 3 * leap;
         continue;
+      }
     }
-    if (has_bad_element(region, address, bytes)) return true;
+    found = with_elements(found, region.exponent, region.element_bytes, address, bytes);
   }
-  return false;
+  return found;
 }
 
-DNNREPRO_ON_GPU void copy_bytes(Word to, Word from, Word bytes) {
-  const Word whole = from % sizeof(Chunk) == 0 ? bytes / sizeof(Chunk) * sizeof(Chunk) : 0;
-  for (Word i = thread_number() * sizeof(Chunk); i < whole; i += threads_in_block() * sizeof(Chunk))
-    *at<Chunk>(to + i) = *at<Chunk>(from + i);
-  for (Word i = whole + thread_number(); i < bytes; i += threads_in_block())
-    *at<unsigned char>(to + i) = *at<unsigned char>(from + i);
+DNNREPRO_ON_GPU Word now_in(const Word& word) { return *static_cast<const volatile Word*>(&word); }
+
+// Adds what this thread finds in a region to the tally. True if that is anything.
+DNNREPRO_ON_GPU bool scan_region(const Scan& scan, unsigned number, Word first, Word step, Tally& tally) {
+  if (scan.regions[number].exponent == 0) return false;
+  const Region region = present_part(scan, number);
+  const Found found = search(region, first, step);
+  if (!found.nan && !found.minus_infinity) return false;
+  const Word bit = Word{1} << number;
+  if (found.minus_infinity) __atomic_fetch_or(&tally.finding.minus_infinity, bit, __ATOMIC_RELAXED);
+  if (found.nan) __atomic_fetch_or(&tally.finding.nan, bit, __ATOMIC_RELAXED);
+  // Any place will do, but -inf may be a mask, so it never takes the place of another.
+  const Word place = Word{number + 1} << kPlaceBits | (found.address - region.address);
+  if (found.nan || (region.is_output && now_in(tally.finding.place) == 0))
+    __atomic_store_n(&tally.finding.place, place, __ATOMIC_RELAXED);
+  publish_to_gpu();
+  return true;
 }
 
-DNNREPRO_ON_GPU bool take_turn(volatile DumpBuffer* dump) {
-  const Word turn = dump->turn;
-  return __atomic_exchange_n(&turn_taken, turn, __ATOMIC_RELAXED) != turn;
-}
-
-// The call has just ended, so its inputs are still as it found them.
-DNNREPRO_ON_GPU Word investigate(const Scan& scan) {
+// Whether the tensors are worth keeping: an output is not finite, and no input explains that. The call has
+// just ended, so its inputs are still as it found them.
+DNNREPRO_ON_GPU bool is_unexplained(const Scan& scan, Tally& tally) {
+  const volatile Advice& advice = *scan.advice;
+  // dnnrepro may write at any moment, so one thread decides for all.
+  const bool is_advised = any_in_block(thread_number() == 0 && advice.kind == scan.kind && advice.is_given);
+  const Word masks = is_advised && thread_number() == 0 ? advice.masks : 0;
+  const Word ignored = thread_number() != 0 ? ~Word{0} : is_advised ? advice.ignored : 0;
+  const auto has_bad = [&](Word regions, bool minus_infinity_counts) {
+    const Word minus_infinity = minus_infinity_counts ? now_in(tally.finding.minus_infinity) : 0;
+    return any_in_block(((now_in(tally.finding.nan) | (minus_infinity & ~masks)) & regions & ~ignored) != 0);
+  };
+  if (!has_bad(~Word{0}, true)) return false;
   for (unsigned i = 0; i < scan.region_count; ++i) {
-    if (!scan.regions[i].is_output &&
-        any_in_block(is_bad(scan.regions[i], thread_number(), threads_in_block())))
-      return kBadInput + i;
+    if (scan.regions[i].is_output) continue;
+    if (any_in_block(scan_region(scan, i, thread_number(), threads_in_block(), tally)) &&
+        has_bad(Word{1} << i, is_advised))
+      return false;
   }
-  if (!any_in_block(thread_number() == 0 && scan.dump != nullptr && *scan.skip_dump == 0 &&
-                    take_turn(scan.dump)))
-    return kOnlyOutputsBad;
-  Word place = reinterpret_cast<Word>(scan.dump) + kDumpHeaderBytes;
-  for (unsigned i = 0; i < scan.region_count; ++i) {
-    const Region region = scan.regions[i];
-    copy_bytes(place, region.address, region.extent_bytes());
-    place += region.kept_bytes();
-  }
-  publish();
-  any_in_block(false);  // waits for the other threads' copies
-  if (thread_number() == 0) scan.dump->ordinal = scan.ordinal;
-  return kOnlyOutputsBad;
+  return has_bad(~Word{0}, is_advised) &&
+         !any_in_block(thread_number() == 0 && is_advised && advice.has_enough_failures);
 }
 
-DNNREPRO_KERNEL void mark_begun(volatile Progress* progress, Word ordinal) { progress->begun = ordinal; }
+DNNREPRO_KERNEL void mark_begun(volatile Progress* progress, Word ordinal, bool is_in_graph) {
+  Tally& tally = tallies[ordinal % kTallies];
+  if (is_in_graph) {
+    tally.replays = __atomic_add_fetch(&replays_begun, 1, __ATOMIC_RELAXED);
+    progress += tally.replays % kReplaySlots;
+    progress->finding.nan = 0;
+    progress->finding.minus_infinity = 0;
+  }
+  progress->begun = ordinal;
+  tally.began = nanoseconds_now();
+}
 
 // Every block scans a share of the outputs. The last to finish looks into whatever was found, which is rare.
 // NOLINTNEXTLINE(performance-unnecessary-value-param): a kernel takes its arguments by value
 DNNREPRO_KERNEL void scan_call(const Scan scan) {
-  constexpr Word kFound = Word{1} << 32;
+  const Word ended = nanoseconds_now();
+  const Word first = block_number() * threads_in_block() + thread_number();
+  Tally& tally = tallies[scan.ordinal % kTallies];
+  const bool is_requested = first == 0 && scan.wants_samples != nullptr &&
+                            scan.advice->request == Advice::Request::keep && *scan.wants_samples &&
+                            scan.advice->kind == scan.kind;
   bool found = false;
-  for (unsigned i = 0; i < scan.region_count && !found; ++i) {
-    found = scan.regions[i].is_output &&
-            is_bad(scan.regions[i], block_number() * threads_in_block() + thread_number(),
-                   block_count() * threads_in_block());
+  for (unsigned i = 0; i < scan.region_count && scan.regions[i].is_output; ++i)
+    found |= scan_region(scan, i, first, block_count() * threads_in_block(), tally);
+  const Word share = 1 + (any_in_block(found) ? kFoundFlag : 0) + (is_requested ? kRequestFlag : 0);
+  const Word total = thread_number() == 0 ? __atomic_add_fetch(&tally.blocks, share, __ATOMIC_RELAXED) : 0;
+  if (!any_in_block(total % kFoundFlag == block_count())) return;
+
+  const unsigned replays =
+      scan.is_in_graph ? tally.replays : __atomic_load_n(&replays_begun, __ATOMIC_RELAXED);
+  const bool any_found = any_in_block(total % kRequestFlag >= kFoundFlag);
+  const bool has_failed = any_found && is_unexplained(scan, tally);
+  if (has_failed || any_in_block(total >= kRequestFlag)) {
+    // Successive samples take the slices in turn, from the last.
+    const Word turn = now_in(sample_turn_taken);
+    Slice slice{};
+    if (any_in_block(scan.samples > 0)) {  // every thread has read the turn before one takes it
+      const Word place = now_in(tally.finding.place);
+      slice = has_failed && place != 0 ? slice_with(scan, region_of_place(place), byte_of_place(place))
+                                       : Slice{scan.samples - 1 - static_cast<unsigned>(turn % scan.samples),
+                                               scan.groups - 1 - static_cast<unsigned>(turn % scan.groups)};
+    }
+    if (keep(scan, has_failed ? scan.for_failure : scan.for_sample,
+             has_failed ? &failure_turn_taken : &sample_turn_taken, slice, replays) &&
+        !has_failed)
+      scan.advice->request = Advice::Request::none;
+    publish_to_host();
+    any_in_block(false);
   }
-  const Word share = any_in_block(found) ? kFound + 1 : 1;
-  Word* const tally = &tallies[scan.ordinal % kTallies];
-  const Word total = thread_number() == 0 ? __atomic_add_fetch(tally, share, __ATOMIC_RELAXED) : 0;
-  if (!any_in_block(total % kFound == block_count())) return;
-  const Word finding = any_in_block(total >= kFound) ? investigate(scan) : kAllFinite;
   if (thread_number() != 0) return;
-  *tally = 0;
-  // The host cleared the finding, so the usual case needs no fence.
-  if (finding != kAllFinite) {
-    scan.progress->finding = finding;
-    publish();
+
+  volatile Progress& progress = scan.progress[scan.is_in_graph ? replays % kReplaySlots : 0];
+  // The finding was cleared beforehand, so the usual case needs no fence.
+  if (any_found) {
+    progress.finding.nan = now_in(tally.finding.nan);
+    progress.finding.minus_infinity = now_in(tally.finding.minus_infinity);
+    progress.finding.place = now_in(tally.finding.place);
+    publish_to_host();
   }
-  scan.progress->scanned = scan.ordinal;
+  const Word nanoseconds = tally.began == 0 || ended < tally.began ? 0 : ended - tally.began;
+  tally = {};
+  *at<volatile Chunk>(reinterpret_cast<Word>(&progress.end)) =
+      Chunk{scan.ordinal, (nanoseconds >> 32 == 0 ? nanoseconds : 0xffffffff) | Word{replays} << 32};
 }
 
 }  // namespace dnnrepro::watcher

@@ -5,6 +5,8 @@
 #pragma GCC visibility pop
 #include <cuda.h>
 
+#include <array>
+
 #include "explain/preload/symbols.hpp"
 
 namespace dnnrepro::watcher {
@@ -43,6 +45,12 @@ struct Cudnn {
   DNNREPRO_FUNCTION(create, cudnnBackendCreateDescriptor);
   DNNREPRO_FUNCTION(destroy, cudnnBackendDestroyDescriptor);
   DNNREPRO_FUNCTION(get_attribute, cudnnBackendGetAttribute);
+
+  // The watcher's own questions must leave no message behind for the program to find.
+  void discard_message() const {
+    std::array<char, 8> discarded{};
+    last_error(discarded.data(), discarded.size());
+  }
 };
 
 struct Driver {
@@ -64,6 +72,21 @@ struct Driver {
   DNNREPRO_FUNCTION(load_module, cuModuleLoadData);
   DNNREPRO_FUNCTION(find_kernel, cuModuleGetFunction);
   DNNREPRO_FUNCTION(launch, cuLaunchKernel);
+  Function<CUresult(CUstream, CUdeviceptr, cuuint64_t, unsigned)> write_value{handle,
+                                                                              "cuStreamWriteValue64_v2"};
+
+  // The first form of each, which every driver has. Newer headers give these names to later forms.
+  using Node = CUgraphNode;
+  using Kernel = CUDA_KERNEL_NODE_PARAMS_v1;
+  Function<CUresult(CUgraph, Node*, size_t*)> graph_nodes{handle, "cuGraphGetNodes"};
+  Function<CUresult(CUgraph, Node*, size_t*)> graph_roots{handle, "cuGraphGetRootNodes"};
+  Function<CUresult(Node, Node*, size_t*)> nodes_after{handle, "cuGraphNodeGetDependentNodes"};
+  Function<CUresult(Node, CUgraphNodeType*)> node_type{handle, "cuGraphNodeGetType"};
+  Function<CUresult(Node, Kernel*)> kernel_of{handle, "cuGraphKernelNodeGetParams"};
+  Function<CUresult(Node*, CUgraph, const Node*, size_t, const Kernel*)> add_kernel{handle,
+                                                                                    "cuGraphAddKernelNode"};
+  Function<CUresult(CUgraph, const Node*, const Node*, size_t)> add_edges{handle, "cuGraphAddDependencies"};
+  Function<CUresult(Node)> destroy_node{handle, "cuGraphDestroyNode"};
 };
 
 #undef DNNREPRO_FUNCTION

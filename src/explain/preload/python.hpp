@@ -6,8 +6,8 @@
 namespace dnnrepro::watcher {
 
 // The number of the line of Python that this thread is running, or 0 if there is none. dnnrepro is told what
-// a number stands for when it is first used: the program's own line, and on a second line the innermost one
-// in a package other than the framework, if that differs.
+// a number stands for when it is first used: the program's own line, the innermost one
+// in a package other than the framework, if that differs, and the PyTorch module that is running.
 // Looking takes Python's lock, so while other threads keep that busy, it looks only if `always` is set.
 uint32_t python_source(bool always);
 

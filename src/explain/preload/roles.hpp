@@ -22,28 +22,41 @@ cudnnStatus_t report_if_refused(const Cudnn& cudnn, cudnnStatus_t status, Signat
   std::string failure = failure_fields(cudnn, status);  // first, since describing may replace cuDNN's message
   Description description(cudnn, this_process().driver(), signature.function);
   description.add_all(signature.names, arguments...);
-  report_refusal(std::move(failure), description, earlier);
+  report_refusal(status, std::move(failure), description, earlier);
   return status;
 }
 
 // A role is what the watcher does round one kind of cuDNN function. `real` makes the program's own call.
 
+// Where a call's work goes, by its first and its last argument.
+inline Destination destination_of(const Cudnn& cudnn, auto first, auto... others) {
+  [[maybe_unused]] const auto last = std::get<sizeof...(others)>(std::tuple(first, others...));
+  if constexpr (std::is_same_v<decltype(last), const cudaGraph_t>) return {.graph = last};
+  if constexpr (std::is_same_v<decltype(first), CUstream>) {
+    return {first};
+  } else {
+    CUstream stream = nullptr;
+    return first != nullptr && cudnn.get_stream(first, &stream) == 0 ? Destination{stream} : Destination{};
+  }
+}
+
 // A call that launches work.
 inline constexpr auto kComputes = [](const Cudnn& cudnn, Signature signature, auto real, auto... arguments) {
+  const HostTimes times = this_thread().setup.take();
   save_last_error(cudnn);
   Gpu* gpu = Gpu::current();
   Description description(cudnn, gpu != nullptr ? &gpu->driver() : nullptr, signature.function);
   description.add_all(signature.names, arguments...);
-  WatchedCall call(cudnn, gpu, description, std::string_view(signature.function).ends_with("CudaGraph"));
+  WatchedCall call(cudnn, gpu, description, destination_of(cudnn, arguments...), times);
   const cudnnStatus_t status = real();
   call.finish(status);
   return status;
 };
 
-// A call that launches work which no op reads. The watcher only follows whether it ends well.
-inline constexpr auto kUnread = [](const Cudnn& cudnn, Signature signature, auto real, cudnnHandle_t handle,
+// A call whose tensors are not known. The watcher only follows whether it ends well.
+inline constexpr auto kUnread = [](const Cudnn& cudnn, Signature signature, auto real, auto handle_or_stream,
                                    auto...) {
-  return kComputes(cudnn, {signature.function, "handle"}, real, handle);
+  return kComputes(cudnn, {signature.function, "handle"}, real, handle_or_stream);
 };
 
 // A call that matters only if it fails.
@@ -72,32 +85,39 @@ inline constexpr auto kSetsRnn = [](const Cudnn& cudnn, Signature signature, aut
 inline constexpr auto kSetsAttribute = [](const Cudnn&, Signature, auto real, void* descriptor,
                                           cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t,
                                           int64_t count, const void* values) {
-  // CUDNN_ATTR_VARIANT_PACK_OVERRIDE_UNIQUE_IDS, which older headers lack.
-  constexpr int kOverriddenIds = 1010;
+  ThreadState& thread = this_thread();
+  if (name == CUDNN_ATTR_OPERATIONGRAPH_OPS) thread.unfinalized_graph = descriptor;
+  if (!VariantPack::has_attribute(name)) return thread.setup.time(real);
+  thread.unfinalized_pack = descriptor;
   const cudnnStatus_t status = real();
-  if (name == CUDNN_ATTR_OPERATIONGRAPH_OPS) this_thread().unfinalized_graph = descriptor;
-  if (status != CUDNN_STATUS_SUCCESS || name < CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS || name > kOverriddenIds)
-    return status;
   const std::lock_guard lock(this_process().mutex);
-  VariantPack& pack = this_process().packs[descriptor];
-  if (name == CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS)
-    pack.ids.assign(static_cast<const int64_t*>(values), static_cast<const int64_t*>(values) + count);
-  if (name == CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS)
-    pack.pointers.assign(static_cast<void* const*>(values), static_cast<void* const*>(values) + count);
-  if (name == kOverriddenIds && count > 0) pack.overrides_shapes = true;
+  if (status == CUDNN_STATUS_SUCCESS) this_process().packs[descriptor].set(name, count, values);
   return status;
+};
+
+// The heuristics run when they are asked for their results.
+inline constexpr auto kGetsAttribute = [](const Cudnn&, Signature, auto real, void*,
+                                          cudnnBackendAttributeName_t name, auto...) {
+  SetupClock& setup = this_thread().setup;
+  const bool is_heuristic = name == CUDNN_ATTR_ENGINEHEUR_RESULTS;
+  return is_heuristic || setup.is_running() ? setup.time(real, is_heuristic) : real();
 };
 
 // A graph that no engine takes never becomes a plan. Only cuDNN's log can describe it, so the log is on while
 // a graph is finalized.
 inline constexpr auto kFinalizes = [](const Cudnn& cudnn, Signature, auto real, void* descriptor) {
-  if (descriptor != this_thread().unfinalized_graph) return real();
-  this_thread().unfinalized_graph = nullptr;
+  constexpr uint64_t kMostUnreadBytes = 128 << 10;
+  ThreadState& thread = this_thread();
+  if (descriptor == std::exchange(thread.unfinalized_pack, nullptr)) return real();
+  if (descriptor != thread.unfinalized_graph) return thread.setup.time(real);
+  thread.unfinalized_graph = nullptr;
   TraceBuffer& trace = *this_process().trace;
-  trace.next_call_at_last_graph = trace.calls + 1;
-  this_process().log.add_users(cudnn, 1);
-  const cudnnStatus_t status = real();
-  this_process().log.add_users(cudnn, -1);
+  // While dnnrepro is behind, the log's pipe could fill up and hold the program.
+  const int logs = trace.mailbox_written - trace.mailbox_read < kMostUnreadBytes ? 1 : 0;
+  trace.next_call_at_last_graph = logs == 1 ? trace.calls + 1 : 0;
+  this_process().log.add_users(cudnn, logs);
+  const cudnnStatus_t status = thread.setup.time(real);
+  this_process().log.add_users(cudnn, -logs);
   return status;
 };
 
@@ -133,7 +153,8 @@ Result intercept(Role role, Signature signature, Target target, Result (*)(Param
   const auto real = [&] {
     return reinterpret_cast<Result (*)(Parameters...)>(target.function)(arguments...);
   };
-  if (target.cudnn == nullptr || this_thread().inside_cudnn || this_process().detached) return real();
+  if (target.cudnn == nullptr || this_thread().inside_cudnn || this_process().trace->is_abandoned)
+    return real();
   const InsideCudnn inside;
   this_thread().may_take_python_lock = target.may_take_python_lock;
   return role(*target.cudnn, signature, real, arguments...);

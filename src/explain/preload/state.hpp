@@ -5,30 +5,30 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "explain/preload/channel.hpp"
 #include "explain/preload/gpu.hpp"
 #include "explain/preload/log_switch.hpp"
+#include "explain/preload/plan.hpp"
+#include "explain/preload/setup_clock.hpp"
 
 namespace dnnrepro::watcher {
 
 class SourceFinder;
 
-// cuDNN cannot be asked what a variant pack holds, so that is noted as it is set.
-struct VariantPack {
-  std::vector<int64_t> ids;
-  std::vector<void*> pointers;
-  bool overrides_shapes = false;
-};
-
-// A policy, and what has happened since dnnrepro gave it.
-struct CachedPolicy {
-  Policy policy;
-  uint64_t values_hash = 0;
+// All the calls that have one description.
+struct Kind {
+  uint64_t id = 0;  // 0 if dnnrepro could not be told of it
+  uint64_t task = 0;
+  Operands operands{};
+  uint64_t whole_bytes = 0;  // that its tensors take when they are kept
+  uint64_t kept_bytes = 0;   // the same, or those of a slice
+  bool has_source = false;
   std::atomic<uint64_t> calls{};
+  std::atomic<uint64_t> calls_before_copy{};
 };
 
 // It is never destroyed, since a program may call cuDNN until its last moment. A forked child is a new
@@ -38,23 +38,30 @@ struct ProcessState {
   std::map<const void*, Cudnn> cudnns;  // by dlopen's handle
   std::list<Gpu> gpus;
   std::unordered_map<const void*, VariantPack> packs;
-  std::unordered_map<const void*, uint64_t> plans;  // numbered, since a new plan may get an old one's address
-  uint64_t plans_seen = 0;
-  std::unordered_map<uint64_t, std::shared_ptr<CachedPolicy>> policies;  // by a hash of the description
-  uint64_t newest_policy = 0;
+  std::unordered_map<const void*, std::shared_ptr<const Plan>> plans;
+  std::unordered_map<uint64_t, std::shared_ptr<Kind>> kinds;  // by a hash of the description
+  std::atomic<uint64_t> newest_kind{};
+  std::set<uint64_t> copied_pairs;  // see Description::pair_address
+  std::set<std::string> files;      // the libraries that dnnrepro has been told of
+  std::atomic<uint64_t> libraries_loaded{};
   LogSwitch log;
-
-  Channel keepalive;  // stays open, so that dnnrepro can tell when the process has ended
-  std::array<char, 64> trace_path{};
+  Channel channel;
   TraceBuffer* trace = nullptr;
-  std::atomic<bool> detached{};  // dnnrepro is gone, and the program goes on alone
+  const uint64_t began = nanoseconds();
+  std::atomic<uint64_t> setting_up{};      // nanoseconds, over all threads
+  std::atomic<uint64_t> spent_at_first{};  // on copies, by the time that the first kinds had come
+  bool is_unwatched = false;
   std::atomic<Driver*> loaded_driver{};
   std::atomic<uint32_t> threads{};
   std::atomic<SourceFinder*> source_finder{};
 
-  // Null if it is not to be watched. The first one opens the keepalive.
+  // Null if it is not to be watched. The first one makes the trace buffer.
   const Cudnn* cudnn_in(const char* file);
   const Driver* driver();  // null until the program has loaded it
+  std::shared_ptr<const Plan> plan_at(const Cudnn& cudnn, void* descriptor);
+  VariantPack pack_at(const void* descriptor);
+  // cuDNN's parts load late, so this is called often, and is quick if there is nothing new.
+  void report_new_libraries();
 };
 
 struct ThreadState {
@@ -63,9 +70,12 @@ struct ThreadState {
   bool may_take_python_lock = false;
   std::chrono::steady_clock::time_point python_is_busy_until{};
   std::map<std::pair<const void*, const void*>, Target> targets;  // by function and caller
-  Channel channel;
-  uint64_t last_description = 0;  // its hash
+  SetupClock setup;
+  uint64_t last_task = 0;
+  uint64_t last_kind = 0;
+  int trial_calls = 0;  // in a row, of an engine that followed another at the same task
   const void* unfinalized_graph = nullptr;
+  const void* unfinalized_pack = nullptr;
   std::string latest_rnn;    // the description of the call that set it up
   std::string unread_error;  // a message that the watcher took from cuDNN, kept for the program
 };

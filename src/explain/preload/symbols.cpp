@@ -12,7 +12,6 @@
 
 #include "explain/preload/python.hpp"
 #include "explain/preload/state.hpp"
-#include "explain/preload/xla.hpp"
 
 namespace dnnrepro::watcher {
 namespace {
@@ -90,6 +89,13 @@ void* symbol_in_any_cudnn(const char* name) {
 
 const Cudnn* cudnn_of(const void* function) { return this_process().cudnn_in(file_of(function)); }
 
+// The CUDA runtime looks for the driver when it is first used. Two runs of a program can be timed from there
+// on, whether or not they use cuDNN, and however long Python took to import.
+[[gnu::noinline]] void report_cuda_start() {
+  static std::atomic<bool> is_reported{};
+  if (!is_reported.exchange(true)) Channel().send({Parcel::Type::cuda_started, nanoseconds()});
+}
+
 [[gnu::noinline]] void* look_up(void* library, Hook& hook, const void* caller) {
   void* symbol = library == RTLD_DEFAULT ? nullptr : system_dlsym()(library, hook.name);
   if (library == RTLD_DEFAULT || (symbol != nullptr && is_ours(symbol))) {
@@ -135,7 +141,7 @@ Target looked_up_target(const Hook& hook, const void* caller) {
 // build optimises this file for that.
 extern "C" __attribute__((visibility("default"))) void* dlsym(void* library, const char* name) noexcept {
   using namespace dnnrepro::watcher;
-  if (starts_with(name, "PyInit__jax")) turn_off_command_buffers();
+  if (starts_with(name, "cuGetProcAddress")) report_cuda_start();
   if (library != RTLD_NEXT && starts_with(name, "cudnn")) {
     for (Hook* hook = hooks; hook != nullptr; hook = hook->next) {
       if (std::strcmp(hook->name, name) == 0) return look_up(library, *hook, __builtin_return_address(0));

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-
-#include "explain/preload/description.hpp"
-#include "explain/preload/state.hpp"
+#include "explain/preload/copies.hpp"
 
 namespace dnnrepro::watcher {
 
@@ -11,32 +8,48 @@ namespace dnnrepro::watcher {
 // failure leaves a message, so an old one must be taken before each call.
 bool save_last_error(const Cudnn& cudnn);
 
+// Where a call's work goes: into a stream, which may be recording a CUDA graph, or straight into a graph.
+struct Destination {
+  std::optional<CUstream> stream{};
+  CUgraph graph = nullptr;
+};
+
 // What the watcher does before and after one call that computes.
 class WatchedCall {
  public:
-  // `into_graph` is for a call that only adds its work to a CUDA graph.
-  WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description, bool into_graph);
+  WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description, Destination destination,
+              HostTimes times);
   void finish(cudnnStatus_t status);
 
  private:
-  std::shared_ptr<CachedPolicy> find_policy();
-  bool must_ask(CachedPolicy& cached, bool follows_another) const;
-  uint64_t hash_of_values(const Policy& policy) const;
+  void find_kind();
+  std::shared_ptr<Kind> new_kind(uint64_t hash);
+  void enter(HostTimes times);
+  void prepare_scan();
+  bool copy(Parcel::Type when);
+  void report_failure(cudnnStatus_t status);
+  // Nothing on the GPU can be read for a call that runs later.
+  Reader reader() const { return {description_, is_recorded_ ? nullptr : gpu_, stream_}; }
 
   const Cudnn& cudnn_;
-  Gpu* gpu_;  // null where the call's work does not run now, or not where the watcher can follow it
-  const Description& description_;
-  CUstream stream_ = nullptr;
-  Report report_;
-  std::shared_ptr<CachedPolicy> cached_;
+  Gpu* gpu_;  // null where the watcher cannot follow the call's work
+  Description& description_;
+  CUstream stream_;
+  CUgraph graph_;
+  bool is_recorded_ = false;  // into a CUDA graph
+  bool is_scanned_ = false;
+  uint32_t source_ = 0;
+  std::shared_ptr<Kind> kind_;
   Entry* entry_ = nullptr;
-  bool marked_ = false;
-  bool reports_outcome_ = false;
+  uint64_t called_at_ = 0;
+  Scan scan_;
 };
 
-// The status and cuDNN's message, as fields. Empty for a success.
+// The status and cuDNN's message, as fields.
 std::string failure_fields(const Cudnn& cudnn, cudnnStatus_t status);
+
 // Reports the failure of a call that computes nothing. `earlier` describes a call that the reader needs too.
-void report_refusal(std::string failure, Description& description, std::string_view earlier);
+void report_refusal(cudnnStatus_t status, std::string failure, Description& description,
+                    std::string_view earlier);
 
 }  // namespace dnnrepro::watcher

@@ -81,23 +81,26 @@ TEST_F(Blames, NobodyForAResultThatIsRightWhenReplayed) {
   for (int batch = 50; batch < 80; ++batch)
     program.insert(program.end(), {"batch", std::to_string(batch), "forward"});
   EXPECT_EQ(blame(program), "unknown");
-  EXPECT_THAT(run_.err, HasSubstr("the call is right"));
+  EXPECT_THAT(run_.err, AllOf(HasSubstr("the call is right"), HasSubstr("on one stream"),
+                              HasSubstr("20 more runs"), HasSubstr("CUDA_LAUNCH_BLOCKING")));
   EXPECT_FALSE(is_present(folder_ / "report"));
 }
 
 TEST_F(Blames, ANanThatWasAlreadyInTheInput) {
   EXPECT_EQ(blame("steps 20 x nan forward"), "caller nonfinite-input");
   EXPECT_EQ(answer_["call"]["ordinal"], 41);
-  EXPECT_THAT(run_.err, HasSubstr("call 40 (batchnorm backward)"));
+  EXPECT_THAT(run_.err, AllOf(HasSubstr("call 40 (batchnorm backward)"), HasSubstr("at step 21,"),
+                              HasSubstr("in sample 2 of the batch")));
+  extra_ = {{"RANK", "3"}};
   EXPECT_EQ(blame("x inf forward"), "caller nonfinite-input");
-  EXPECT_THAT(run_.err, HasSubstr("x[2, 1, 5, 0] is inf"));
+  EXPECT_THAT(run_.err, AllOf(HasSubstr("x[2, 1, 5, 0] is inf"), HasSubstr("in rank 3")));
   EXPECT_EQ(blame("steps 2 dy nan steps 1"), "caller nonfinite-input") << "nothing scales a loss in f32";
 }
 
 TEST_F(Blames, NobodyForANanThatAnUnseenCallMayHaveMade) {
-  EXPECT_EQ(blame("steps 2 record x nan forward"), "unknown");
+  EXPECT_EQ(blame("steps 2 unread x nan forward"), "unknown");
   EXPECT_EQ(blame("steps 2 warm-up x nan forward"), "caller nonfinite-input") << "such a graph never runs";
-  EXPECT_EQ(blame("steps 2 record say FloatingPointError:~the~loss~is~NaN exit 1"), "unknown");
+  EXPECT_EQ(blame("steps 2 unread say FloatingPointError:~the~loss~is~NaN exit 1"), "unknown");
 }
 
 TEST_F(Blames, AResultThatDoesNotFitItsType) {
@@ -158,7 +161,7 @@ TEST_F(Blames, AnEarlierKernel) {
   }
   EXPECT_EQ(blame("steps 3 say RuntimeError:~CUDA~error:~device-side~assert~triggered die"), "unknown");
   EXPECT_THAT(run_.err, HasSubstr("CUDA_LAUNCH_BLOCKING"));
-  EXPECT_EQ(blame("steps 1 record foreign-fault 700 forward"), "unknown") << "it may have been in the graph";
+  EXPECT_EQ(blame("steps 1 record replay 2 foreign-fault 700 forward"), "caller earlier-kernel");
 }
 
 TEST_F(Blames, CudnnForItsOwnFaultThoughALaterCallReportsIt) {

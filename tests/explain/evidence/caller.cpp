@@ -44,6 +44,15 @@ void print_address_space() {
   std::puts(std::to_string(pages * getpagesize()).c_str());
 }
 
+// Its own, and its parent's, in KiB.
+void print_memory() {
+  for (const pid_t process : {getpid(), getppid()}) {
+    int64_t pages = 0;
+    std::ifstream("/proc/" + std::to_string(process) + "/statm") >> pages >> pages;
+    std::printf("%ld\n", pages * getpagesize() / 1024);
+  }
+}
+
 bool ignores_failures = false;
 
 void check(cudnnStatus_t status) {
@@ -242,7 +251,29 @@ class Caller {
     cudnnHandle_t own = handle();
     cuStreamBeginCapture(nullptr, CU_STREAM_CAPTURE_MODE_GLOBAL);
     fake.run(own, false);
-    if (cuStreamEndCapture(nullptr, nullptr) != CUDA_SUCCESS) std::abort();
+    if (!with_fake_pointers) fake.run(own, true);
+    CUgraph graph = nullptr;
+    if (cuStreamEndCapture(nullptr, &graph) != CUDA_SUCCESS) std::abort();
+    cuGraphInstantiateWithFlags(&graph_, graph, 0);
+  }
+
+  void replay(int count) const {
+    for (int step = 0; step < count; ++step) cuGraphLaunch(graph_, nullptr);
+  }
+
+  // Each call has a shape that no earlier one had.
+  void new_shapes(int count) {
+    for (int step = 0; step < count; ++step, ++shapes_) {
+      cudnnTensorDescriptor_t shape = nullptr;
+      API(cudnnCreateTensorDescriptor)(&shape);
+      // The stride of an axis of size 1 costs no memory.
+      const std::array sizes{1, 2 + shapes_ % 61, 1, 1};
+      const std::array strides{100 + shapes_, 1, 1, 1};
+      check(API(cudnnSetTensorNdDescriptor)(shape, CUDNN_DATA_FLOAT, 4, sizes.data(), strides.data()));
+      check(API(cudnnSoftmaxForward)(handle(), CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne,
+                                     shape, norm_.x, &kZero, shape, norm_.y));
+      API(cudnnDestroyTensorDescriptor)(shape);
+    }
   }
 
   void in_threads() {
@@ -273,6 +304,8 @@ class Caller {
   std::vector<std::string> words_;
   size_t next_ = 0;
   int gpu_ = 0;
+  int shapes_ = 0;
+  CUgraphExec graph_ = nullptr;
   cudnnHandle_t handle_ = nullptr;
   BatchNorm norm_;
   Ctc ctc_;
@@ -297,8 +330,17 @@ class Caller {
       {"ctc", [&] { ctc_.run(handle()); }},
       {"softmax", [&] { softmax_in_place(handle(), norm_); }},
       {"try", [&] { ignores_failures = true, actions_.at(word())(), ignores_failures = false; }},
+      {"sleep", [&] { usleep(1000 * number()); }},
+      {"unread", [&] { check(API(cudnnScaleTensor)(handle(), nullptr, norm_.y, &kOne)); }},
       {"record", [&] { record_graph(false); }},
       {"warm-up", [&] { record_graph(true); }},
+      {"replay", [&] { replay(number()); }},
+      {"shapes", [&] { new_shapes(number()); }},
+      {"linger",
+       [&] {
+         for (int left = number(); left > 0; --left, usleep(10'000)) graph_ != nullptr ? replay(1) : steps(1);
+       }},
+
       {"threads", [&] { in_threads(); }},
       {"contend", contend},
       {"log-mask", print_log_mask},
@@ -308,6 +350,7 @@ class Caller {
       {"bits", [&] { print_bits(); }},
       {"say", [&] { std::fprintf(stderr, "%s\n", word().c_str()); }},
       {"exit", [&] { std::exit(number()); }},
+      {"memory", [] { print_memory(); }},
       {"maps", [] { print_address_space(); }},
       {"die", [] { _exit(9); }},
       {"interrupt", [] { kill(getppid(), SIGINT); }},

@@ -103,7 +103,8 @@ TEST_F(Healthy, AnAutotunersTrialsThatDeclineOrAreWrong) {
 
 TEST_F(Healthy, RecordingAGraphWithFakePointers) {
   EXPECT_EQ(blame("warm-up record steps 2 record warm-up"), "none") << run_.err;
-  EXPECT_EQ(answer_["calls"]["unchecked_because"]["recorded into a CUDA graph"], 1);
+  EXPECT_EQ(answer_["calls"]["seen"], 4) << "none of these graphs ran";
+  EXPECT_EQ(answer_["calls"]["unchecked"], 0);
 }
 
 TEST_F(Healthy, ThreadsForksAndClosedDescriptors) {

@@ -6,12 +6,18 @@
 #include "base/hash.hpp"
 #include "base/pattern.hpp"
 #include "explain/evidence/ending.hpp"
-#include "explain/evidence/regions.hpp"
 #include "explain/preload/kernels.hpp"
+#include "explain/preload/regions.hpp"
+#include "model/case/tensor.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {
 namespace {
+
+const std::map<DType, std::string> kTypeNames{
+    {DType::f16, "CUDNN_DATA_HALF"},          {DType::bf16, "CUDNN_DATA_BFLOAT16"},
+    {DType::f32, "CUDNN_DATA_FLOAT"},         {DType::f64, "CUDNN_DATA_DOUBLE"},
+    {DType::fp8_e5m2, "CUDNN_DATA_FP8_E5M2"}, {DType::fp8_e4m3, "CUDNN_DATA_FP8_E4M3"}};
 
 TEST(Scan, FindsANonFiniteElementInAnyLayoutAndNoneInTheGaps) {
   Random random(7);
@@ -34,21 +40,27 @@ TEST(Scan, FindsANonFiniteElementInAnyLayoutAndNoneInTheGaps) {
     const Tensor tensor(type, layout, &memory[shift]);
     tensor.write(
         0, Reals(tensor.count(), random.pick(Reals{0, -1, largest_finite(type), -largest_finite(type)})));
-    watcher::Region region = region_of(type, layout);
+    watcher::Region region = watcher::region_or_extent_of({kTypeNames.at(type), shape, strides}).value();
     region.address = reinterpret_cast<watcher::Word>(tensor.memory());
     ASSERT_EQ(region.extent_bytes(), layout.extent() * size_of(type));
     if (region.exponent == 0) continue;
     ++scanned;
-    const auto is_bad = [&] {
-      return watcher::is_bad(region, 0, 3) || watcher::is_bad(region, 1, 3) || watcher::is_bad(region, 2, 3);
+    const auto search = [&] {
+      watcher::Found all{};
+      for (const watcher::Word first : {0, 1, 2}) {
+        if (const watcher::Found found = watcher::search(region, first, 3); found.nan || found.minus_infinity)
+          all = found;
+      }
+      return all;
     };
-    ASSERT_FALSE(is_bad()) << trial;
+    ASSERT_FALSE(search().nan || search().minus_infinity) << trial;
     // The 8-bit types are written with no infinity.
     const double planted = size_of(type) == 1 ? NAN : random.pick(Reals{NAN, INFINITY, -INFINITY});
-    tensor.set(random.between(0, tensor.count() - 1), planted);
-    ASSERT_TRUE(is_bad()) << trial;
-    region.allows_minus_infinity = size_of(type) > 1;
-    ASSERT_EQ(is_bad(), planted != -INFINITY) << trial;
+    const int64_t index = random.between(0, tensor.count() - 1);
+    tensor.set(index, planted);
+    ASSERT_EQ(search().nan, planted != -INFINITY) << trial;
+    ASSERT_EQ(search().minus_infinity, planted == -INFINITY) << trial;
+    ASSERT_EQ(search().address - region.address, layout.offset_of(index) * size_of(type)) << trial;
   }
   EXPECT_GT(scanned, 2500);
 }

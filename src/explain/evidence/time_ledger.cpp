@@ -1,0 +1,177 @@
+#include "explain/evidence/time_ledger.hpp"
+
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "search/edit.hpp"
+
+namespace dnnrepro {
+namespace {
+
+// A layer that is used at a few scales has a plan for each. From here on, its sizes keep changing.
+constexpr int64_t kManyPlans = 8;
+constexpr size_t kMaxLayers = 8192;
+constexpr size_t kMaxTimed = 1024;
+constexpr size_t kMaxMoments = 400;
+
+double seconds_of(uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
+
+}  // namespace
+
+// PyTorch makes backward calls on a thread with no Python.
+uint32_t TimeLedger::source_for(const CallKind& kind, uint32_t own) {
+  if (forward_sources_.size() > 2 * watcher::kMaxKinds) forward_sources_.clear();
+  uint32_t& forward = forward_sources_[kind.workload];
+  if (own != 0 && (forward == 0 || !kind.backward)) forward = own;
+  return forward;
+}
+
+TimeLedger::Layer& TimeLedger::layer_of(const CallKind& kind, uint32_t source) {
+  std::string key = fmt::format("{} {} {}", source, kind.op, kind.read.call ? kind.read.call->part : "");
+  for (const PlacedTensor& tensor : kind.tensors) {
+    if (has_text(tensor.spec.name, "weight")) key += join(tensor.spec.layout.shape());
+  }
+  size_t hash = std::hash<std::string>()(key);
+  if (layers_.size() >= kMaxLayers && !layers_.contains(hash)) hash = 0;
+  return layers_.try_emplace(hash, Layer{source, kind.op}).first->second;
+}
+
+void TimeLedger::see_call(const KnownKind& known, const watcher::Entry& entry) {
+  const CallKind& kind = *known.kind;
+  const watcher::HostTimes& times = entry.times;
+  if (began_ == 0) began_ = times.began - times.setting_up;
+  if (runs_.size() > kMaxThreads) runs_.erase(runs_.begin());
+  Run& run = runs_[entry.thread];
+  if (run.task != kind.task) run = {kind.task, kind.identity, times.began};
+  if (std::exchange(run.identity, kind.identity) != kind.identity && run.layer != nullptr) {
+    see_other_engine(entry, run);
+  } else if (times.setting_up > 0 && kind.c) {
+    see_new_plan(kind, entry, run);
+  } else {
+    launch_seconds_ += seconds_of(times.in_call);
+  }
+}
+
+void TimeLedger::see_new_plan(const CallKind& kind, const watcher::Entry& entry, Run& run) {
+  const watcher::HostTimes& times = entry.times;
+  Layer& layer = layer_of(kind, source_for(kind, entry.source));
+  run.layer = &layer;
+  run.counted_until = times.began + times.in_call;
+  run.set_up = {1, seconds_of(times.setting_up + times.in_call), seconds_of(times.in_heuristics),
+                seconds_of(times.in_call)};
+  ++plans_;
+  planning_seconds_ += run.set_up.seconds;
+  if (layer.first.count == 0) {
+    layer.first = run.set_up;
+    run.is_first = true;
+  } else {
+    layer.planning.add(run.set_up);
+  }
+  for (const Size& size : sizes_of(*kind.c)) {
+    const auto [known, is_new] = layer.sizes.try_emplace(size.name(), size.value);
+    if (std::exchange(known->second, size.value) != size.value) ++layer.changes[size.name()];
+  }
+}
+
+// An autotuner builds a plan for each engine, and then times them one after another, waiting for each.
+void TimeLedger::see_other_engine(const watcher::Entry& entry, Run& run) {
+  const uint64_t now = entry.times.began;
+  HostTime search{0, seconds_of(now - std::min(now, run.counted_until))};
+  run.counted_until = now;
+  if (run.is_first) {
+    run.layer->first.add(search);
+    return;
+  }
+  if (run.set_up.count > 0) {
+    // Without the search, the heuristics would still be asked.
+    const HostTime building{0, run.set_up.seconds - run.set_up.in_heuristics, 0, run.set_up.loading};
+    run.layer->planning.add(building, -1);
+    search.add(building).count = 1;
+    run.set_up = {};
+  }
+  run.layer->tuning.add(search);
+}
+
+void TimeLedger::see_gpu_time(const KnownKind& known, uint32_t source, unsigned nanoseconds) {
+  if (timed_.size() >= kMaxTimed) {
+    const auto total = [](const Timed& timed) { return seconds_of(timed.calls * timed.least_nanoseconds); };
+    std::vector<double> totals;
+    for (const auto& [identity, timed] : timed_) totals.push_back(total(timed));
+    std::ranges::nth_element(totals, totals.begin() + kMaxTimed / 4);
+    std::erase_if(timed_, [&](const auto& entry) {
+      const bool is_minor = total(entry.second) <= totals[kMaxTimed / 4];
+      if (is_minor) forgotten_gpu_seconds_ += total(entry.second);
+      return is_minor;
+    });
+  }
+  Timed& timed = timed_.try_emplace(known.kind->identity, Timed{known}).first->second;
+  if (timed.source == 0) timed.source = source_for(*known.kind, source);
+  ++timed.calls;
+  // The least, since a GPU that is waiting for the host is timed too.
+  if (nanoseconds > 0 && (timed.least_nanoseconds == 0 || nanoseconds < timed.least_nanoseconds))
+    timed.least_nanoseconds = nanoseconds;
+}
+
+void TimeLedger::look_at_memory(int process) {
+  const double now = seconds_of(watcher::nanoseconds() - began_);
+  if (began_ == 0 || (!moments_.empty() && now < moments_.back().seconds + seconds_between_moments_)) return;
+  // Its pages in memory, and how many of those belong to files or are shared, as the watcher's are.
+  const Strings pages = split(try_read_file(fmt::format("/proc/{}/statm", process)).value_or(""), ' ');
+  if (pages.size() < 3 || pages[1] == "0") return;
+  moments_.push_back(
+      {now, plans_, planning_seconds_, (std::stoll(pages[1]) - std::stoll(pages[2])) * getpagesize()});
+  if (moments_.size() < kMaxMoments) return;
+  for (size_t i = 0; i < kMaxMoments / 2; ++i) moments_[i] = moments_[2 * i];
+  moments_.resize(kMaxMoments / 2);
+  seconds_between_moments_ *= 2;
+}
+
+TimeAccount TimeLedger::account(const CallHistory& history) const {
+  if (began_ == 0) return {};
+  const watcher::TraceBuffer& trace = history.trace();
+  TimeAccount account{.began = began_,
+                      .watchers_seconds = seconds_of(trace.copying_nanoseconds + trace.pinning_nanoseconds),
+                      .launch_seconds = launch_seconds_,
+                      .gpu_seconds = forgotten_gpu_seconds_,
+                      .moments = moments_};
+  account.seconds =
+      seconds_of((ended_ != 0 ? ended_ : watcher::nanoseconds()) - began_) - account.watchers_seconds;
+  const auto text_of = [&](uint32_t source) {
+    return history.sources.contains(source) ? history.sources.at(source).line : "";
+  };
+  using Key = std::pair<std::string, std::string>;
+  std::map<Key, TimeAccount::Line> lines;
+  std::map<Key, std::map<std::string, int64_t>> changes;
+  for (const auto& [hash, layer] : layers_) {
+    const Key key{text_of(layer.source), layer.op};
+    TimeAccount::Line& line = lines[key];
+    line.first_plans.add(layer.first);
+    const bool keeps_changing = 1 + layer.planning.count >= kManyPlans;
+    (keeps_changing ? line.replanning : line.first_plans).add(layer.planning);
+    (keeps_changing ? line.retuning : line.first_plans)
+        .add({keeps_changing ? layer.tuning.count : 0, layer.tuning.seconds});
+    for (const auto& [size, count] : layer.changes) changes[key][size] += keeps_changing ? count : 0;
+  }
+  for (const auto& [identity, timed] : timed_) {
+    const TimeAccount::Call call{timed.known.kind, text_of(timed.source), timed.calls,
+                                 seconds_of(timed.least_nanoseconds)};
+    if (!timed.known.distinct->in_use) continue;
+    account.calls.push_back(call);
+    account.gpu_seconds += call.total();
+    lines[{call.source, call.kind->op.empty() ? call.kind->call.function : call.kind->op}].gpu_seconds +=
+        call.total();
+  }
+  std::ranges::sort(account.calls, std::greater(), &TimeAccount::Call::total);
+  for (auto& [key, line] : lines) {
+    std::tie(line.source, line.op) = key;
+    int64_t most = 0;
+    for (const auto& [size, count] : changes[key]) most = std::max(most, count);
+    for (const auto& [size, count] : changes[key]) {
+      if (2 * count > most) line.changing_sizes.push_back(size);
+    }
+    account.lines.push_back(std::move(line));
+  }
+  return account;
+}
+
+}  // namespace dnnrepro

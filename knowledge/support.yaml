@@ -3,11 +3,11 @@
 # the row is inferred from it, and what rests on the row is only probable.
 
 sources:
-  cuda_driver: {source: "https://docs.nvidia.com/cuda/cuda-toolkit-release-notes/index.html", stated: true}
-  architecture: {source: "https://docs.nvidia.com/datacenter/tesla/drivers/cuda-toolkit-driver-and-architecture-matrix.html", stated: true}
-  turing: {source: "https://docs.nvidia.com/deeplearning/cudnn/archives/cudnn_760/cudnn-support-matrix/index.html", stated: true}
-  forward_compatibility: {source: "https://docs.nvidia.com/deeplearning/cudnn/latest/developer/forward-compatibility.html", stated: true}
-  torch: {source: "https://github.com/pytorch/pytorch/blob/main/RELEASE.md", stated: false}
+  cuda_driver: https://docs.nvidia.com/cuda/cuda-toolkit-release-notes/index.html
+  architecture: https://docs.nvidia.com/datacenter/tesla/drivers/cuda-toolkit-driver-and-architecture-matrix.html
+  turing: https://docs.nvidia.com/deeplearning/cudnn/archives/cudnn_760/cudnn-support-matrix/index.html
+  forward_compatibility: https://docs.nvidia.com/deeplearning/cudnn/latest/developer/forward-compatibility.html
+  torch: https://github.com/pytorch/pytorch/blob/main/RELEASE.md
 
 # `cuda13_driver` is the driver branch that the CUDA 13 build needs, where that is newer than CUDA 13's own.
 cudnn:
@@ -113,3 +113,60 @@ framework_cuda:
   - {framework: PyTorch, versions: [2.15, 2], cuda: [13.0, 13], stated: false, source: "https://github.com/pytorch/pytorch/issues/190385"}
   - {framework: TensorFlow, versions: [1.0, 1.12], cuda: [8.0, 9.2], stated: false, source: &tested "https://github.com/tensorflow/docs/pull/1562"}
   - {framework: TensorFlow, versions: [1.13, 2.3], cuda: [9.0, 10.2], stated: false, source: *tested}
+
+# The sub-libraries that every release of a major version has.
+sub_libraries:
+  8: [ops_infer, ops_train, cnn_infer, cnn_train, adv_infer, adv_train]
+  9: [graph, ops, cnn, adv, heuristic, engines_precompiled, engines_runtime_compiled]
+
+# The numbers that programs print for a status. Those of four digits are cuDNN 9's.
+statuses:
+  1: NOT_INITIALIZED
+  2: ALLOC_FAILED
+  3: BAD_PARAM
+  4: INTERNAL_ERROR
+  6: ARCH_MISMATCH
+  7: MAPPING_ERROR
+  8: EXECUTION_FAILED
+  9: NOT_SUPPORTED
+  11: RUNTIME_PREREQUISITE_MISSING
+  14: VERSION_MISMATCH
+  1001: NOT_INITIALIZED
+  1002: SUBLIBRARY_VERSION_MISMATCH
+  1008: SUBLIBRARY_LOADING_FAILED
+  2000: BAD_PARAM
+  3000: NOT_SUPPORTED
+  3005: NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER
+  3006: NOT_SUPPORTED_INCOMPATIBLE_CUDART
+  3007: NOT_SUPPORTED_ARCH_MISMATCH
+  3008: NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING
+  3009: NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE
+  4000: INTERNAL_ERROR
+  4003: INTERNAL_ERROR_HOST_ALLOCATION_FAILED
+  4004: INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED
+  5000: EXECUTION_FAILED
+  5001: EXECUTION_FAILED_CUDA_DRIVER
+  5002: EXECUTION_FAILED_CUBLAS
+  5003: EXECUTION_FAILED_CUDART
+
+# Where each framework's wheel keeps its files. Of the `distributions`, a pattern, the first that names a cuDNN gives the
+# pin. The `binaries` link or open cuDNN, and `build_file` names the CUDA of the build. With `opens_by_name`, some
+# release opens cuDNN itself, so that it may not be among the binary's needs.
+framework_files:
+  - name: PyTorch
+    distributions: torch
+    binaries: [torch/lib/libtorch_cuda_cpp.so, torch/lib/libtorch_cuda.so]
+    build_file: torch/version.py
+  - name: TensorFlow
+    distributions: tensorflow|tensorflow_gpu|tf_nightly
+    binaries: [tensorflow/libtensorflow_cc.so.2, tensorflow/libtensorflow_framework.so.2]
+    build_file: tensorflow/python/platform/build_info.py
+    opens_by_name: true
+  - name: JAX
+    distributions: jaxlib|jax_cuda\d\d_plugin
+    binaries: [jax_plugins/xla_cuda13/xla_cuda_plugin.so, jax_plugins/xla_cuda12/xla_cuda_plugin.so]
+    opens_by_name: true
+  - name: ONNX Runtime
+    distributions: onnxruntime|onnxruntime_gpu
+    binaries: [onnxruntime/capi/libonnxruntime_providers_cuda.so]
+    opens_by_name: true

@@ -8,7 +8,6 @@
 #include "doctor/machine/nvidia_smi.hpp"
 #include "doctor/machine/python.hpp"
 #include "doctor/machine/run_facts.hpp"
-#include "doctor/merge_findings.hpp"
 #include "doctor/pasted/pasted.hpp"
 #include "doctor/rules/rules.hpp"
 #include "import/importer.hpp"
@@ -115,6 +114,12 @@ void add_dumped_cases(std::string_view pasted, Machine& machine) {
   if (machine.cases.size() == 1 && machine.has_trouble()) machine.failed_op = machine.cases.front().op();
 }
 
+Findings errors_and_warnings(const Machine& machine) {
+  Findings findings = apply_rules(machine);
+  std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::info; });
+  return findings;
+}
+
 }  // namespace
 
 Examination examine_machine(const RunOptions& options, const std::string& python, bool every_gpu) {
@@ -141,6 +146,10 @@ Examination examine_text(std::string_view pasted) {
   return examination;
 }
 
+std::vector<Finding> diagnose_run(const Environment& environment, const std::vector<Result>& results) {
+  return errors_and_warnings(machine_of_run(environment, results));
+}
+
 std::vector<Finding> diagnose_program(const RunOptions& options, const Strings& command,
                                       const Strings& mapped) {
   const fs::path library = mapped_file(mapped, "libcudnn");
@@ -153,13 +162,10 @@ std::vector<Finding> diagnose_program(const RunOptions& options, const Strings& 
     if (!framework) framework = Framework{.name = "The program"};
     framework->loads = inspect_installation(library, loader);
     framework->why = "the files that the program mapped";
-    const std::optional<Version> version = framework->loads->version();
-    framework->cudnn = version ? std::optional(Release::of(*version)) : std::nullopt;
+    framework->cudnn = Release::of(framework->loads->version());
   }
   if (framework) machine.frameworks.push_back(*framework);
-  Findings findings = apply_rules(machine);
-  std::erase_if(findings, [](const Finding& finding) { return finding.severity == Severity::info; });
-  return findings;
+  return errors_and_warnings(machine);
 }
 
 }  // namespace dnnrepro

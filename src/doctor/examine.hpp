@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "doctor/diagnose.hpp"
+#include "doctor/rules/finding.hpp"
 #include "doctor/rules/machine.hpp"
 #include "run/gpu/locate.hpp"
 #include "run/runner.hpp"
@@ -30,6 +30,11 @@ Examination examine_machine(const RunOptions& options, const std::string& python
                             bool every_gpu = false);
 
 Examination examine_text(std::string_view pasted);
+
+// What is wrong with the machine on which these results were made, the gravest first. It reads the library
+// files that the environment names, and starts no worker. If a result blames the environment, there is at
+// least one error; a healthy machine gives none, whatever cuDNN made of the cases.
+std::vector<Finding> diagnose_run(const Environment& environment, const std::vector<Result>& results);
 
 // The errors and warnings for this machine as a program met it, the gravest first. `mapped` holds the
 // libcudnn* files that the program had open, and may be empty; the calls go to the libcudnn among them unless

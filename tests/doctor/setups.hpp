@@ -37,7 +37,7 @@ inline void link_as(const fs::path& target, const fs::path& name) {
 // The files of a cuDNN 9 as a system package lays them out, with nothing in them. Returns their folder.
 inline fs::path install_cudnn(const TempFolder& root, const std::string& folder, const std::string& version) {
   Strings names{"libcudnn"};
-  for (const std::string& part : sub_library_names(9)) names.push_back("libcudnn_" + part);
+  for (const std::string& part : support_entry("sub_libraries", "9")) names.push_back("libcudnn_" + part);
   for (const std::string& name : names)
     link_as(root.write(folder + "/" + name + ".so." + version, ""), root.path() / folder / (name + ".so.9"));
   for (const char* name : {"/libcublasLt.so.13", "/libnvrtc.so.13", "/libz.so.1"})

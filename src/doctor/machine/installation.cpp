@@ -54,7 +54,7 @@ Strings parts_named_in(const fs::path& library) {
 }
 
 Strings required_parts(const fs::path& library, int major) {
-  Strings names = sub_library_names(major);
+  Strings names = support_entry("sub_libraries", std::to_string(major));
   // A library that opens no other, as the stand-in does, is complete by itself.
   if (names.empty() || (read_elf(library) && parts_named_in(library).empty())) return {};
   for (std::string& name : names) name.insert(0, kPartPrefix);

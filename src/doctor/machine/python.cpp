@@ -5,41 +5,11 @@
 #include "base/process.hpp"
 #include "doctor/machine/elf_file.hpp"
 #include "doctor/machine/installation.hpp"
+#include "results/knowledge/files.hpp"
 #include "run/gpu/locate.hpp"
 
 namespace dnnrepro {
 namespace {
-
-struct FrameworkFiles {
-  const char* name;
-  const char* distributions;  // a pattern; the first found that names a cuDNN gives the pin
-  Strings binaries;           // that link or open cuDNN
-  const char* build_file;     // names the CUDA of the build
-  bool opens_by_name;         // in some release, so cuDNN may not be among the binary's needs
-};
-
-const std::vector<FrameworkFiles> kFrameworkFiles{
-    {"PyTorch",
-     "torch",
-     {"torch/lib/libtorch_cuda_cpp.so", "torch/lib/libtorch_cuda.so"},
-     "torch/version.py",
-     false},
-    {"TensorFlow",
-     "tensorflow|tensorflow_gpu|tf_nightly",
-     {"tensorflow/libtensorflow_cc.so.2", "tensorflow/libtensorflow_framework.so.2"},
-     "tensorflow/python/platform/build_info.py",
-     true},
-    {"JAX",
-     R"(jaxlib|jax_cuda\d\d_plugin)",
-     {"jax_plugins/xla_cuda13/xla_cuda_plugin.so", "jax_plugins/xla_cuda12/xla_cuda_plugin.so"},
-     "",
-     true},
-    {"ONNX Runtime",
-     "onnxruntime|onnxruntime_gpu",
-     {"onnxruntime/capi/libonnxruntime_providers_cuda.so"},
-     "",
-     true},
-};
 
 Folders package_folders(const std::string& program) {
   const std::string mark = "package folder: ";
@@ -86,10 +56,6 @@ fs::path packaged_cudnn(const Folders& packages) {
   return {};
 }
 
-std::optional<Release> release_of(const std::optional<Version>& version) {
-  return version ? std::optional(Release::of(*version)) : std::nullopt;
-}
-
 // Follows the dynamic loader's order of search.
 void predict_cudnn(Framework& framework, const ElfFile& binary, int major) {
   const Folders library_path = folders_in(environment_variable("LD_LIBRARY_PATH"));
@@ -108,14 +74,14 @@ void predict_cudnn(Framework& framework, const ElfFile& binary, int major) {
     loader.after.insert(loader.after.end(), binary.run_path.begin(), binary.run_path.end());
     loader.cuda_major = framework.cuda ? framework.cuda->major() : 0;
     framework.loads = inspect_installation(library, loader);
-    framework.cudnn = release_of(framework.loads->version());
+    framework.cudnn = Release::of(framework.loads->version());
     framework.why = why;
     return;
   }
 }
 
-void read_binaries(Framework& framework, const FrameworkFiles& files, const fs::path& packages) {
-  for (const std::string& name : files.binaries) {
+void read_binaries(Framework& framework, const KnowledgeRow& files, const fs::path& packages) {
+  for (const std::string& name : files.texts("binaries")) {
     const std::optional<ElfFile> binary = read_elf(packages / name);
     if (!binary) continue;
     const std::string needed = join(binary->needed, " ");
@@ -123,23 +89,23 @@ void read_binaries(Framework& framework, const FrameworkFiles& files, const fs::
       framework.cuda =
           Release::parse(first_group(name + " " + needed, R"((?:xla_cuda|libcudart\.so\.)(\d\d))"));
     const std::optional<Release> linked = Release::parse(first_group(needed, R"(libcudnn\.so\.(\d\d?))"));
-    framework.needs_cudnn = linked || (files.opens_by_name && framework.cuda);
+    framework.needs_cudnn = linked || (files.is_true("opens_by_name") && framework.cuda);
     if (!framework.needs_cudnn) continue;
     const std::optional<Release>& wanted = linked ? linked : framework.built_for;
     return predict_cudnn(framework, *binary, wanted ? wanted->major() : 0);
   }
 }
 
-Framework installed_framework(const FrameworkFiles& files, const std::vector<Distribution>& distributions,
+Framework installed_framework(const KnowledgeRow& files, const std::vector<Distribution>& distributions,
                               const fs::path& own_cudnn) {
   const Distribution& first = distributions.front();
   const fs::path packages = first.folder.parent_path();
-  Framework framework{
-      .name = files.name,
-      .version = Release::parse(first_group(first.version, "^<v>")),
-      .cuda = Release::parse(first_group(try_read_file(packages / files.build_file).value_or(""),
-                                         R"((?:\ncuda\b[^\n=]{0,30}= |'cuda_version'[,:] )'<v>)")),
-      .own_cudnn = own_cudnn};
+  Framework framework{.name = files.text("name"),
+                      .version = Release::parse(first_group(first.version, "^<v>")),
+                      .cuda = Release::parse(first_group(
+                          try_read_file(packages / files.text_or_empty("build_file")).value_or(""),
+                          R"((?:\ncuda\b[^\n=]{0,30}= |'cuda_version'[,:] )'<v>)")),
+                      .own_cudnn = own_cudnn};
   for (const Distribution& distribution : distributions) {
     if (framework.built_for) break;
     framework.built_for =
@@ -149,7 +115,7 @@ Framework installed_framework(const FrameworkFiles& files, const std::vector<Dis
   // A released wheel pins a cuDNN or holds one.
   framework.custom_build = !first_group(first.version, "(a0|dev|git)").empty() ||
                            (!framework.built_for && own_cudnn.parent_path() != packages / "torch/lib");
-  if (!own_cudnn.empty()) framework.packaged = release_of(cudnn_file_version(own_cudnn));
+  if (!own_cudnn.empty()) framework.packaged = Release::of(cudnn_file_version(own_cudnn));
   read_binaries(framework, files, packages);
   return framework;
 }
@@ -159,8 +125,9 @@ Framework installed_framework(const FrameworkFiles& files, const std::vector<Dis
 PythonEnvironment inspect_python(const std::string& program) {
   const Folders packages = package_folders(program);
   PythonEnvironment python{.cudnn = packaged_cudnn(packages)};
-  for (const FrameworkFiles& files : kFrameworkFiles) {
-    const std::vector<Distribution> found = distributions_named(packages, files.distributions);
+  for (const KnowledgeRow& files :
+       knowledge_rows("support", "framework_files", "name distributions binaries build_file opens_by_name")) {
+    const std::vector<Distribution> found = distributions_named(packages, files.text("distributions"));
     if (!found.empty()) python.frameworks.push_back(installed_framework(files, found, python.cudnn));
   }
   return python;

@@ -41,8 +41,7 @@ void add_installation(Machine& machine, const Environment& environment) {
   machine.installation = inspect_installation(copy->library, {.after = folders_in(library_path_for(*copy)),
                                                               .mapped = environment.libraries,
                                                               .cuda_major = cuda_major});
-  if (const auto version = machine.installation->version(); version && !machine.cudnn)
-    machine.cudnn = Release::of(*version);
+  if (!machine.cudnn) machine.cudnn = Release::of(machine.installation->version());
   const auto search_path = environment.variables.find("LD_LIBRARY_PATH");
   if (copy->origin == "Python environment" && search_path != environment.variables.end()) {
     machine.under_library_path =

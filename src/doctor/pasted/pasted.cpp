@@ -10,6 +10,7 @@
 #include "base/pattern.hpp"
 #include "base/prefixes.hpp"
 #include "doctor/rules/rules.hpp"
+#include "model/case/scalars.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -72,24 +73,17 @@ Strings without_repeats(Strings lines) {
 
 // A report of a failure often names a second machine, a cure or a guess: "it is fine on a GTX 1080 Ti".
 void blank_working_setups(std::string& text) {
-  std::vector<Match> breaks = find_matches(
-      text,
-      R"(\n|[.;!?] |[()]|, (?:and|my|i|the|this|it|now|here)\b|\b(?:but|however|whereas|while|until|after|since|)"
-      R"((?:al)?though|yet|except|and (?:fails|crashes|now|not))\b)");
+  const std::string another_setup = phrase("another_setup");
+  const std::string denial = phrase("denial");
+  std::vector<Match> breaks = find_matches(text, phrase("clause_ends"));
   breaks.push_back({.at = text.size()});
   size_t start = 0;
   for (const Match& next : breaks) {
     const size_t at = std::exchange(start, next.at + next.size);
     if (next.at - at < 4) continue;
     const std::string clause = text.substr(at, next.at - at);
-    const auto says = [&](const char* pattern) { return !first_group(clause, pattern).empty(); };
-    const bool works = says(
-        R"(\b(works|worked|(?:is|was|it's) working|(?:runs?|ran|running) (?:well|ok|okay|normally|without)|)"
-        R"(fine|cure[sd]|fixe[sd]|solved|no (?:problem|issue|error)s?)\b(?![ -]?tun))");
-    if ((works || says(R"(\b(should i|do i (?:need|have) to|would it help)\b)")) &&
-        !says(R"((\bnot\b|n't|\bnever\b|\bnothing\b|\bno longer\b|\bfail|\bcrash|cudnn_status))")) {
+    if (first_match(clause, another_setup) && !first_match(clause, denial))
       blank_out(text, at, clause.size());
-    }
   }
 }
 
@@ -116,6 +110,10 @@ void side_by_side(const std::vector<std::function<void()>>& readers) {
 
 }  // namespace
 
+std::string phrase(std::string_view section) {
+  return join(read_list(knowledge_section("phrases", section), read_text), "|");
+}
+
 std::string binary_format_of(std::string_view bytes) {
   if (const BinaryFormat* format = binary_format_at(bytes)) return std::string(format->name);
   // Logs hold bells, backspaces and escapes, and UTF-16 holds NULs. One random byte in ten is another control
@@ -134,9 +132,7 @@ Machine machine_of_text(std::string_view pasted) {
   Machine machine{.pasted = true, .messages = without_repeats(plain_lines(pasted))};
   const std::string original = join(machine.messages, "\n");
   std::string text = lower(original);
-  // Addresses, hosts' names and the version that saved a checkpoint say nothing about the machine.
-  take_matches(text,
-               R"(https?://[^ \n]{1,300}|\bhost(?:name)? ?[=:] ?[\w.-]{1,80}|was trained with [^,\n]{1,40})");
+  take_matches(text, phrase("no_facts"));
   // The facts are read from the harmless messages too, and the symptoms are not.
   machine.text = text;
   const bool any_harmless = blank_harmless_messages(machine.text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "doctor/rules/machine.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 
@@ -11,6 +12,9 @@ std::string binary_format_of(std::string_view bytes);
 
 // The facts in any text about a machine: tools' output, a traceback, a post in plain words.
 Machine machine_of_text(std::string_view text);
+
+// A pattern that matches any of those in a section of knowledge/phrases.yaml.
+std::string phrase(std::string_view section);
 
 // The readers, each in the file of its subject. They get the text cleaned and in lower case.
 void read_failures(const std::string& text, Machine& machine);

@@ -10,23 +10,6 @@ namespace {
 
 constexpr size_t kMostSizes = 200;
 
-struct NamedSize {
-  const char* keys;  // as the known problems name it
-  const char* words;
-};
-
-constexpr NamedSize kNamedSizes[] = {
-    {"batch shape[0]", R"(batch(?:[ _]?size)?|bs)"},
-    {"time kv_len",
-     R"(seq(?:uence)?[ _]?len(?:gth)?|sequences? (?:longer than|of)|time[ _]?steps|input[ _]lengths?)"},
-    {"kv_len", R"((?:kv|k|key)[ _]?(?:seq_?)?len(?:gth)?|s_kv|seq_?len_kv?)"},
-    {"q_len", R"((?:q|query)[ _]?(?:seq_?)?len(?:gth)?|s_q|seq_?len_q)"},
-    {"heads", R"((?:num_|n_?)?heads)"},
-    {"head_size", R"(head[ _]?(?:dim(?:ension)?|size))"},
-    {"label_lengths", R"((?:target|label)[ _]lengths?)"},
-    {"classes", R"((?:num_|n_)classes|vocab(?:ulary)?[ _]size)"},
-};
-
 // What the frameworks mean by each axis of an op's input. An RNN's steps come first or second.
 Strings axes_of(const std::string& op, size_t rank) {
   if (op == "attention" && rank == 4) return {"batch", "heads", "kv_len", "head_size"};
@@ -68,11 +51,11 @@ void read_sizes(const std::string& text, Machine& machine) {
     }
     return matches;
   };
-  for (const NamedSize& named : kNamedSizes) {
+  for (const KnowledgeRow& named : knowledge_rows("phrases", "sizes", "keys words")) {
     for (const Match& match :
-         first_matches(std::string(R"(\b(?:)") + named.words +
+         first_matches(R"(\b(?:)" + named.text("words") +
                        R"()(?: (?:of|is|to))?[ :=]{1,3}(\d{1,3}(?:[,_]\d{3}){1,3}|\d{1,12})\b)")) {
-      for (const std::string& key : split(named.keys, ' ')) add(key, size_in(match.groups[0]));
+      for (const std::string& key : named.texts("keys")) add(key, size_in(match.groups[0]));
     }
   }
   // A snippet often names its sizes first: "L, D = 704, 64".

@@ -8,30 +8,15 @@
 namespace dnnrepro {
 namespace {
 
-struct FrameworkSigns {
-  const char* name;
-  const char* package;
-  const char* traceback;
-};
-
-constexpr FrameworkSigns kFrameworkSigns[] = {
-    {"ONNX Runtime", R"(\b(?:onnx ?runtime(?:[-_]gpu)?|ort\b))",
-     R"((onnxruntimeerror|onnxruntime_src|e:onnxruntime))"},
-    {"PyTorch", R"(\b(?:py|lib)?torch)",
-     R"((torch[/\\](?:nn|autograd|_tensor|backends|cuda)|runtimeerror: cudnn))"},
-    {"JAX", R"(\bjax(?:lib)?)", R"((jaxlib\.[a-z_]|jax[/\\]_src|jax\.errors))"},
-    {"TensorFlow", R"(\b(?:tensorflow(?:[-_]gpu)?|tf\b))",
-     R"((\btensorflow[/\\.](?:python|core|stream_executor)))"},
-};
-
 // A list of packages names several frameworks. The one that failed counts, or else the one named most.
-const FrameworkSigns* main_framework(const std::string& text) {
-  const FrameworkSigns* best = nullptr;
+std::optional<KnowledgeRow> main_framework(const std::string& text) {
+  std::optional<KnowledgeRow> best;
   size_t most = 0;
-  for (const FrameworkSigns& signs : kFrameworkSigns) {
-    if (!first_group(text, signs.traceback).empty()) return &signs;
-    const size_t mentions = find_matches(text, signs.package).size();
-    if (mentions > most) std::tie(best, most) = std::pair(&signs, mentions);
+  for (const KnowledgeRow& signs : knowledge_rows("phrases", "frameworks", "name package traceback")) {
+    if (first_match(text, signs.text("traceback"))) return signs;
+    const size_t mentions = find_matches(text, signs.text("package")).size();
+    if (mentions > most) best.emplace(signs);
+    most = std::max(most, mentions);
   }
   return best;
 }
@@ -65,26 +50,10 @@ std::optional<Release> as_cudnn(const std::string& text) {
   return major >= 5 && major <= 19 ? release : std::nullopt;
 }
 
-// Reads the patterns that it is given in turn, so the strict ones go first.
-class VersionReader {
- public:
-  struct Slot {
-    std::optional<Release>& release;
-    std::optional<Release> (*parse)(const std::string&);
-  };
-
-  explicit VersionReader(std::string text) : text_(std::move(text)) {}
-
-  // One slot for each group.
-  void read(const std::string& pattern, const std::vector<Slot>& slots) {
-    for (const Match& match : take_matches(text_, pattern)) {
-      for (size_t i = 0; i < slots.size(); ++i)
-        note_release(slots[i].release, slots[i].parse(match.groups[i]));
-    }
-  }
-
- private:
-  std::string text_;
+// Where a version that the text gives is kept, and how it is read.
+struct VersionSlot {
+  std::optional<Release>& release;
+  std::optional<Release> (*parse)(const std::string&);
 };
 
 // PyTorch's warning about a GPU that it has no code for lists those that it has.
@@ -114,18 +83,19 @@ std::optional<Release> cudnn_in_header(const std::string& text) {
 void read_framework(std::string text, Machine& machine) {
   // JAX was once built from TensorFlow's sources, whose paths its messages show.
   take_matches(text, R"(org_tensorflow/tensorflow/)");
-  const FrameworkSigns* signs = main_framework(text);
-  if (signs == nullptr) return;
-  Framework& framework = machine.frameworks.emplace_back(Framework{.name = signs->name});
+  const std::optional<KnowledgeRow> signs = main_framework(text);
+  if (!signs) return;
+  const std::string package = signs->text("package");
+  Framework& framework = machine.frameworks.emplace_back(Framework{.name = signs->text("name")});
   // "From torch 2.4.1 to 2.5.0" means the second.
   const std::string moved =
-      fmt::format(R"({0}<is>(?:from )?<v>(?:\+ ?cu\d{{2,3}})? (?:to|->) (?:{0}<is>)?<v>)", signs->package);
+      fmt::format(R"({0}<is>(?:from )?<v>(?:\+ ?cu\d{{2,3}})? (?:to|->) (?:{0}<is>)?<v>)", package);
   if (const std::optional<Match> match = first_match(text, moved)) {
     framework.version = release_between(match->groups[1], 0, 9);
     blank_out(text, match->at, match->size);
   }
-  for (const Match& match : find_matches(
-           text, signs->package + std::string(R"((?: nightly)?<is><v>(a0|\.dev|\+git|\+cpu|\+nv)?)"))) {
+  for (const Match& match :
+       find_matches(text, package + R"((?: nightly)?<is><v>(a0|\.dev|\+git|\+cpu|\+nv)?)")) {
     const std::optional<Release> version = release_between(match.groups[0], 0, 9);
     if (!version || !version->has_minor()) continue;
     if (!framework.version) framework.custom_build = !match.groups[1].empty();
@@ -147,44 +117,19 @@ void read_versions(std::string text, Machine& machine) {
   Framework& torch = framework.name == "PyTorch" ? framework : ignored;
   machine.cudnn = cudnn_in_header(text);
 
-  VersionReader reader(std::move(text));
-  const VersionReader::Slot driver{machine.driver, as_driver};
-  const VersionReader::Slot toolkit{machine.toolkit, as_cuda};
-  const VersionReader::Slot installed{machine.cudnn, as_cudnn};
-  const VersionReader::Slot loaded{framework.cudnn, as_cudnn};
-  const VersionReader::Slot built_for{framework.built_for, as_cudnn};
-  const VersionReader::Slot torch_cuda{torch.cuda, as_cuda};
-
-  reader.read(R"(driver version ?: <v>\scuda version ?: <v>)", {driver, {machine.driver_cuda, as_cuda}});
-  reader.read(R"(\b(?:drivers?|nvidia-smi|kernel module(?: for \w{1,10})?)<is>r?<v>)", {driver});
-  reader.read(R"(\bnvidia-smi (?:shows|says|reports) cuda<is><v>)", {{machine.driver_cuda, as_cuda}});
-
-  reader.read(R"(compiled against \(([\d, ]{5,12})\) but [a-z ]{5,30}\(([\d, ]{5,12})\))",
-              {built_for, loaded});
-  reader.read(R"(loaded runtime cudnn library: <v>[^\n]{0,40}? compiled with: <v>)", {loaded, built_for});
-  reader.read(R"(\bbuilt with cudnn <v>)", {built_for});
-  reader.read(R"(\bloaded cudnn<is><v>)", {loaded});
-  reader.read(R"(backends\.cudnn\.version[()]{0,3}(?: (?:is|gives|returns|prints|says))?[ :=>\n-]{0,4}<v>)",
-              {{torch.cudnn, as_cudnn}});
-  // Only a running cuDNN gives its version as one number.
-  reader.read(R"(\bcudnn<is>(\d{4,5}|9\d\.\d(?:\.\d{1,2})?)\b)", {loaded});
-  reader.read(R"(\bnvidia[-_]cudnn[-_]cu1\d<is><v>)", {{framework.packaged, as_cudnn}});
-
-  reader.read(R"(_cuda<v>_cudnn<v>)", {torch_cuda, {torch.packaged, as_cudnn}});  // conda's build string
-  reader.read(R"((?:cuda used to build pytorch|torch\.version\.cuda\)?\n?|pytorch-cuda)<is><v>)",
-              {torch_cuda});
-  reader.read(R"(\(built against cuda <v>)", {});
-  // Skips versions that a message requires, since the machine may not have them.
-  reader.read(R"(\b(?:requires?|needs?|at least|supports?) cud(?:a|nn) <v>(?:\.?x? and cud(?:a|nn) <v>)?)",
-              {});
-  reader.read(R"(\bor install cudnn \(\d)", {});
-
-  reader.read(R"(compilation tools, release <v>)", {toolkit});
-  reader.read(R"(\bcuda ?/ ?cudnn<is><v> ?[/,] ?v?<v>)", {toolkit, installed});
-  reader.read(R"(\blibcudnn(?:\.so\.(?=\d\d?\.\d)|\d(?:-cuda-\d\d)? )<v>)", {installed});
-  reader.read(R"(\bcudnn<is><v>)", {installed});
-  reader.read(R"(\bcuda:\d{1,2}\b(?!\.\d))", {});  // a device's index
-  reader.read(R"(\b(?:cuda|nvcc)<is><v>)", {toolkit});
+  const std::map<std::string, VersionSlot> slots{
+      {"driver", {machine.driver, as_driver}},        {"driver_cuda", {machine.driver_cuda, as_cuda}},
+      {"toolkit", {machine.toolkit, as_cuda}},        {"installed", {machine.cudnn, as_cudnn}},
+      {"packaged", {framework.packaged, as_cudnn}},   {"loaded", {framework.cudnn, as_cudnn}},
+      {"built_for", {framework.built_for, as_cudnn}}, {"torch_cuda", {torch.cuda, as_cuda}},
+      {"torch_loaded", {torch.cudnn, as_cudnn}},      {"torch_packaged", {torch.packaged, as_cudnn}}};
+  for (const KnowledgeRow& row : knowledge_rows("phrases", "versions", "pattern gives")) {
+    const Strings facts = row.texts("gives");
+    for (const Match& match : take_matches(text, row.text("pattern"))) {
+      for (size_t i = 0; i < facts.size(); ++i)
+        note_release(slots.at(facts[i]).release, slots.at(facts[i]).parse(match.groups.at(i)));
+    }
+  }
 
   if (unnamed.cudnn) std::tie(machine.cudnn, machine.cudnn_in_use) = std::pair(unnamed.cudnn, true);
   note_release(machine.cudnn, unnamed.packaged);

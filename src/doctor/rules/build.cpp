@@ -24,7 +24,7 @@ std::optional<FrameworkCuda> released_cuda(const Framework& framework) {
   const auto [oldest, newest] =
       std::ranges::minmax(wheels, {}, [](const TorchWheel* row) { return row->cuda.first; });
   return FrameworkCuda{framework.name, *framework.version, Release::spanning(oldest->cuda, newest->cuda),
-                       support_table().torch_source};
+                       source_for("torch")};
 }
 
 // The toolkit that a text names stands for the framework's CUDA only if the framework had a build for it.
@@ -37,7 +37,7 @@ void infer_cuda(const Machine& machine, Framework framework, Build& build) {
     build.cuda = machine.toolkit;
   } else if (machine.pasted) {
     build.cuda = released->cuda;
-    build.cuda_source = released->source.address;
+    build.cuda_source = released->source;
   }
 }
 

@@ -20,6 +20,9 @@ struct Finding {
   Strings cases{};    // the built-in ones that show it
 
   bool is_error() const { return severity == Severity::error; }
+  void add_source(const std::string& source) {
+    if (!source.empty() && !contains(sources, source)) sources.push_back(source);
+  }
 };
 
 // Several lines, each ending in a newline.

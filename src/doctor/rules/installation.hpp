@@ -27,7 +27,13 @@ struct Installation {
   std::vector<LibraryFile> dependencies{};  // cuBLASLt, NVRTC and zlib
 
   // What cudnnGetVersion answers: the version of the sub-library that holds it.
-  std::optional<Version> version() const;
+  std::optional<Version> version() const {
+    for (const LibraryFile& part : parts) {
+      if (part.version && (part.name == "libcudnn_graph" || part.name == "libcudnn_ops_infer"))
+        return part.version;
+    }
+    return parts.empty() ? std::nullopt : parts.front().version;
+  }
 };
 
 }  // namespace dnnrepro

@@ -5,9 +5,9 @@
 
 #include "base/environment.hpp"
 #include "doctor/rules/installation.hpp"
-#include "doctor/rules/release.hpp"
 #include "model/case/case.hpp"
 #include "model/case/failure.hpp"
+#include "results/knowledge/release.hpp"
 
 namespace dnnrepro {
 

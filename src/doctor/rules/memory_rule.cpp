@@ -39,11 +39,10 @@ void check_memory(const Machine& machine, Findings& findings) {
       (scarce || !machine.failed_with({"BAD_PARAM", "NOT_SUPPORTED", "ILLEGAL_ADDRESS", "assert"}));
   const bool fits = tight && (usual || possible);
   if (!scarce && !fits && !says_so) return;
-  const std::string amount = total > 0 ? fmt::format("{} of {}", human_bytes(static_cast<double>(free)),
-                                                     human_bytes(static_cast<double>(total)))
-                                       : human_bytes(static_cast<double>(free));
+  const std::string amount = human_bytes(static_cast<double>(free)) +
+                             (total > 0 ? " of " + human_bytes(static_cast<double>(total)) : "");
   Finding finding{"low-memory",
-                  fits || says_so || !machine.machine_faults.empty() ? Severity::error : Severity::warning,
+                  error_if(fits || says_so || !machine.machine_faults.empty()),
                   certain_if(says_so || !fits),
                   fmt::format("The GPU has only {} free{}.", amount,
                               fits && !says_so ? ", which is probably why cuDNN failed" : ""),

@@ -27,7 +27,7 @@ std::vector<CudnnSupport> cudnn_rows(const std::optional<Release>& cudnn) {
   }
   const CudnnSupport& last = support_table().cudnn.back();
   if (rows.empty() && cudnn->major() == last.versions.major())
-    rows.push_back({last.versions, {last.gpus.oldest, Release::kAny}, {last.source.address, false}, 0});
+    rows.push_back({last.versions, {last.gpus.oldest, Release::kAny}, last.source, false, 0});
   return rows;
 }
 
@@ -47,6 +47,12 @@ std::string cuda_build_text(const Build& build) {
   return fmt::format("a build for CUDA {}", build.cuda->text);
 }
 
+Obstacle own_code(const Build& build, const std::string& range) {
+  const std::string subject = "this build of " + build.framework;
+  return {subject, subject + " has code " + range, build.capabilities_known,
+          build.capabilities_known ? "" : source_for("torch")};
+}
+
 Obstacles too_old_for(const Build& build, int capability, const Machine& machine) {
   Obstacles obstacles;
   const std::vector<CudnnSupport> rows = cudnn_rows(build.cudnn);
@@ -56,28 +62,24 @@ Obstacles too_old_for(const Build& build, int capability, const Machine& machine
     const std::string subject = "cuDNN " + build.cudnn->text;
     if (first == rows.begin()) {
       obstacles.push_back(
-          {subject, subject + " " + needs, build.cudnn_known && first->source.stated, first->source.address});
+          {subject, subject + " " + needs, build.cudnn_known && first->stated, first->source});
     } else if (machine.failed_with({"EXECUTION_FAILED", "ARCH_MISMATCH", "NO_BINARY_FOR_GPU"})) {
       // Only the later releases of this version exclude the GPU, so it takes a failure of the right kind too.
       obstacles.push_back({subject,
                            fmt::format("from {} on, cuDNN {}; the exact release is not given",
                                        short_text(first->versions.first), needs),
-                           false, first->source.address});
+                           false, first->source});
     }
   }
   if (const CudaSupport* row = cuda_row(build.cuda); row != nullptr && row->oldest_gpu > capability) {
     obstacles.push_back({cuda_build_text(build),
                          fmt::format("CUDA {} needs compute capability {} or more", build.cuda->text,
                                      capability_text(row->oldest_gpu)),
-                         build.cuda_known, support_table().architecture_source.address});
+                         build.cuda_known, source_for("architecture")});
   }
-  if (!build.capabilities.empty() && std::ranges::min(build.capabilities) > capability) {
-    obstacles.push_back({"this build of " + build.framework,
-                         fmt::format("this build of {} has code for {} and later", build.framework,
-                                     capability_text(static_cast<int>(std::ranges::min(build.capabilities)))),
-                         build.capabilities_known,
-                         build.capabilities_known ? "" : support_table().torch_source.address});
-  }
+  if (!build.capabilities.empty() && std::ranges::min(build.capabilities) > capability)
+    obstacles.push_back(own_code(
+        build, fmt::format("for {} and later", capability_text(std::ranges::min(build.capabilities)))));
   return obstacles;
 }
 
@@ -89,58 +91,47 @@ bool cudnn_compiles_for_newer_gpus(const Build& build) {
 Obstacles too_new_for(const Build& build, int capability, const Architecture& architecture) {
   Obstacles obstacles;
   if (build.cuda && build.cuda->last < architecture.first_cuda.first) {
-    const Source& source =
-        capability == 75 ? support_table().turing_source : support_table().architecture_source;
     obstacles.push_back(
         {cuda_build_text(build),
          fmt::format("{} needs CUDA {} or later", architecture.name, architecture.first_cuda.text),
-         build.cuda_known, source.address});
+         build.cuda_known, source_for(capability == 75 ? "turing" : "architecture")});
   }
   // Code runs on later GPUs of the same major capability.
   const auto ends_before = [&](int64_t newest) { return newest / 10 < capability / 10; };
-  const auto ends_at = [](const std::string& subject, int64_t newest) {
-    return fmt::format("{} has code up to compute capability {}", subject,
-                       capability_text(static_cast<int>(newest)));
-  };
+  const auto up_to = [](int64_t newest) { return "up to compute capability " + capability_text(newest); };
   const std::vector<CudnnSupport> rows = cudnn_rows(build.cudnn);
   const std::string cudnn = build.cudnn ? "cuDNN " + build.cudnn->text : "cuDNN";
   if (build.cudnn_newest_gpu > 0) {
     if (ends_before(build.cudnn_newest_gpu))
-      obstacles.push_back({cudnn, ends_at(cudnn, build.cudnn_newest_gpu), true, ""});
+      obstacles.push_back({cudnn, cudnn + " has code " + up_to(build.cudnn_newest_gpu), true, ""});
   } else if (!rows.empty() && ends_before(rows.back().gpus.newest)) {
-    const Source& source = rows.back().source;
-    obstacles.push_back(
-        {cudnn, ends_at(cudnn, rows.back().gpus.newest), build.cudnn_known && source.stated, source.address});
+    obstacles.push_back({cudnn, cudnn + " has code " + up_to(rows.back().gpus.newest),
+                         build.cudnn_known && rows.back().stated, rows.back().source});
   }
-  if (!build.capabilities.empty() && ends_before(std::ranges::max(build.capabilities))) {
-    obstacles.push_back({"this build of " + build.framework,
-                         ends_at("this build of " + build.framework, std::ranges::max(build.capabilities)),
-                         build.capabilities_known,
-                         build.capabilities_known ? "" : support_table().torch_source.address});
-  }
+  if (!build.capabilities.empty() && ends_before(std::ranges::max(build.capabilities)))
+    obstacles.push_back(own_code(build, up_to(std::ranges::max(build.capabilities))));
   return obstacles;
 }
 
-Finding gpu_finding(std::string_view age, const Gpu& gpu, const Architecture& architecture,
+Finding gpu_finding(std::string_view name, const Gpu& gpu, const Architecture& architecture,
                     const Build& build, Obstacles obstacles) {
-  std::stable_partition(obstacles.begin(), obstacles.end(), [](const Obstacle& o) { return o.known; });
-  const Obstacle& main = obstacles.front();
-  Finding finding{
-      fmt::format("gpu-too-{}", age), build.ran ? Severity::warning : Severity::error, certain_if(main.known),
-      fmt::format("The {} is {}too {} for {}.", gpu.name, probably_unless(main.known), age, main.subject)};
-  finding.evidence.push_back(fmt::format("the {} has compute capability {} ({})", gpu.name,
-                                         capability_text(gpu.compute_capability), architecture.name));
+  std::ranges::stable_partition(obstacles, &Obstacle::known);
+  const Blanks blanks{{"gpu", gpu.name},
+                      {"capability", capability_text(gpu.compute_capability)},
+                      {"architecture", architecture.name},
+                      {"first_cuda", architecture.first_cuda.text},
+                      {"last_builds", architecture.last_builds},
+                      {"subject", obstacles.front().subject}};
+  Finding finding = worded(name, blanks, {}, obstacles.front().known);
+  finding.severity = error_if(!build.ran);
   for (const Obstacle& obstacle : obstacles) {
     finding.evidence.push_back(obstacle.fact);
-    if (!obstacle.source.empty() && !contains(finding.sources, obstacle.source)) {
-      finding.sources.emplace_back(obstacle.source);
-    }
+    finding.add_source(obstacle.source);
   }
-  if (!build.cuda_source.empty()) {
+  if (!build.cuda_source.empty())
     finding.evidence.push_back(fmt::format("{} was released for CUDA {}, whichever toolkit is installed",
                                            build.framework, build.cuda->text));
-    if (!contains(finding.sources, build.cuda_source)) finding.sources.push_back(build.cuda_source);
-  }
+  finding.add_source(build.cuda_source);
   if (build.ran) finding.evidence.emplace_back("the calls that were tried did pass");
   return finding;
 }
@@ -148,32 +139,20 @@ Finding gpu_finding(std::string_view age, const Gpu& gpu, const Architecture& ar
 void check_gpu(const Machine& machine, const Gpu& gpu, const Build& build, Findings& findings) {
   const Architecture* architecture = architecture_of(gpu.compute_capability);
   if (architecture == nullptr) return;
-  if (const Obstacles old = too_old_for(build, gpu.compute_capability, machine); !old.empty()) {
-    Finding& finding = findings.emplace_back(gpu_finding("old", gpu, *architecture, build, old));
+  const Obstacles old = too_old_for(build, gpu.compute_capability, machine);
+  const Obstacles young = too_new_for(build, gpu.compute_capability, *architecture);
+  if (!old.empty()) {
+    const char* name = architecture->last_builds.empty() ? "gpu_too_old" : "gpu_retired";
+    Finding& finding = findings.emplace_back(gpu_finding(name, gpu, *architecture, build, old));
     if (!machine.cudnn_inferred_from.empty()) finding.evidence.push_back(machine.cudnn_inferred_from);
-    finding.fix = architecture->last_builds.empty()
-                      ? "Install a build that has code for this GPU."
-                      : fmt::format("Use builds that still cover {}. The last are {}.", architecture->name,
-                                    architecture->last_builds);
-  } else if (const Obstacles young = too_new_for(build, gpu.compute_capability, *architecture);
-             !young.empty()) {
-    Finding& finding = findings.emplace_back(gpu_finding("new", gpu, *architecture, build, young));
-    finding.fix = fmt::format(
-        "Install builds of the framework and of cuDNN that were made for CUDA {} or later. A framework's "
-        "wheel brings its own CUDA, so a newer toolkit alone changes nothing.",
-        architecture->first_cuda.text);
+  } else if (!young.empty()) {
+    Finding& finding = findings.emplace_back(gpu_finding("gpu_too_new", gpu, *architecture, build, young));
     if (build.capabilities.empty() && cudnn_compiles_for_newer_gpus(build) && machine.failures.empty()) {
       finding.severity = Severity::warning;
       finding.evidence.emplace_back("this cuDNN can still run most calls by compiling them on first use");
-      finding.sources.emplace_back(support_table().forward_compatibility_source.address);
+      finding.add_source(source_for("forward_compatibility"));
     }
   }
-}
-
-// The least driver that runs a build at all.
-const std::string& least_driver(const CudaSupport& row) {
-  if (row.version.major() < 11) return row.paired_driver;
-  return cuda_row(Release::parse(std::to_string(row.version.major())))->paired_driver;
 }
 
 void check_driver(const Machine& machine, const Build& build, Findings& findings) {
@@ -182,59 +161,38 @@ void check_driver(const Machine& machine, const Build& build, Findings& findings
   const auto older_than = [&](const std::string& driver) {
     return machine.driver && machine.driver->last < Version::parse(driver).value();
   };
-  const std::string have =
-      machine.driver ? "Driver " + machine.driver->text : "A driver for CUDA " + machine.driver_cuda->text;
+  const std::string least =
+      row->version.major() < 11 ? row->paired_driver : first_driver_for(row->version.major());
+  Blanks blanks{{"driver", machine.driver ? "Driver " + machine.driver->text
+                                          : "A driver for CUDA " + machine.driver_cuda->text},
+                {"cuda", build.cuda->text},
+                {"least", least},
+                {"paired", row->paired_driver},
+                {"older_cuda", machine.driver_cuda ? "CUDA " + machine.driver_cuda->text : "an older CUDA"}};
+  const std::vector<CudnnSupport> rows = cudnn_rows(build.cudnn);
   // The CUDA version that the driver reports comes first, since a compatibility package can raise it.
   const bool by_major = machine.driver_cuda && row->version.major() >= 11;
-  if (by_major ? machine.driver_cuda->major() < row->version.major() : older_than(least_driver(*row))) {
-    findings.push_back(
-        {"driver-too-old",
-         build.ran ? Severity::warning : Severity::error,
-         certain_if(build.cuda_known),
-         fmt::format("{} is {}too old for {}.", have, probably_unless(build.cuda_known),
-                     cuda_build_text(build)),
-         {fmt::format("CUDA {} needs driver {} or later", build.cuda->text, least_driver(*row))},
-         fmt::format("Upgrade the driver to {} or later if the GPU allows it, or install builds for {}.",
-                     least_driver(*row),
-                     machine.driver_cuda ? "CUDA " + machine.driver_cuda->text : "an older CUDA"),
-         {support_table().cuda_driver_source.address}});
-    return;
-  }
-  const std::vector<CudnnSupport> rows = cudnn_rows(build.cudnn);
-  if (row->version.major() == 13 && !build.ran && !rows.empty() && machine.driver &&
-      machine.driver->major() < rows.front().cuda13_driver) {
-    findings.push_back(
-        {"driver-too-old",
-         Severity::warning,
-         Confidence::probable,
-         fmt::format("{} is probably too old for cuDNN {}.", have, build.cudnn->text),
-         {fmt::format("its CUDA 13 build is reported to need driver {}", rows.front().cuda13_driver)},
-         "Upgrade the driver, or use an earlier cuDNN.",
-         {rows.front().source.address}});
+  if (by_major ? machine.driver_cuda->major() < row->version.major() : older_than(least)) {
+    findings.emplace_back(worded("driver_too_old", blanks, {}, build.cuda_known)).severity =
+        error_if(!build.ran);
+  } else if (row->version.major() == 13 && !build.ran && !rows.empty() && machine.driver &&
+             machine.driver->major() < rows.front().cuda13_driver) {
+    blanks["cudnn"] = build.cudnn->text;
+    blanks["least"] = std::to_string(rows.front().cuda13_driver);
+    findings.emplace_back(worded("driver_too_old_for_cudnn", blanks)).add_source(rows.front().source);
   } else if (build.cuda_known && !build.ran && older_than(row->paired_driver)) {
-    findings.push_back(
-        {"driver-behind-build",
-         Severity::info,
-         Confidence::certain,
-         fmt::format("{} is older than the one that came with CUDA {}. That is allowed; only code "
-                     "compiled at run time from newer PTX needs more.",
-                     have, build.cuda->text),
-         {},
-         fmt::format("If an error mentions PTX, upgrade the driver to {} or later.", row->paired_driver),
-         {support_table().cuda_driver_source.address}});
+    findings.push_back(worded("driver_behind_build", blanks));
   }
 }
 
 }  // namespace
 
-void check_gpu_support(const Machine& machine, Findings& findings) {
-  for (const Build& build : builds_on(machine)) {
+void check_support(const Machine& machine, Findings& findings) {
+  const std::vector<Build> builds = builds_on(machine);
+  for (const Build& build : builds) {
     for (const Gpu& gpu : machine.gpus) check_gpu(machine, gpu, build, findings);
   }
-}
-
-void check_driver_support(const Machine& machine, Findings& findings) {
-  for (const Build& build : builds_on(machine)) check_driver(machine, build, findings);
+  for (const Build& build : builds) check_driver(machine, build, findings);
 }
 
 void check_table_covers(const Machine& machine, Findings& findings) {
@@ -260,15 +218,10 @@ void check_table_covers(const Machine& machine, Findings& findings) {
   }
   if (unknown.empty()) return;
   findings.push_back(
-      {"not-known",
-       Severity::info,
-       Confidence::certain,
-       fmt::format("Not known to the support table, and so not judged by it: {}.", join(unknown)),
-       {fmt::format("the table ends at cuDNN {}, CUDA {} and PyTorch {}",
-                    short_text(support_table().cudnn.back().versions.last),
-                    support_table().cuda.back().version.text,
-                    short_text(support_table().torch_wheels.back().versions.last))},
-       "Look the versions up in NVIDIA's support matrix for that cuDNN."});
+      worded("not_known", {{"unknown", join(unknown)},
+                           {"cudnn", short_text(support_table().cudnn.back().versions.last)},
+                           {"cuda", support_table().cuda.back().version.text},
+                           {"torch", short_text(support_table().torch_wheels.back().versions.last)}}));
 }
 
 }  // namespace dnnrepro

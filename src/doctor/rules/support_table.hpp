@@ -1,16 +1,10 @@
 #pragma once
 
-#include "doctor/rules/release.hpp"
+#include "results/knowledge/files.hpp"
 
 namespace dnnrepro {
 
 // What is known to work with what: knowledge/support.yaml, which explains the columns.
-
-// Where a row comes from. A finding is certain only if its source states the fact.
-struct Source {
-  std::string address;
-  bool stated;  // by the makers, for these very versions; otherwise it is inferred, or from a third party
-};
 
 // Compute capabilities, written as 75 for 7.5.
 struct GpuRange {
@@ -20,17 +14,20 @@ struct GpuRange {
   bool holds(int capability) const { return oldest <= capability && capability <= newest; }
 };
 
+std::optional<GpuRange> gpus_in(const KnowledgeRow& row);
+
 struct CudnnSupport {
   Release versions;
   GpuRange gpus;
-  Source source;
-  int cuda13_driver;
+  std::string source;
+  bool stated;  // a finding is certain only if its source states the fact
+  int64_t cuda13_driver;
 };
 
 struct CudaSupport {
   Release version;
   std::string paired_driver;
-  int oldest_gpu;
+  int64_t oldest_gpu;
 };
 
 struct Architecture {
@@ -51,16 +48,10 @@ struct FrameworkCuda {
   std::string framework;
   Release versions;
   Release cuda;
-  Source source;
+  std::string source;
 };
 
 struct SupportTable {
-  Source cuda_driver_source;
-  Source architecture_source;
-  Source turing_source;
-  Source forward_compatibility_source;
-  Source torch_source;
-
   std::vector<CudnnSupport> cudnn{};
   std::vector<CudaSupport> cuda{};
   std::vector<Architecture> architectures{};
@@ -70,11 +61,13 @@ struct SupportTable {
 
 const SupportTable& support_table();
 
+// What a section that is a map holds for a key; nothing if it lacks the key.
+Strings support_entry(std::string_view section, const std::string& key);
+inline std::string source_for(const char* topic) { return support_entry("sources", topic).at(0); }
+
+// From CUDA 11 on, it runs every build for that major version. Empty if the table lacks the version.
+std::string first_driver_for(int cuda_major);
 const Architecture* architecture_of(int capability);  // null if the table has none
-std::string capability_text(int capability);          // "7.5"
-// The sub-libraries that every release of a major version has: "ops", "adv", ...
-Strings sub_library_names(int cudnn_major);
-// The name of a status number of cuDNN 7, 8 or 9; empty if it has none.
-std::string status_named_by(int number);
+std::string capability_text(int64_t capability);      // "7.5"
 
 }  // namespace dnnrepro

@@ -10,17 +10,11 @@ namespace dnnrepro {
 namespace {
 
 Finding unexplained_trouble(const Machine& machine) {
-  Finding finding{
-      "not-enough-information",
-      Severity::warning,
-      Confidence::certain,
+  const std::string place = machine.failed_op.empty() ? "" : " in " + machine.failed_op;
+  Finding finding =
       machine.failures.empty()
-          ? "The text tells of a problem, and nothing in it explains that."
-          : fmt::format("Nothing in this text explains the failure ({}{}).", machine.failures.front().status,
-                        machine.failed_op.empty() ? "" : " in " + machine.failed_op),
-      {},
-      "Run `dnnrepro explain -- COMMAND` on that machine, with the program that has the problem."};
-  if (machine.failures.empty()) finding.evidence.push_back(excerpt_of(machine.complaint));
+          ? worded("unexplained_complaint", {}, {excerpt_of(machine.complaint)})
+          : worded("unexplained_failure", {{"failure", machine.failures.front().status + place}});
   for (const Finding& lead : causes_shown(known_causes().leads, machine)) {
     finding.evidence.push_back(lead.message + " " + lead.fix);
     finding.sources.insert(finding.sources.end(), lead.sources.begin(), lead.sources.end());
@@ -60,13 +54,8 @@ Strings missing_facts(const Machine& machine) {
 
 void check_unexplained(const Machine& machine, Findings& findings) {
   if (has_error(findings)) return;
-  if (!machine.machine_faults.empty()) {
-    findings.push_back(
-        {"call-failed", Severity::error, Confidence::certain,
-         "cuDNN does not work here, and no rule explains why.", machine.machine_faults,
-         fmt::format("Run again with {} for cuDNN's own account, and try another cuDNN with --cudnn.",
-                     logging_advice(machine))});
-  }
+  if (!machine.machine_faults.empty())
+    findings.push_back(worded("calls_fail", {{"logging", logging_advice(machine)}}, machine.machine_faults));
   if (!machine.pasted) return;
   const auto answers = [](const Finding& f) {
     return f.severity == Severity::warning || f.code == "harmless";
@@ -74,13 +63,8 @@ void check_unexplained(const Machine& machine, Findings& findings) {
   if (machine.has_trouble()) {
     findings.push_back(unexplained_trouble(machine));
   } else if (!missing_facts(machine).empty() && std::ranges::none_of(findings, answers)) {
-    findings.push_back({"not-enough-information",
-                        Severity::info,
-                        Confidence::certain,
-                        "The text leaves out facts that the rules need.",
-                        {},
-                        fmt::format("Add the missing facts, or run `dnnrepro doctor{}` on that machine.",
-                                    machine.frameworks.empty() ? "" : " --python EXE")});
+    findings.push_back(
+        worded("too_few_facts", {{"flags", machine.frameworks.empty() ? "" : " --python EXE"}}));
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "doctor/diagnose.hpp"
+#include "doctor/examine.hpp"
 #include "explain/blame/markdown.hpp"
 #include "explain/blame/table.hpp"
 #include "explain/evidence/capture.hpp"

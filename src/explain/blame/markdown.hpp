@@ -1,6 +1,6 @@
 #pragma once
 
-#include "doctor/diagnose.hpp"
+#include "doctor/examine.hpp"
 #include "explain/blame/snippets.hpp"
 #include "results/knowledge/workaround.hpp"
 #include "results/report/record.hpp"

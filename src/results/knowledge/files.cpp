@@ -47,4 +47,26 @@ Strings KnowledgeRow::texts(std::string_view key) const {
   return find(key) != nullptr ? read_list(*find(key), read_text) : Strings();
 }
 
+int64_t KnowledgeRow::number(std::string_view key, int64_t fallback) const {
+  return find(key) != nullptr ? read_integer(*find(key)) : fallback;
+}
+
+std::optional<Release> KnowledgeRow::release(std::string_view key) const {
+  const Strings ends = texts(key);
+  if (ends.empty()) return std::nullopt;
+  return Release::spanning(Release::parse(ends.front()).value(), Release::parse(ends.back()).value());
+}
+
+const YamlNode& knowledge_section(std::string_view file, std::string_view section) {
+  const YamlNode::Entry* entry = knowledge_file(file).find(section);
+  if (entry == nullptr) reject("knowledge/{}.yaml needs '{}'", file, section);
+  return *entry->value;
+}
+
+std::vector<KnowledgeRow> knowledge_rows(std::string_view file, std::string_view section,
+                                         std::string_view keys) {
+  return read_list(knowledge_section(file, section),
+                   [&](const YamlNode& row) { return KnowledgeRow(row, split(keys, ' ')); });
+}
+
 }  // namespace dnnrepro

@@ -12,12 +12,12 @@ Condition read_condition(const YamlNode::Entry& entry) {
   const YamlNode& node = *entry.value;
   if (node.kind != YamlNode::Kind::map) return {entry.key, read_list(node, read_text)};
   const KnowledgeRow row(node, {"from", "modulo", "is", "given", "has"});
-  const auto number = [&](const char* key, int64_t fallback) {
-    return row.find(key) != nullptr ? read_integer(*row.find(key)) : fallback;
-  };
-  return {entry.key,         {},
-          number("from", 0), number("modulo", 0),
-          number("is", -1),  row.find("given") != nullptr,
+  return {entry.key,
+          {},
+          row.number("from"),
+          row.number("modulo"),
+          row.number("is", -1),
+          row.is_true("given"),
           row.texts("has")};
 }
 

@@ -14,6 +14,9 @@ struct Release {
   std::string text{};
 
   static Release of(const Version& version) { return {version, version, version.text()}; }
+  static std::optional<Release> of(const std::optional<Version>& version) {
+    return version ? std::optional(of(*version)) : std::nullopt;
+  }
   static std::optional<Release> parse(std::string_view text) {
     const std::optional<Version> version = Version::parse(text);
     if (!version) return std::nullopt;
@@ -29,8 +32,8 @@ struct Release {
 
   int major() const { return first.major; }
   bool has_minor() const { return last.minor != kAny; }
-  bool overlaps(const Version& from, const Version& to) const { return first <= to && from <= last; }
-  bool overlaps(const Release& other) const { return overlaps(other.first, other.last); }
+  bool holds(const Version& version) const { return first <= version && version <= last; }
+  bool overlaps(const Release& other) const { return first <= other.last && other.first <= last; }
   bool covers(const Release& other) const { return first <= other.first && other.last <= last; }
 };
 

@@ -1,5 +1,5 @@
 dnnrepro_library(cli CLI11::CLI11)
-dnnrepro_embed(dnnrepro_cli cases cli/case_files.hpp builtin_case_files)
+dnnrepro_embed(dnnrepro_cli cases cli/select.hpp builtin_case_files)
 # It must be optimised: the linker keeps its copies of std::string's functions for the whole program.
 set_source_files_properties(parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -5,9 +5,7 @@
 #include "cli/shared_flags.hpp"
 #include "explain/blame/redact.hpp"
 #include "model/case/print.hpp"
-#include "search/bisect_cudnn.hpp"
-#include "search/bisect_records.hpp"
-#include "search/runnable_wheels.hpp"
+#include "search/bisect.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -84,12 +82,12 @@ class BisectCommand : public Command {
     const BisectOptions options = search_options();
     const RunOptions run_options = machine_.options();
     if (!folders_.empty()) return bisect_folders(c, folders_, run_options, options);
-    const VersionRange range = VersionRange::parse(versions_);
+    const Release range = version_range(versions_);
     if (cuda_ && (*cuda_ < 11 || *cuda_ > 99)) reject("--cuda takes a major version, such as 12");
     const fs::path cache = cache_.empty() ? default_wheel_cache() : fs::path(cache_);
-    const Wheels wheels = cuda_ ? find_wheels(python_, cache, range, {static_cast<int>(*cuda_)})
-                                : find_runnable_wheels(python_, cache, range,
-                                                       Runner(run_options).environment(), run_options.gpu);
+    const Environment machine = cuda_ ? Environment() : Runner(run_options).environment();
+    const Wheels wheels =
+        find_wheels(python_, cache, range, machine, run_options.gpu, static_cast<int>(cuda_.value_or(0)));
     fmt::print(json_.text_stream(), "{} has {}\n", wheels.package, join(wheels.releases));
     return bisect_wheels(c, wheels, run_options, options);
   }
@@ -107,7 +105,8 @@ class BisectCommand : public Command {
   }
 
   Bisection search_records(const Strings& paths) const {
-    const std::vector<NamedRecord> records = read_records(paths);
+    std::vector<NamedRecord> records;
+    for (const std::string& path : paths) records.push_back({path, read_record(path)});
     return bisect_records(wanted_in(records), records, drivers_, search_options());
   }
 

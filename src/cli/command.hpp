@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -44,20 +45,23 @@ class Command {
 };
 
 struct CommandEntry {
-  int rank;  // its place in the help
   std::string name;
   std::string summary;
   Strings examples;
   std::unique_ptr<Command> (*make)();
 };
 
-std::vector<CommandEntry>& command_table();
+// By their places in the help.
+std::multimap<int, CommandEntry>& command_table();
+
+// Parses the arguments after the program's name, and runs the command. Returns the exit status.
+int run_command_line(Strings arguments);
 
 // Each command's file ends with: const bool kRunRegistered = register_command<RunCommand>(...);
 template <class T>
 bool register_command(int rank, std::string name, std::string summary, Strings examples) {
-  command_table().push_back({rank, std::move(name), std::move(summary), std::move(examples),
-                             [] { return std::unique_ptr<Command>(new T); }});
+  const auto make = [] { return std::unique_ptr<Command>(new T); };
+  command_table().emplace(rank, CommandEntry{std::move(name), std::move(summary), std::move(examples), make});
   return true;
 }
 

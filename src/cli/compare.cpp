@@ -3,9 +3,8 @@
 #include <utility>
 
 #include "cli/shared_flags.hpp"
+#include "results/compare/compare.hpp"
 #include "results/compare/host_list.hpp"
-#include "results/compare/node_views.hpp"
-#include "results/compare/read_fleet.hpp"
 #include "results/compare/views.hpp"
 
 namespace dnnrepro {

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "base/files.hpp"
-#include "cli/parser.hpp"
+#include "cli/command.hpp"
 #include "cli/shared_flags.hpp"
 #include "ops/op.hpp"
 
@@ -87,7 +87,7 @@ class CompletionCommand : public Command {
     for (const Case& c : cases) ids.insert(c.id.substr(0, c.id.find(':')));
     std::set<std::string> commands;
     std::string branches;
-    for (const CommandEntry& entry : sorted_commands()) {
+    for (const auto& [rank, entry] : command_table()) {
       commands.insert(entry.name);
       branches += command_branches(entry, cases);
     }

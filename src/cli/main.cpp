@@ -3,7 +3,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/standard_streams.hpp"
-#include "cli/parser.hpp"
+#include "cli/command.hpp"
 #include "run/worker.hpp"
 
 int main(int argc, char** argv) {

@@ -1,4 +1,4 @@
-#include "cli/parser.hpp"
+// Parses the command line with CLI11, from the flags that a command declares.
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
@@ -40,7 +40,7 @@ std::string overview() {
   std::string text =
       "dnnrepro runs small workloads directly on cuDNN, checks them against a CPU reference,\nand prints any "
       "of them as a standalone program.\n\nUsage: dnnrepro COMMAND [ARGUMENTS]\n\n";
-  for (const CommandEntry& entry : sorted_commands())
+  for (const auto& [rank, entry] : command_table())
     text += fmt::format("  {:<11} {}\n", entry.name, entry.summary);
   return text +
          "\n`dnnrepro COMMAND --help` gives its flags and examples; `dnnrepro --version` the version.\nExit "
@@ -49,7 +49,7 @@ std::string overview() {
 
 int run_entry(const CommandEntry& entry, Strings arguments) {
   const std::unique_ptr<Command> command = entry.make();
-  if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  if (const auto dashes = std::ranges::find(arguments, "--");
       command->program() != nullptr && dashes != arguments.end()) {
     command->program()->assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
@@ -91,16 +91,9 @@ int run_entry(const CommandEntry& entry, Strings arguments) {
 
 }  // namespace
 
-std::vector<CommandEntry>& command_table() {
-  static std::vector<CommandEntry> table;
+std::multimap<int, CommandEntry>& command_table() {
+  static std::multimap<int, CommandEntry> table;
   return table;
-}
-
-std::vector<CommandEntry> sorted_commands() {
-  std::vector<CommandEntry> entries = command_table();
-  std::sort(entries.begin(), entries.end(),
-            [](const auto& a, const auto& b) { return std::tie(a.rank, a.name) < std::tie(b.rank, b.name); });
-  return entries;
 }
 
 int run_command_line(Strings arguments) {
@@ -112,7 +105,7 @@ int run_command_line(Strings arguments) {
     return kExitFine;
   }
   Strings names;
-  for (const CommandEntry& entry : sorted_commands()) {
+  for (const auto& [rank, entry] : command_table()) {
     if (entry.name == name) return run_entry(entry, {arguments.begin() + 1, arguments.end()});
     names.push_back(entry.name);
   }

@@ -1,6 +1,6 @@
 #include "cli/probing.hpp"
 
-#include "doctor/diagnose.hpp"
+#include "doctor/examine.hpp"
 #include "results/report/console.hpp"
 
 namespace dnnrepro {

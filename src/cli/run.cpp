@@ -5,15 +5,14 @@ namespace {
 
 // `git bisect run` reads 0 as good, 1 as bad and 125 as untestable. What is known of a case plays no part.
 int git_bisect_status(const Record& record) {
-  const auto any = [&](auto holds) {
-    return std::any_of(record.results.begin(), record.results.end(), holds);
+  const auto is_bad = [](const Result& result) {
+    return result.fails_run(true) && !result.blames_environment();
   };
   if (record.interrupted) return kExitInterrupted;
-  if (any([](const Result& r) { return r.fails_run(true) && !r.blames_environment(); })) return 1;
-  return any([](const Result& r) { return r.blames_environment(); }) ||
-                 record.exit_status() == kExitAllSkipped
-             ? 125
-             : 0;
+  if (std::ranges::any_of(record.results, is_bad)) return 1;
+  const bool untestable = std::ranges::any_of(record.results, &Result::blames_environment) ||
+                          record.exit_status() == kExitAllSkipped;
+  return untestable ? 125 : 0;
 }
 
 class RunCommand : public Command {

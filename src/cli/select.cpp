@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "cli/case_files.hpp"
 #include "cli/shared_flags.hpp"
 #include "model/case/load.hpp"
 #include "ops/op.hpp"
@@ -52,7 +51,7 @@ std::vector<Case> builtin_named(const std::string& name, bool with_large) {
   if (cases.empty() && !is_present(name))
     cases = builtin_where([&](const std::string& id) { return id.starts_with(name); });
   const auto large = [](const Case& c) { return c.has_tag("large"); };
-  if (!with_large && !std::all_of(cases.begin(), cases.end(), large)) std::erase_if(cases, large);
+  if (!with_large && !std::ranges::all_of(cases, large)) std::erase_if(cases, large);
   return cases;
 }
 

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "base/embedded_file.hpp"
 #include "model/case/case.hpp"
 
 namespace dnnrepro {
+
+// Generated from cases/ by the build.
+std::vector<EmbeddedFile> builtin_case_files();
 
 // Whether `run` takes a built-in case when it is given no name and no tag.
 bool is_in_default_run(const Case& c);

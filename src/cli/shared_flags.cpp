@@ -33,10 +33,8 @@ std::vector<Case> CaseFlags::select() const {
            present.empty() ? "they have none" : suggest(tag, {present.begin(), present.end()}));
   }
   if (!tags.empty())
-    std::erase_if(cases, [&](const Case& c) {
-      return std::none_of(wanted.begin(), wanted.end(),
-                          [&](const std::string& tag) { return c.has_tag(tag); });
-    });
+    std::erase_if(cases,
+                  [&](const Case& c) { return std::ranges::find_first_of(c.tags, wanted) == c.tags.end(); });
   if (cases.empty()) reject("no case is selected");
   for (Case& c : cases) {
     if (!seed) break;

@@ -4,10 +4,10 @@
 
 #include "base/clock.hpp"
 #include "base/interrupt.hpp"
-#include "doctor/diagnose.hpp"
+#include "doctor/examine.hpp"
 #include "results/report/console.hpp"
-#include "results/report/html.hpp"
 #include "results/report/junit.hpp"
+#include "results/report/page.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -66,8 +66,7 @@ Record Suite::run(const std::string& command, RunOptions options) const {
   record.interrupted = interrupted();
   record.seconds = watch.seconds();
   if (console) console->end(record);
-  if (std::any_of(record.results.begin(), record.results.end(),
-                  [](const Result& r) { return r.blames_environment(); })) {
+  if (std::ranges::any_of(record.results, &Result::blames_environment)) {
     for (const Finding& finding : diagnose_run(record.environment, record.results))
       std::fputs(("\n" + finding_text(finding)).c_str(), text);
   }

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "base/environment.hpp"
-#include "base/json.hpp"
-#include "results/check/result.hpp"
+#include "results/compare/compare.hpp"
+#include "run/runner.hpp"
+#include "search/wheels/wheels.hpp"
 
 namespace dnnrepro {
 
@@ -43,6 +43,24 @@ struct BisectOptions {
 // Searches versions 0 to count - 1, oldest first. `attempt` is called at most once for each.
 Bisection bisect(size_t count, const std::function<BisectStep(size_t)>& attempt,
                  const BisectOptions& options);
+
+// Over cuDNNs on disk, given in any order. Throws InputError for a folder that holds none.
+Bisection bisect_folders(const Case& c, const Strings& folders, const RunOptions& run,
+                         const BisectOptions& options);
+// Over NVIDIA's wheels, oldest first. Only those that the search tries are fetched.
+Bisection bisect_wheels(const Case& c, const Wheels& wheels, const RunOptions& run,
+                        const BisectOptions& options);
+
+struct WantedResult {
+  std::string id;
+  std::string fingerprint;  // finds the case under another ID; may be empty
+  int gpu = 0;              // in a record of several GPUs
+};
+
+// Over saved records: by driver if their drivers differ, else by cuDNN. The next driver to try is one of
+// `drivers`, or without them one of NVIDIA's branches.
+Bisection bisect_records(const WantedResult& wanted, const std::vector<NamedRecord>& records,
+                         const Strings& drivers, BisectOptions options);
 
 // "pass, 1.20 ms", "wrong: ..." or "cannot be tested: ..."
 std::string step_text(const BisectStep& step);

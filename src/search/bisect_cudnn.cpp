@@ -1,9 +1,10 @@
-#include "search/bisect_cudnn.hpp"
+// Bisects by running a case on each cuDNN.
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "results/compare/change.hpp"
 #include "run/gpu/locate.hpp"
+#include "search/bisect.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -23,8 +24,7 @@ Result run_in_median_process(Runner& runner, const Case& c) {
     results.push_back(runner.run(c));
     if (!is_timed(results.back())) return results.back();
   }
-  std::sort(results.begin(), results.end(),
-            [](const Result& a, const Result& b) { return a.timing->median_us < b.timing->median_us; });
+  std::ranges::sort(results, {}, [](const Result& result) { return result.timing->median_us; });
   return results[results.size() / 2];
 }
 
@@ -70,8 +70,7 @@ Bisection bisect_folders(const Case& c, const Strings& folders, const RunOptions
     step.untestable = outcome_text(step.result);
     if (options.report) options.report(step);
   }
-  std::stable_sort(ordered.begin(), ordered.end(),
-                   [](const auto& a, const auto& b) { return a.version < b.version; });
+  std::ranges::stable_sort(ordered, {}, &CudnnFolder::version);
   Bisection bisection = bisect(
       ordered.size(), [&](size_t index) { return try_folder(c, ordered[index], run, options); }, options);
   bisection.steps.insert(bisection.steps.begin(), unordered.begin(), unordered.end());

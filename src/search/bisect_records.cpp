@@ -1,4 +1,4 @@
-#include "search/bisect_records.hpp"
+// Bisects over saved records.
 
 #include <array>
 #include <set>
@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/version.hpp"
 #include "results/report/facts.hpp"
+#include "search/bisect.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -25,7 +26,7 @@ BisectStep step_in(const NamedRecord& source, const WantedResult& wanted, const 
   BisectStep step{version.empty() ? "unknown" : version, source.name,
                   "the record has no result of this case"};
   step.environment = source.record.environment;
-  const bool several_gpus = gpus_used(source.record).size() > 1;
+  const bool several_gpus = ran_on_several_gpus(source.record);
   for (const Result& result : source.record.results) {
     if (several_gpus && result.gpu != wanted.gpu) continue;
     if (result.id != wanted.id && (wanted.fingerprint.empty() || result.fingerprint != wanted.fingerprint))
@@ -39,7 +40,7 @@ BisectStep step_in(const NamedRecord& source, const WantedResult& wanted, const 
 
 void require_one_workload(const std::vector<BisectStep>& steps, const std::string& id) {
   const auto has_result = [](const BisectStep& step) { return !step.result.id.empty(); };
-  const auto first = std::find_if(steps.begin(), steps.end(), has_result);
+  const auto first = std::ranges::find_if(steps, has_result);
   if (first == steps.end()) reject("no record has a result of {}", printable(id));
   for (const BisectStep& step : steps) {
     if (has_result(step) && !same_workload(first->result, step.result)) {
@@ -93,7 +94,7 @@ Bisection bisect_records(const WantedResult& wanted, const std::vector<NamedReco
   const auto age = [](const BisectStep& step) {
     return std::pair(Version::parse(step.version), Version::parse(step.environment.cudnn));
   };
-  std::stable_sort(steps.begin(), steps.end(), [&](const auto& a, const auto& b) { return age(a) < age(b); });
+  std::ranges::stable_sort(steps, {}, age);
 
   options.steps_are_free = true;
   Bisection bisection = bisect(

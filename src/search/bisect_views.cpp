@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "results/compare/change.hpp"
-#include "results/report/record.hpp"
+#include "results/report/facts.hpp"
 #include "search/bisect.hpp"
 
 namespace dnnrepro {
@@ -16,8 +16,8 @@ std::string_view change_name(BisectChange change) {
 }
 
 bool used_stand_in(const Bisection& bisection) {
-  return std::any_of(bisection.steps.begin(), bisection.steps.end(),
-                     [](const BisectStep& step) { return step.environment.stand_in; });
+  return std::ranges::any_of(bisection.steps,
+                             [](const BisectStep& step) { return step.environment.stand_in; });
 }
 
 std::string change_phrase(const Bisection& bisection) {
@@ -30,16 +30,14 @@ std::string change_phrase(const Bisection& bisection) {
 
 std::string machine_text(const Bisection& bisection) {
   const Environment& environment = bisection.after->environment;
-  Strings parts;
-  for (const Gpu& gpu : environment.gpus) {
-    if (gpu.index == bisection.after->result.gpu) parts.push_back(gpu.name);
-  }
+  Strings parts{gpu_name({.environment = environment}, bisection.after->result.gpu)};
   if (bisection.subject == "driver") {
     parts.push_back("cuDNN " + environment.cudnn);
   } else if (!environment.driver.empty()) {
     parts.push_back("driver " + environment.driver);
   }
-  if (!environment.os.empty()) parts.push_back(environment.os);
+  parts.push_back(environment.os);
+  std::erase(parts, "");
   return join(parts);
 }
 

@@ -10,7 +10,6 @@
 #include "base/error.hpp"
 #include "explain/blame/redact.hpp"
 #include "results/compare/host_list.hpp"
-#include "results/compare/node_views.hpp"
 #include "results/compare/views.hpp"
 
 namespace dnnrepro {

@@ -32,6 +32,7 @@ struct Element {
   double value = 0;
   double expected = 0;
   double limit = 0;
+  bool operator==(const Element&) const = default;
 };
 
 // One buffer's check. `error` and `limit` are shares of the largest expected magnitude, taken where the error
@@ -60,6 +61,7 @@ struct TensorCheck {
   double peak = 0;         // the largest expected magnitude
   bool is_scaled = false;  // its errors are mostly one factor on every element
 
+  bool operator==(const TensorCheck&) const = default;
   bool ok() const { return problem.empty() || imprecise; }
   double ratio() const { return error > 0 ? error / limit : 0; }
 };
@@ -81,6 +83,7 @@ struct Timing {
   double copy_gb_per_s = 0;   // a device-to-device copy in the same run
   Reals samples_us{};
   Strings disturbances{};  // throttling, other users of the GPU
+  bool operator==(const Timing&) const = default;
 };
 
 inline constexpr std::string_view kNotTheKnownFailure = "this is not the failure that the case is known for";
@@ -113,6 +116,7 @@ struct Result {
   std::vector<Result>
       variants{};  // one for each engine under `engine: all`, or the run on exact data that was wrong
 
+  bool operator==(const Result&) const = default;
   bool fails_run(bool strict) const {
     return is_failure(verdict) || (strict && (verdict == Verdict::known || verdict == Verdict::inconclusive ||
                                               verdict == Verdict::imprecise));

@@ -20,6 +20,7 @@ struct WrongMap {
   Strings cells{};  // a string for each row
   Ints lowest{};    // for each axis, the lowest coordinate of any wrong element
   Ints highest{};
+  bool operator==(const WrongMap&) const = default;
 };
 
 // Collects a map from elements' indices in logical order. Each thread fills its own, and they are then added.

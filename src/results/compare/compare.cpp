@@ -8,9 +8,6 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "results/compare/context.hpp"
-#include "results/compare/nodes.hpp"
-#include "results/compare/read_fleet.hpp"
 #include "results/report/facts.hpp"
 
 namespace dnnrepro {
@@ -105,17 +102,15 @@ void compare_in_time(Comparison& comparison, const PackedRecord& earlier, const 
   if (!later.unusable.empty()) return;
   const std::vector<RecordedGpu> befores = machines_in(earlier);
   const std::vector<RecordedGpu> afters = machines_in(later);
-  const auto on_gpu = [](const std::vector<RecordedGpu>& machines, int gpu) {
-    return std::find_if(machines.begin(), machines.end(),
-                        [&](const RecordedGpu& machine) { return machine.gpu == gpu; });
-  };
   for (const RecordedGpu& after : afters) {
-    const auto before = befores.size() == 1 ? befores.begin() : on_gpu(befores, after.gpu);
+    const auto before =
+        befores.size() == 1 ? befores.begin() : std::ranges::find(befores, after.gpu, &RecordedGpu::gpu);
     pair_machines(comparison, before == befores.end() ? RecordedGpu{} : *before, after);
   }
   for (const RecordedGpu& before : befores) {
-    if (befores.size() == 1 || on_gpu(afters, before.gpu) != afters.end()) continue;
-    pair_machines(comparison, before, {&later, before.gpu, fmt::format("{} GPU {}", later.name, before.gpu)});
+    if (befores.size() > 1 && std::ranges::count(afters, before.gpu, &RecordedGpu::gpu) == 0)
+      pair_machines(comparison, before,
+                    {&later, before.gpu, fmt::format("{} GPU {}", later.name, before.gpu)});
   }
 }
 
@@ -243,18 +238,20 @@ Comparison compared(CompareMode mode, PackedRecords records) {
   if (mode == CompareMode::two_records)
     compare_in_time(comparison, comparison.records->at(0), comparison.records->at(1));
   comparison.nodes = judge_nodes(comparison);
+  for (const NodeVerdict& node : comparison.nodes) {
+    // Where there is one node, its cases are what the reader asked for.
+    if (node.is_silent() && comparison.nodes.size() > 1) comparison.silent.insert(node.source);
+  }
+  for (const Pairing& pairing : comparison.pairings) {
+    if (pairing.incomparable_time != nullptr)
+      comparison.incomparable_times.emplace(pairing.id, pairing.incomparable_time);
+  }
   comparison.environment = environment_differences(comparison);
   comparison.notes = comparison_notes(comparison);
   return comparison;
 }
 
 }  // namespace
-
-std::vector<NamedRecord> read_records(const Strings& paths) {
-  std::vector<NamedRecord> records;
-  for (const std::string& path : paths) records.push_back({path, read_record(path)});
-  return records;
-}
 
 const PackedResult* RecordedGpu::find(std::string_view id) const {
   const auto found = results.find(id);

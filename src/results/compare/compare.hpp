@@ -1,14 +1,10 @@
 #pragma once
 
 #include <map>
-#include <memory>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <set>
 
 #include "results/compare/change.hpp"
 #include "results/compare/packed_record.hpp"
-#include "results/report/record.hpp"
 
 namespace dnnrepro {
 
@@ -16,8 +12,6 @@ struct NamedRecord {
   std::string name;  // its path
   Record record;
 };
-
-std::vector<NamedRecord> read_records(const Strings& paths);
 
 // One GPU of one record.
 struct RecordedGpu {
@@ -44,6 +38,7 @@ struct Pairing {
 
 // The gravest first.
 enum class NodeState { dead, hung, unfinished, failing, untested, slow, odd, fine };
+const std::string& name_of(NodeState state);
 
 struct NodeVerdict {
   const PackedRecord* source = nullptr;
@@ -57,7 +52,11 @@ struct NodeVerdict {
 
 struct EnvironmentDifference {
   std::string field;
-  std::vector<std::pair<std::string, Strings>> values;  // each value, and the records that have it
+  struct Value {
+    std::string text;
+    std::vector<const PackedRecord*> records;  // that have it
+  };
+  std::vector<Value> values;  // the commonest first
 };
 
 enum class CompareMode { two_records, fleet, two_fleets };
@@ -68,10 +67,19 @@ struct Comparison {
   std::vector<RecordedGpu> machines{};
   std::vector<Pairing> pairings{};
   std::vector<NodeVerdict> nodes{};  // of the records that are not `earlier`, the worst first
+  std::set<const PackedRecord*>
+      silent{};  // they have their row in the table of nodes, and no line for each case
+  std::map<std::string_view, std::string_view> incomparable_times{};  // the reason, by ID
   std::vector<EnvironmentDifference> environment{};
   Strings notes{};
 
   bool fleet() const { return mode == CompareMode::fleet; }
+  bool has_nodes() const { return mode != CompareMode::two_records; }
+  bool is_listed(const Pairing& pairing) const { return !silent.contains(machines[pairing.machine].source); }
+  // "node3.json GPU 1: ", or nothing if there is only one GPU.
+  std::string place_of(const Pairing& pairing) const {
+    return machines.size() > 1 ? machines[pairing.machine].label + ": " : "";
+  }
   bool stand_in() const;
   bool worse(const Pairing& pairing, const Difference& difference) const;
   bool any_worse() const;
@@ -88,5 +96,10 @@ Comparison compare_records(const std::vector<NamedRecord>& records, bool as_flee
 Comparison compare_nodes(PackedRecords records);
 // Each node against its own earlier record.
 Comparison compare_fleets(PackedRecords earlier, PackedRecords later);
+
+// What follows from the pairings, each in the file of its subject.
+std::vector<NodeVerdict> judge_nodes(const Comparison& comparison);
+std::vector<EnvironmentDifference> environment_differences(const Comparison& comparison);
+Strings comparison_notes(const Comparison& comparison);
 
 }  // namespace dnnrepro

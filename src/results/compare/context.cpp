@@ -1,11 +1,11 @@
-#include "results/compare/context.hpp"
+// Background for a comparison: how the environments differ, and what was left out.
 
 #include <fmt/core.h>
 
 #include <set>
 
+#include "results/compare/compare.hpp"
 #include "results/compare/host_list.hpp"
-#include "results/compare/node_views.hpp"
 #include "results/report/facts.hpp"
 
 namespace dnnrepro {
@@ -40,46 +40,45 @@ NamedTexts comparable_facts(const Record& record, bool fleet) {
   return facts;
 }
 
-template <class Predicate>
-int64_t count_cases(const Comparison& comparison, Predicate predicate) {
-  std::set<std::string_view> ids;
-  for (const Pairing& pairing : comparison.pairings) {
-    if (pairing.before && pairing.after && predicate(pairing, *pairing.before, *pairing.after))
-      ids.insert(pairing.id);
-  }
-  return std::ssize(ids);
+Strings caveats_on(const Pairing& pairing) {
+  Strings caveats;
+  if (pairing.before == nullptr || pairing.after == nullptr) return caveats;
+  if (pairing.differences.empty() && is_failure(pairing.before->common->verdict) &&
+      is_failure(pairing.after->common->verdict))
+    caveats.emplace_back("failing on both sides, which is not a change.");
+  if (pairing.incomparable_time != nullptr)
+    caveats.push_back(fmt::format("{}, so speed was not compared.", pairing.incomparable_time));
+  if (pairing.timed_against == nullptr) return caveats;
+  if (!pairing.after->timing->careful)
+    caveats.emplace_back("timed by `run`, which shows only large changes; `bench` shows small ones.");
+  if (!pairing.after->timing->disturbances.empty() || !pairing.timed_against->timing->disturbances.empty())
+    caveats.emplace_back("timed on a throttled or shared GPU, so only large changes show.");
+  return caveats;
 }
 
 }  // namespace
 
 std::vector<EnvironmentDifference> environment_differences(const Comparison& comparison) {
-  Strings fields;
-  std::vector<std::map<std::string, std::string>> tables;
-  Strings names;
-  const std::set<const PackedRecord*> silent = silent_records(comparison);
+  std::vector<EnvironmentDifference> fields;
+  std::map<const PackedRecord*, std::map<std::string, std::string>> facts;
   for (const PackedRecord& source : *comparison.records) {
-    if (!source.unusable.empty() || silent.contains(&source)) continue;
-    names.push_back(source.name);
-    const NamedTexts facts = comparable_facts(source.record, comparison.mode != CompareMode::two_records);
-    tables.emplace_back(facts.begin(), facts.end());
-    for (const auto& [field, value] : facts) {
-      if (!contains(fields, field)) fields.push_back(field);
+    if (!source.unusable.empty() || comparison.silent.contains(&source)) continue;
+    for (const auto& [field, value] : comparable_facts(source.record, comparison.has_nodes())) {
+      facts[&source].emplace(field, value);
+      if (std::ranges::count(fields, field, &EnvironmentDifference::field) == 0)
+        fields.push_back({field, {}});
     }
   }
-  std::vector<EnvironmentDifference> differences;
-  for (const std::string& field : fields) {
-    std::vector<std::pair<std::string, Strings>> values;
-    for (size_t i = 0; i < tables.size(); ++i) {
-      const std::string& value = tables[i][field];
-      const auto seen =
-          std::find_if(values.begin(), values.end(), [&](const auto& entry) { return entry.first == value; });
-      (seen == values.end() ? values.emplace_back(value, Strings{}) : *seen).second.push_back(names[i]);
+  for (auto& [field, values] : fields) {
+    for (auto& [source, own] : facts) {
+      auto same = std::ranges::find(values, own[field], &EnvironmentDifference::Value::text);
+      if (same == values.end()) same = values.insert(same, {own[field], {}});
+      same->records.push_back(source);
     }
-    std::stable_sort(values.begin(), values.end(),
-                     [](const auto& a, const auto& b) { return a.second.size() > b.second.size(); });
-    if (values.size() > 1) differences.push_back({field, std::move(values)});
+    std::ranges::stable_sort(values, std::greater(), [](const auto& value) { return value.records.size(); });
   }
-  return differences;
+  std::erase_if(fields, [](const EnvironmentDifference& field) { return field.values.size() < 2; });
+  return fields;
 }
 
 Strings comparison_notes(const Comparison& comparison) {
@@ -91,38 +90,21 @@ Strings comparison_notes(const Comparison& comparison) {
   if (comparison.fleet() && models.size() > 1)
     notes.emplace_back("Speed and accuracy are compared only between GPUs of one model.");
   for (const PackedRecord& source : *comparison.records) {
-    if (source.record.interrupted && comparison.mode == CompareMode::two_records)
+    if (source.record.interrupted && !comparison.has_nodes())
       notes.push_back(source.name + " is from an interrupted run.");
   }
   for (const NodeVerdict& node : comparison.nodes) {
-    if (node.drain && !is_host_name(node.source->node) && comparison.mode != CompareMode::two_records)
+    if (node.drain && !is_host_name(node.source->node) && comparison.has_nodes())
       notes.push_back(node.source->node + " is no host name, so the list of nodes to drain lacks it.");
   }
-  const auto note = [&](std::string_view text, auto predicate) {
-    if (const int64_t count = count_cases(comparison, predicate))
-      notes.push_back(fmt::format("{}: {}", counted(count, "case"), text));
-  };
-  if (!comparison.compared_anything()) {
+  if (!comparison.compared_anything())
     notes.emplace_back("No case ran on both sides, so this comparison says nothing about cuDNN.");
-  }
-  note("failing on both sides, which is not a change.", [](auto& pairing, auto& before, auto& after) {
-    return pairing.differences.empty() && is_failure(before.common->verdict) &&
-           is_failure(after.common->verdict);
-  });
-  std::map<std::string_view, std::set<std::string_view>> incomparable;
+  std::map<std::string, std::set<std::string_view>> cases;
   for (const Pairing& pairing : comparison.pairings) {
-    if (pairing.incomparable_time != nullptr) incomparable[pairing.incomparable_time].insert(pairing.id);
+    for (const std::string& caveat : caveats_on(pairing)) cases[caveat].insert(pairing.id);
   }
-  for (const auto& [reason, ids] : incomparable)
-    notes.push_back(
-        fmt::format("{}: {}, so speed was not compared.", counted(std::ssize(ids), "case"), reason));
-  note("timed by `run`, which shows only large changes; `bench` shows small ones.",
-       [](auto& pairing, auto&, auto& after) { return pairing.timed_against && !after.timing->careful; });
-  note("timed on a throttled or shared GPU, so only large changes show.",
-       [](auto& pairing, auto&, auto& after) {
-         return pairing.timed_against &&
-                !(after.timing->disturbances.empty() && pairing.timed_against->timing->disturbances.empty());
-       });
+  for (const auto& [caveat, ids] : cases)
+    notes.push_back(fmt::format("{}: {}", counted(std::ssize(ids), "case"), caveat));
   return notes;
 }
 

@@ -43,46 +43,27 @@ std::string ranges_text(const Strings& numbers) {
   return join(ranges, ",");
 }
 
-void require_few_hosts(size_t count) {
-  if (count > kMostHosts) reject("it names more than {} hosts", with_commas(kMostHosts));
-}
-
-Strings numbers_in(std::string_view ranges) {
-  Strings numbers;
-  for (const std::string& range : split(ranges, ',')) {
+// Adds the hosts that one entry of a list stands for.
+void expand_entry(const std::string& entry, Strings& hosts) {
+  const size_t open = entry.find('[');
+  if (open == std::string::npos) {
+    if (!is_host_name(entry)) reject("'{}' is not a host's name", printable(entry));
+    if (hosts.size() == kMostHosts) reject("it names more than {} hosts", with_commas(kMostHosts));
+    return hosts.push_back(entry);
+  }
+  const size_t close = entry.find(']', open);
+  if (close == std::string::npos) reject("a [ is not closed");
+  if (open > kLongestHostName) reject("a name is longer than {} characters", kLongestHostName);
+  const Strings ranges = split(entry.substr(open + 1, close - open - 1), ',');
+  if (ranges.empty()) reject("it has brackets with no number");
+  for (const std::string& range : ranges) {
     const size_t dash = range.find('-');
     const std::string first = range.substr(0, dash);
-    const int64_t from = host_number(first);
-    const int64_t to = dash == std::string::npos ? from : host_number(range.substr(dash + 1));
-    if (to < from) reject("the range {} runs backwards", range);
-    require_few_hosts(numbers.size() + (to - from) + 1);
-    for (int64_t number = from; number <= to; ++number) numbers.push_back(padded_like(first, number));
+    const int64_t last = host_number(dash == std::string::npos ? first : range.substr(dash + 1));
+    if (last < host_number(first)) reject("the range {} runs backwards", range);
+    for (int64_t number = host_number(first); number <= last; ++number)
+      expand_entry(entry.substr(0, open) + padded_like(first, number) + entry.substr(close + 1), hosts);
   }
-  if (numbers.empty()) reject("it has brackets with no number");
-  return numbers;
-}
-
-// Takes one entry, and the comma after it, off the front of the list.
-Strings take_hosts(std::string_view& list) {
-  Strings hosts{""};
-  while (!list.empty() && list[0] != ',') {
-    const bool bracketed = list[0] == '[';
-    const size_t end = bracketed ? list.find(']') : list.find_first_of("[,");
-    if (bracketed && end == std::string_view::npos) reject("a [ is not closed");
-    const Strings endings =
-        bracketed ? numbers_in(list.substr(1, end - 1)) : Strings{std::string(list.substr(0, end))};
-    list.remove_prefix(bracketed ? end + 1 : endings[0].size());
-    require_few_hosts(hosts.size() * endings.size());
-    if (hosts[0].size() + endings[0].size() > kLongestHostName)
-      reject("a name is longer than {} characters", kLongestHostName);
-    Strings longer;
-    for (const std::string& host : hosts) {
-      for (const std::string& ending : endings) longer.push_back(host + ending);
-    }
-    hosts = std::move(longer);
-  }
-  if (!list.empty()) list.remove_prefix(1);
-  return hosts;
 }
 
 }  // namespace
@@ -121,12 +102,11 @@ std::string host_list_of(Strings names) {
 
 Strings hosts_in(std::string_view list) {
   Strings hosts;
-  while (!list.empty()) {
-    for (std::string& host : take_hosts(list)) {
-      if (!is_host_name(host)) reject("'{}' is not a host's name", printable(host));
-      hosts.push_back(std::move(host));
-    }
-    require_few_hosts(hosts.size());
+  for (size_t start = 0, end = 0; start < list.size(); start = ++end) {
+    // A comma within brackets does not end the entry.
+    for (bool inside = false; end < list.size() && (inside || list[end] != ','); ++end)
+      inside = list[end] == '[' || (inside && list[end] != ']');
+    expand_entry(std::string(list.substr(start, end - start)), hosts);
   }
   return hosts;
 }

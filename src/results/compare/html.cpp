@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/error.hpp"
-#include "results/compare/node_views.hpp"
-#include "results/compare/nodes.hpp"
 #include "results/compare/views.hpp"
 #include "results/report/markup.hpp"
 #include "results/report/page.hpp"
@@ -38,15 +35,13 @@ PageRow changed_row(const Comparison& comparison, const Pairing& pairing, std::s
     details.push_back(details.empty() ? difference.detail
                                       : name_of(difference.kind) + ": " + difference.detail);
   }
-  const std::string where =
-      comparison.machines.size() > 1 ? comparison.machines[pairing.machine].label + ": " : "";
-  return {std::move(key),
-          name_of(pairing.differences.front().kind),
-          tone,
-          std::string(pairing.id),
-          where + join(details, "; "),
-          "",
-          sides_html(comparison, pairing)};
+  return {.key = std::move(key),
+          .kind = name_of(pairing.differences.front().kind),
+          .tone = tone,
+          .name = std::string(pairing.id),
+          .text = comparison.place_of(pairing) + join(details, "; "),
+          .figures = "",
+          .details_html = sides_html(comparison, pairing)};
 }
 
 void plot_pairing(const Pairing& pairing, const PageRow& row, Plot& speed, Plot& accuracy) {
@@ -76,10 +71,9 @@ void plot_pairing(const Pairing& pairing, const PageRow& row, Plot& speed, Plot&
 
 // Without those of nodes that have only their verdict to show.
 std::vector<const Pairing*> worst_pairings_first(const Comparison& comparison) {
-  const std::set<const PackedRecord*> silent = silent_records(comparison);
   std::vector<const Pairing*> pairings;
   for (const Pairing& pairing : comparison.pairings) {
-    if (!silent.contains(comparison.machines[pairing.machine].source)) pairings.push_back(&pairing);
+    if (comparison.is_listed(pairing)) pairings.push_back(&pairing);
   }
   std::ranges::stable_sort(pairings, {}, [](const Pairing* pairing) {
     return pairing->differences.empty() ? ChangeKind::removed : pairing->differences.front().kind;
@@ -140,7 +134,7 @@ std::string environments_html(const Comparison& comparison) {
 std::string html_page(const Comparison& comparison) {
   Page page{"dnnrepro compare: " + comparison_title(comparison), comparison_summary(comparison),
             comparison.exit_status() != kExitFine, odd_machine_lines(comparison)};
-  if (comparison.mode != CompareMode::two_records) {
+  if (comparison.has_nodes()) {
     page.summary = nodes_summary(comparison) + ". " + page.summary;
     if (const std::string nodes = drain_list(comparison); !nodes.empty())
       page.warnings.emplace(page.warnings.begin(), "To drain: " + nodes);

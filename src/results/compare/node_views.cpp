@@ -1,45 +1,16 @@
-#include "results/compare/node_views.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-#include <nlohmann/json.hpp>
-#include <string_view>
-
 #include "results/compare/host_list.hpp"
-#include "results/compare/nodes.hpp"
-#include "results/report/markup.hpp"
+#include "results/compare/views.hpp"
+#include "results/report/junit.hpp"
 
 namespace dnnrepro {
-namespace {
-
-constexpr size_t kWidestNodeName = 40;
-
-// The element that gives the outcome; empty for a pass.
-std::string_view junit_element_of(const NodeVerdict& node) {
-  if (node.state == NodeState::fine) return "";
-  return node.is_silent() ? "error" : "failure";
-}
-
-std::string junit_case_of(const NodeVerdict& node, const std::string& suite) {
-  const std::string said = escaped(printable(fmt::format("{}: {}", name_of(node.state), node.reason)));
-  const std::string body =
-      node.state == NodeState::fine
-          ? fmt::format("<system-out>{}</system-out>", said)
-          : fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", junit_element_of(node),
-                        name_of(node.state), said, escaped(node.source->name));
-  return fmt::format(
-      "    <testcase name=\"{}\" classname=\"{}.node\" time=\"{:.3f}\">\n      {}\n    </testcase>\n",
-      escaped(node.source->node), suite, node.source->record.seconds, body);
-}
-
-}  // namespace
 
 Strings node_table(const Comparison& comparison) {
+  constexpr size_t kWidestName = 40;
   size_t width = 0;
   for (const NodeVerdict& node : comparison.nodes)
-    width = std::clamp(node.source->node.size(), width, kWidestNodeName);
+    width = std::clamp(node.source->node.size(), width, kWidestName);
   Strings lines;
   for (const NodeVerdict& node : comparison.nodes)
     lines.push_back(
@@ -63,42 +34,14 @@ std::string drain_list(const Comparison& comparison) {
   return host_list_of(names);
 }
 
-Json nodes_json(const Comparison& comparison) {
-  Json nodes = Json::array();
-  for (const NodeVerdict& node : comparison.nodes) {
-    nodes.push_back({{"node", node.source->node},
-                     {"record", node.source->name.empty() ? Json() : Json(node.source->name)},
-                     {"host", node.source->record.environment.host},
-                     {"state", name_of(node.state)},
-                     {"reason", node.reason},
-                     {"drain", node.drain}});
-  }
-  return nodes;
-}
-
 std::string junit_xml(const Comparison& comparison) {
-  const std::string suite = comparison.stand_in() ? "dnnrepro-stand-in" : "dnnrepro";
-  std::map<std::string_view, int> outcomes;
-  std::string cases;
+  std::vector<JunitCase> cases;
   for (const NodeVerdict& node : comparison.nodes) {
-    ++outcomes[junit_element_of(node)];
-    cases += junit_case_of(node, suite);
+    const char* outcome = node.state == NodeState::fine ? "" : node.is_silent() ? "error" : "failure";
+    cases.push_back({node.source->node, "node", outcome, name_of(node.state), node.reason,
+                     node.reason + "\n" + node.source->name, node.source->record.seconds});
   }
-  const std::string totals = fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}")", suite,
-                                         comparison.nodes.size(), outcomes["failure"], outcomes["error"]);
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"0\">\n{1}{2}"
-      "  </testsuite>\n</testsuites>\n",
-      totals, cases, comparison.stand_in() ? "    " + element("system-out", kStandInWarning) + "\n" : "");
-}
-
-std::set<const PackedRecord*> silent_records(const Comparison& comparison) {
-  std::set<const PackedRecord*> records;
-  for (const NodeVerdict& node : comparison.nodes) {
-    // Where there is one node, its cases are what the reader asked for.
-    if (node.is_silent() && comparison.nodes.size() > 1) records.insert(node.source);
-  }
-  return records;
+  return junit_document(cases, comparison.stand_in());
 }
 
 }  // namespace dnnrepro

@@ -1,4 +1,4 @@
-#include "results/compare/nodes.hpp"
+// One verdict for each node. docs/reference/upgrades.md gives the rules in words.
 
 #include <fmt/core.h>
 
@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/pattern.hpp"
+#include "results/compare/compare.hpp"
 #include "results/compare/host_list.hpp"
 #include "results/compare/odd_equipment.hpp"
 #include "results/report/facts.hpp"
@@ -104,7 +105,7 @@ class NodeJudge {
     }
     count_faults();
     for (const Pairing& pairing : comparison.pairings) add_pairing(pairing);
-    if (comparison.mode != CompareMode::two_records) {
+    if (comparison.has_nodes()) {
       add_equipment();
       add_stale_records();
     }
@@ -138,7 +139,7 @@ class NodeJudge {
     const NodeState failed =
         result != nullptr && result->observed == Verdict::hang ? NodeState::hung : NodeState::failing;
     // Between two records only a change counts. A node of a fleet has to be right as well.
-    if (comparison_.mode != CompareMode::two_records && result != nullptr &&
+    if (comparison_.has_nodes() && result != nullptr &&
         result->fails_run(machine_of(pairing).source->record.strict))
       return CaseFault{failed, outcome_text(*result)};
     for (const Difference& difference : pairing.differences) {

@@ -17,23 +17,13 @@ namespace {
 // Drivers keep slightly different amounts for themselves, and a row of memory may be retired.
 constexpr double kLeastShareOfMemory = 0.98;
 
+// On a tie, the largest.
 template <class Value>
-class Tally {
- public:
-  void add(const Value& value) { ++counts_[value]; }
-  Value commonest() const {
-    const auto rank = [](const auto& entry) { return std::pair(entry.second, entry.first); };
-    return std::ranges::max_element(counts_, {}, rank)->first;
-  }
-
- private:
-  std::map<Value, int> counts_;
-};
-
-// Ordered by version.
-using VersionText = std::pair<Version, std::string>;
-
-VersionText version_text(const std::string& text) { return {Version::parse(text).value_or(Version()), text}; }
+Value commonest(const std::map<Value, int>& counts) {
+  return std::ranges::max_element(counts, {},
+                                  [](const auto& entry) { return std::pair(entry.second, entry.first); })
+      ->first;
+}
 
 std::string model_of(const Environment& node) { return node.gpus.empty() ? "" : node.gpus[0].name; }
 
@@ -69,29 +59,29 @@ Strings shortfalls(const Environment& node, const Equipment& standard, const cha
 }  // namespace
 
 std::vector<Strings> odd_equipment(const std::vector<const Environment*>& nodes) {
-  std::map<std::string, Tally<size_t>> counts;
-  std::map<std::string, Tally<int64_t>> memories;
-  Tally<VersionText> drivers;
-  Tally<VersionText> cudnns;
+  std::map<std::string, std::map<size_t, int>> counts;
+  std::map<std::string, std::map<int64_t, int>> memories;
   for (const Environment* node : nodes) {
-    counts[model_of(*node)].add(node->gpus.size());
-    for (const Gpu& gpu : node->gpus) memories[gpu.name].add(gpu.total_bytes);
-    if (!node->driver.empty()) drivers.add(version_text(node->driver));
-    if (!node->cudnn.empty()) cudnns.add(version_text(node->cudnn));
+    ++counts[model_of(*node)][node->gpus.size()];
+    for (const Gpu& gpu : node->gpus) ++memories[gpu.name][gpu.total_bytes];
   }
   Equipment standard;
-  for (const auto& [model, tally] : memories) standard.memory[model] = tally.commonest();
+  for (const auto& [model, sizes] : memories) standard.memory[model] = commonest(sizes);
   std::vector<Strings> all;
   for (const Environment* node : nodes) {
-    standard.gpus = counts[model_of(*node)].commonest();
-    Strings& found = all.emplace_back(shortfalls(*node, standard, "its peers have"));
-    const auto check = [&](const char* name, const std::string& own, const Tally<VersionText>& peers) {
-      if (!own.empty() && own != peers.commonest().second)
-        found.push_back(
-            fmt::format("it has {} {}, and its peers have {}", name, own, peers.commonest().second));
-    };
-    check("driver", node->driver, drivers);
-    check("cuDNN", node->cudnn, cudnns);
+    standard.gpus = commonest(counts[model_of(*node)]);
+    all.push_back(shortfalls(*node, standard, "its peers have"));
+  }
+  for (const auto& [name, field] :
+       {std::pair{"driver", &Environment::driver}, {"cuDNN", &Environment::cudnn}}) {
+    std::map<std::pair<std::optional<Version>, std::string>, int> versions;
+    for (const Environment* node : nodes)
+      versions[{Version::parse(node->*field), node->*field}] += int{!(node->*field).empty()};
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      const std::string usual = commonest(versions).second;
+      if (const std::string& own = nodes[i]->*field; !own.empty() && own != usual)
+        all[i].push_back(fmt::format("it has {} {}, and its peers have {}", name, own, usual));
+    }
   }
   return all;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "results/check/result.hpp"
@@ -48,7 +48,18 @@ class RecordPacker {
   PackedResult pack_result(Result result);
 
   std::mutex mutex_;
-  std::unordered_map<std::string, std::shared_ptr<const Result>> commons_;
+  // By GPU, ID, fingerprint and reason, which leave few to search.
+  std::map<std::tuple<int, std::string, std::string, std::string>, std::vector<std::shared_ptr<const Result>>>
+      commons_;
 };
+
+// Reads records, and the *.json in folders, on every core. Each expected node that has no record gets an
+// unusable one. A file that cannot be read is such a record too if a folder holds it or if nodes are
+// expected; otherwise it is an InputError.
+PackedRecords read_fleet(const Strings& paths, const Strings& expected_nodes = {});
+
+// A node is called after its record's file if that is an expected name, or the host's without its domain.
+// Otherwise it gets the first that no other record has: the host's name, the file's, or the whole path.
+void name_nodes(PackedRecords& records, const Strings& expected_nodes = {});
 
 }  // namespace dnnrepro

@@ -1,5 +1,3 @@
-#include "results/compare/read_fleet.hpp"
-
 #include <fstream>
 #include <map>
 #include <set>
@@ -11,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/own_files.hpp"
 #include "base/parallel.hpp"
+#include "results/compare/packed_record.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -3,13 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
-#include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/error.hpp"
-#include "results/compare/node_views.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -25,8 +21,7 @@ std::vector<ListedChange> worst_first(const Comparison& comparison) {
   for (const Pairing& pairing : comparison.pairings) {
     for (const Difference& difference : pairing.differences) changes.emplace_back(&pairing, &difference);
   }
-  std::stable_sort(changes.begin(), changes.end(),
-                   [](const auto& a, const auto& b) { return a.second->kind < b.second->kind; });
+  std::ranges::stable_sort(changes, {}, [](const ListedChange& change) { return change.second->kind; });
   return changes;
 }
 
@@ -55,13 +50,10 @@ Json change_json(const Comparison& comparison, const Pairing& pairing, const Dif
   return change;
 }
 
-// Each case whose time could not be compared on some GPU, with the reason.
-std::map<std::string_view, std::string_view> incomparable_times(const Comparison& comparison) {
-  std::map<std::string_view, std::string_view> reasons;
-  for (const Pairing& pairing : comparison.pairings) {
-    if (pairing.incomparable_time != nullptr) reasons.emplace(pairing.id, pairing.incomparable_time);
-  }
-  return reasons;
+Strings names_of(const std::vector<const PackedRecord*>& records) {
+  Strings names;
+  for (const PackedRecord* source : records) names.push_back(source->name);
+  return names;
 }
 
 std::string first_few(Strings items) {
@@ -73,55 +65,41 @@ std::string first_few(Strings items) {
 }
 
 // "9.19.0 in 7 records; 9.14.0 in node3.json", of the earlier records or of the others.
-std::string fleet_values_text(const Comparison& comparison, const EnvironmentDifference& difference,
-                              bool earlier) {
-  std::set<std::string_view> side;
-  for (const PackedRecord& source : *comparison.records) {
-    if (source.earlier == earlier) side.insert(source.name);
-  }
-  auto values = difference.values;
+std::string fleet_values_text(std::vector<EnvironmentDifference::Value> values, bool earlier) {
   for (auto& [value, records] : values)
-    std::erase_if(records, [&](const std::string& name) { return !side.contains(name); });
-  std::ranges::stable_sort(values, std::greater(), [](const auto& entry) { return entry.second.size(); });
+    std::erase_if(records, [&](const PackedRecord* source) { return source->earlier != earlier; });
+  std::ranges::stable_sort(values, std::greater(), [](const auto& value) { return value.records.size(); });
   Strings parts;
   for (const auto& [value, records] : values) {
     if (records.empty()) continue;
     const bool commonest = parts.empty() && records.size() > 1;
-    parts.push_back(fmt::format("{} in {}", value.empty() ? "(none)" : value,
-                                commonest ? counted(std::ssize(records), "record") : first_few(records)));
+    parts.push_back(
+        fmt::format("{} in {}", value.empty() ? "(none)" : value,
+                    commonest ? counted(std::ssize(records), "record") : first_few(names_of(records))));
   }
   // What differs nearly everywhere, such as a GPU's UUID, marks no node out.
   return parts.size() > kMostNamed ? counted(std::ssize(parts), "different value") : join(parts, "; ");
 }
 
 Strings change_lines(const Comparison& comparison) {
-  const std::set<const PackedRecord*> silent = silent_records(comparison);
-  std::vector<ListedChange> listed;
+  std::vector<ListedChange> listed = worst_first(comparison);
+  std::erase_if(listed, [&](const ListedChange& change) { return !comparison.is_listed(*change.first); });
   std::map<const PackedRecord*, int> counts;
-  int64_t left_out = 0;
-  for (const ListedChange& change : worst_first(comparison)) {
-    const PackedRecord* source = comparison.machines[change.first->machine].source;
-    if (silent.contains(source)) continue;
-    if (comparison.nodes.size() > 1 && ++counts[source] > kMostLinesForANode) {
-      ++left_out;
-    } else {
-      listed.push_back(change);
-    }
-  }
-  const std::map<std::string_view, std::string_view> incomparable = incomparable_times(comparison);
+  const size_t left_out = std::erase_if(listed, [&](const ListedChange& change) {
+    return comparison.nodes.size() > 1 &&
+           ++counts[comparison.machines[change.first->machine].source] > kMostLinesForANode;
+  });
   size_t width = 0;
   for (const auto& [pairing, difference] : listed) width = std::clamp<size_t>(pairing->id.size(), width, 48);
-  for (const auto& [id, reason] : incomparable) width = std::clamp<size_t>(id.size(), width, 48);
+  for (const auto& [id, reason] : comparison.incomparable_times)
+    width = std::clamp<size_t>(id.size(), width, 48);
   Strings lines;
-  for (const auto& [pairing, difference] : listed) {
-    const std::string where =
-        comparison.machines.size() > 1 ? comparison.machines[pairing->machine].label + ": " : "";
-    lines.push_back(fmt::format("{:<13} {:<{}}  {}{}", name_of(difference->kind), pairing->id, width, where,
-                                difference->detail));
-  }
+  for (const auto& [pairing, difference] : listed)
+    lines.push_back(fmt::format("{:<13} {:<{}}  {}{}", name_of(difference->kind), pairing->id, width,
+                                comparison.place_of(*pairing), difference->detail));
   if (left_out > 0)
     lines.push_back(fmt::format("... and {} more on those nodes, which --json lists", with_commas(left_out)));
-  for (const auto& [id, reason] : incomparable)
+  for (const auto& [id, reason] : comparison.incomparable_times)
     lines.push_back(
         fmt::format("{:<13} {:<{}}  its time cannot be compared: {}", "incomparable", id, width, reason));
   return lines;
@@ -151,7 +129,7 @@ std::string comparison_summary(const Comparison& comparison) {
   for (const auto& [kind, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(kind)));
   const std::string gpus =
       comparison.machines.size() > 1 ? " on " + counted(std::ssize(comparison.machines), "GPU") : "";
-  const std::map<std::string_view, std::string_view> incomparable = incomparable_times(comparison);
+  const auto& incomparable = comparison.incomparable_times;
   std::string outcome = join(parts);
   if (parts.empty())
     outcome = !comparison.compared_anything() ? "none ran on both sides"
@@ -164,9 +142,8 @@ std::string comparison_summary(const Comparison& comparison) {
 
 Strings odd_machine_lines(const Comparison& comparison) {
   Strings lines;
-  const std::set<const PackedRecord*> silent = silent_records(comparison);
   for (const auto& [machine, cases] : comparison.odd_machines()) {
-    if (silent.contains(machine->source)) continue;
+    if (comparison.silent.contains(machine->source)) continue;
     lines.push_back(fmt::format("Odd one out: {} ({}), in {}", machine->label,
                                 machine->source->record.environment.host, counted(cases, "case")));
   }
@@ -174,10 +151,9 @@ Strings odd_machine_lines(const Comparison& comparison) {
 }
 
 std::string values_text(const Comparison& comparison, const EnvironmentDifference& difference) {
-  if (comparison.fleet()) return fleet_values_text(comparison, difference, false);
+  if (comparison.fleet()) return fleet_values_text(difference.values, false);
   if (comparison.mode == CompareMode::two_fleets)
-    return fleet_values_text(comparison, difference, true) + " -> " +
-           fleet_values_text(comparison, difference, false);
+    return fleet_values_text(difference.values, true) + " -> " + fleet_values_text(difference.values, false);
   Strings parts;
   for (const auto& [value, records] : difference.values) parts.push_back(value.empty() ? "(none)" : value);
   return join(parts, " -> ");
@@ -189,7 +165,7 @@ std::string comparison_text(const Comparison& comparison) {
     text.append(indent).append(printable(content)).append("\n");
   };
   if (comparison.stand_in()) line(std::string(kStandInWarning));
-  const bool has_nodes = comparison.mode != CompareMode::two_records;
+  const bool has_nodes = comparison.has_nodes();
   if (has_nodes) {
     for (const std::string& row : node_table(comparison)) line(row);
     text += "\n";
@@ -217,29 +193,32 @@ std::string comparison_text(const Comparison& comparison) {
 Json comparison_json(const Comparison& comparison) {
   Json json{{"format", kRecordFormat},           {"fleet", comparison.fleet()},
             {"stand_in", comparison.stand_in()}, {"worse", comparison.exit_status() == kExitFailed},
-            {"records", Json::array()},          {"changes", Json::array()},
-            {"odd_machines", Json::array()},     {"environment", Json::array()},
-            {"notes", comparison.notes}};
-  json["nodes"] = nodes_json(comparison);
-  json["drain"] = drain_list(comparison);
-  json["incomparable_times"] = Json::array();
-  for (const auto& [id, reason] : incomparable_times(comparison))
-    json["incomparable_times"].push_back({{"id", id}, {"reason", reason}});
+            {"notes", comparison.notes},         {"drain", drain_list(comparison)}};
+  for (const char* list :
+       {"records", "changes", "odd_machines", "environment", "nodes", "incomparable_times"})
+    json[list] = Json::array();
   for (const PackedRecord& source : *comparison.records) {
     if (!source.name.empty()) json["records"].push_back(source.name);
   }
-  for (const auto& [pairing, difference] : worst_first(comparison)) {
+  for (const auto& [pairing, difference] : worst_first(comparison))
     json["changes"].push_back(change_json(comparison, *pairing, *difference));
-  }
-  for (const auto& [machine, cases] : comparison.odd_machines()) {
+  for (const auto& [machine, cases] : comparison.odd_machines())
     json["odd_machines"].emplace_back(machine_json(*machine))["cases"] = cases;
+  for (const auto& [field, values] : comparison.environment) {
+    Json& listed = json["environment"].emplace_back(Json{{"field", field}})["values"];
+    for (const auto& [value, records] : values)
+      listed.push_back({{"value", value}, {"records", names_of(records)}});
   }
-  for (const EnvironmentDifference& difference : comparison.environment) {
-    Json values = Json::array();
-    for (const auto& [value, records] : difference.values)
-      values.push_back({{"value", value}, {"records", records}});
-    json["environment"].push_back({{"field", difference.field}, {"values", values}});
+  for (const NodeVerdict& node : comparison.nodes) {
+    json["nodes"].push_back({{"node", node.source->node},
+                             {"record", node.source->name.empty() ? Json() : Json(node.source->name)},
+                             {"host", node.source->record.environment.host},
+                             {"state", name_of(node.state)},
+                             {"reason", node.reason},
+                             {"drain", node.drain}});
   }
+  for (const auto& [id, reason] : comparison.incomparable_times)
+    json["incomparable_times"].push_back({{"id", id}, {"reason", reason}});
   return json;
 }
 

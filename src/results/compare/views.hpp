@@ -7,7 +7,13 @@ namespace dnnrepro {
 std::string comparison_text(const Comparison& comparison);
 Json comparison_json(const Comparison& comparison);
 std::string html_page(const Comparison& comparison);
+std::string junit_xml(const Comparison& comparison);   // with a test case for each node
+std::string drain_list(const Comparison& comparison);  // "gpu[03,07-09]"; empty if there is none
 
+// A line for each node: its name, its state, and why.
+Strings node_table(const Comparison& comparison);
+// "64 nodes: 1 dead, 63 fine"
+std::string nodes_summary(const Comparison& comparison);
 // "a.json -> b.json", or for fleets the numbers of records.
 std::string comparison_title(const Comparison& comparison);
 // "12 cases compared: 1 broken, 2 faster"

@@ -35,9 +35,7 @@ std::string caveats(const Result& result) {
   std::string text;
   if (const std::optional<Timing>& t = result.timing; t && t->careful) {
     text += fmt::format("  spread {:.1f}%", 100 * t->spread);
-    if (t->forward_us > 0 && t->backward_us > 0)
-      text += fmt::format("  forward {}, backward {}", human_microseconds(t->forward_us),
-                          human_microseconds(t->backward_us));
+    if (const std::string passes = passes_text(*t); !passes.empty()) text += "  " + passes;
     if (!t->disturbances.empty()) text += "  (disturbed)";
   }
   if (result.runs > 2 && result.failed_runs == 0) text += fmt::format("  ({} runs)", result.runs);
@@ -54,51 +52,26 @@ std::string variant_line(const Result& variant) {
   return fmt::format("{:<5}  {}  {}", name_of(variant.verdict), measurements(variant), variant.engine);
 }
 
-std::string careful_details(const Timing& t) {
-  Strings parts{fmt::format("spread {:.1f}% over {} ({} L2)", 100 * t.spread,
-                            counted(std::ssize(t.samples_us), "sample"), t.cold_l2 ? "cold" : "warm")};
-  if (t.forward_us > 0 && t.backward_us > 0)
-    parts.push_back(fmt::format("forward {}, backward {}", human_microseconds(t.forward_us),
-                                human_microseconds(t.backward_us)));
-  parts.push_back("launching " + human_microseconds(t.launch_us));
-  parts.push_back("first call " + human_microseconds(t.first_call_us));
-  parts.push_back("workspace " + human_bytes(static_cast<double>(t.workspace_bytes)));
-  if (t.copy_gb_per_s > 0 && t.gb_per_s >= t.copy_gb_per_s / 100)
-    parts.push_back(
-        fmt::format("{:.0f} GB/s is {:.0f}% of a copy's", t.gb_per_s, 100 * t.gb_per_s / t.copy_gb_per_s));
-  return join(parts, "; ");
-}
-
-Strings verbose_lines(const Result& result) {
+// The lines under a result: all of them if `verbose`, and else those that tell of its failure.
+Strings detail_lines(const Result& result, bool verbose) {
   Strings lines;
   if (result.verdict != Verdict::pass && result.verdict != Verdict::skipped) lines.push_back(result.reason);
-  if (result.runs > 2 || (result.runs > 1 && result.failed_runs > 0))
+  if (const Strings wrong = result.wrong_tensors(); wrong.size() > 1)
+    lines.push_back("wrong: " + join(wrong));
+  if ((verbose && result.runs > 2) || (result.runs > 1 && result.failed_runs > 0))
     lines.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
   if (!result.engine.empty()) lines.push_back(result.engine);
-  if (result.timing && result.timing->careful) {
-    lines.push_back(careful_details(*result.timing));
+  if (verbose && result.timing && result.timing->careful) {
+    lines.push_back(timing_text(*result.timing));
     for (const std::string& disturbance : result.timing->disturbances)
       lines.push_back("warning: " + disturbance);
   }
   for (const std::string& note : result.notes) lines.push_back("note: " + note);
-  for (const Result& variant : result.variants) lines.push_back(variant_line(variant));
-  lines.insert(lines.end(), result.advice.begin(), result.advice.end());
-  return lines;
-}
-
-Strings failure_lines(const Result& result) {
-  Strings lines{result.reason};
-  if (const Strings wrong = result.wrong_tensors(); wrong.size() > 1)
-    lines.push_back("wrong: " + join(wrong));
-  if (result.runs > 1 && result.failed_runs > 0)
-    lines.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
-  if (!result.engine.empty()) lines.push_back(result.engine);
-  for (const std::string& note : result.notes) lines.push_back("note: " + note);
   for (const Result& variant : result.variants) {
-    if (is_failure(variant.observed)) lines.push_back(variant_line(variant));
+    if (verbose || is_failure(variant.observed)) lines.push_back(variant_line(variant));
   }
   lines.insert(lines.end(), result.advice.begin(), result.advice.end());
-  if (!result.rerun.empty()) lines.push_back("rerun: " + result.rerun);
+  if (!verbose && !result.rerun.empty()) lines.push_back("rerun: " + result.rerun);
   return lines;
 }
 
@@ -143,7 +116,7 @@ std::string throughput_text(const Timing& timing) {
 std::string summary_line(const Record& record) {
   Strings counts;
   for (size_t verdict = 0; verdict < verdict_names().size(); ++verdict) {
-    if (const int count = record.count(static_cast<Verdict>(verdict)); count > 0)
+    if (const int64_t count = record.count(static_cast<Verdict>(verdict)); count > 0)
       counts.push_back(fmt::format("{} {}", count, verdict_names()[verdict]));
   }
   const Environment& e = record.environment;
@@ -208,7 +181,7 @@ void Console::show(const Result& result) {
   }
   print(result_line(result, id_width_, said));
   if (verbose_) {
-    print_indented(verbose_lines(result));
+    print_indented(detail_lines(result, true));
   } else {
     // Comparing the engines' times is what `bench` with `engine: all` is for.
     for (const Result& variant : result.variants) {
@@ -238,7 +211,7 @@ void Console::print_what_needs_attention(const Record& record) {
     if (result.fails_run(strict_)) {
       if (result.blames_environment() && !machine_faults.insert(result.reason).second) continue;
       print(result_line(result, 0, ""));
-      print_indented(failure_lines(result));
+      print_indented(detail_lines(result, false));
       print("");
     } else if (result.verdict == Verdict::imprecise || result.verdict == Verdict::inconclusive) {
       doubts.push_back(result_line(result, 0, shortened(result.reason)));

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 namespace dnnrepro {
 namespace {
 
@@ -20,28 +18,29 @@ std::string gpu_inventory(const Environment& environment) {
   return join(parts);
 }
 
-std::string timing_sentence(const Timing& timing) {
-  Strings parts{
-      fmt::format("median {}, spread {:.1f}%", human_microseconds(timing.median_us), 100 * timing.spread)};
-  const auto add = [&](std::string_view name, double microseconds) {
-    if (microseconds > 0) parts.push_back(fmt::format("{} {}", name, human_microseconds(microseconds)));
-  };
-  if (timing.backward_us > 0) add("forward", timing.forward_us);
-  add("backward", timing.backward_us);
-  add("first call", timing.first_call_us);
-  if (timing.copy_gb_per_s > 0) {
-    parts.push_back(
-        fmt::format("{:.0f}% of a copy's bandwidth", 100 * timing.gb_per_s / timing.copy_gb_per_s));
-  }
-  parts.push_back("workspace " + human_bytes(static_cast<double>(timing.workspace_bytes)));
-  if (timing.careful) {
-    parts.push_back(counted(std::ssize(timing.samples_us), "sample"));
-    parts.emplace_back(timing.cold_l2 ? "cold L2" : "warm L2");
-  }
-  return join(parts);
+}  // namespace
+
+std::string passes_text(const Timing& t) {
+  if (t.forward_us <= 0 || t.backward_us <= 0) return {};
+  return fmt::format("forward {}, backward {}", human_microseconds(t.forward_us),
+                     human_microseconds(t.backward_us));
 }
 
-}  // namespace
+std::string timing_text(const Timing& t) {
+  Strings parts{fmt::format("median {}, spread {:.1f}%", human_microseconds(t.median_us), 100 * t.spread),
+                passes_text(t)};
+  if (t.careful)
+    parts[0] += fmt::format(" over {} ({} L2)", counted(std::ssize(t.samples_us), "sample"),
+                            t.cold_l2 ? "cold" : "warm");
+  if (t.launch_us > 0) parts.push_back("launching " + human_microseconds(t.launch_us));
+  if (t.first_call_us > 0) parts.push_back("first call " + human_microseconds(t.first_call_us));
+  parts.push_back("workspace " + human_bytes(static_cast<double>(t.workspace_bytes)));
+  if (t.copy_gb_per_s > 0 && t.gb_per_s >= t.copy_gb_per_s / 100)
+    parts.push_back(
+        fmt::format("{:.0f} GB/s is {:.0f}% of a copy's", t.gb_per_s, 100 * t.gb_per_s / t.copy_gb_per_s));
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
 
 NamedTexts environment_facts(const Record& record) {
   const Environment& environment = record.environment;
@@ -78,7 +77,7 @@ NamedTexts result_facts(const Result& result) {
        {"runs", result.runs > 1 ? fmt::format("{} of {} failed", result.failed_runs, result.runs) : ""},
        {"engine", result.engine},
        {"engines", join(engines, "\n")},
-       {"timing", result.timing ? timing_sentence(*result.timing) : ""},
+       {"timing", result.timing ? timing_text(*result.timing) : ""},
        {"disturbed", result.timing ? join(result.timing->disturbances, "\n") : ""},
        {"notes", join(result.notes, "\n")},
        {"advice", join(result.advice, "\n")},
@@ -86,10 +85,13 @@ NamedTexts result_facts(const Result& result) {
        {"rerun", result.rerun}});
 }
 
-std::vector<int> gpus_used(const Record& record) {
-  std::set<int> gpus;
-  for (const Result& result : record.results) gpus.insert(result.gpu);
-  return {gpus.begin(), gpus.end()};
+bool ran_on_several_gpus(const Record& record) {
+  return std::ranges::any_of(record.results,
+                             [&](const Result& result) { return result.gpu != record.results[0].gpu; });
+}
+
+std::string result_name(const Result& result, bool with_gpu) {
+  return with_gpu ? fmt::format("{} (GPU {})", result.id, result.gpu) : result.id;
 }
 
 std::string gpus_text(const Ints& gpus) {

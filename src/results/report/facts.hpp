@@ -11,8 +11,13 @@ NamedTexts environment_facts(const Record& record);
 // What a result holds beyond its ID, verdict, reason and tensors.
 NamedTexts result_facts(const Result& result);
 
-// The GPUs that the results ran on, in order.
-std::vector<int> gpus_used(const Record& record);
+// Every figure of a timing, on one line.
+std::string timing_text(const Timing& t);
+// "forward 1.00 ms, backward 2.00 ms"; empty unless both were timed.
+std::string passes_text(const Timing& t);
+
+bool ran_on_several_gpus(const Record& record);
+std::string result_name(const Result& result, bool with_gpu);
 // "GPU 1" or "GPUs 0, 2"
 std::string gpus_text(const Ints& gpus);
 // Empty if the record does not say.

@@ -1,4 +1,4 @@
-#include "results/report/html.hpp"
+// The page of `run` and `bench`.
 
 #include <fmt/core.h>
 
@@ -53,10 +53,10 @@ std::string html_page(const Record& record) {
                  "median time (us)", "GB/s"};
   Plot arithmetic{"Arithmetic throughput", "Ops that only move memory are left out.", "median time (us)",
                   "TFLOP/s"};
-  const bool several_gpus = gpus_used(record).size() > 1;
+  const bool several_gpus = ran_on_several_gpus(record);
   for (const Result& result : record.results) {
     const std::string key = std::to_string(page.rows.size());
-    const std::string name = several_gpus ? fmt::format("{} (GPU {})", result.id, result.gpu) : result.id;
+    const std::string name = result_name(result, several_gpus);
     const Tone tone = tone_of_result(result, record.strict);
     page.rows.push_back({key, name_of(result.verdict), tone, name,
                          result.reason.empty() ? result.title : result.reason, timing_figures(result),

@@ -1,8 +1,7 @@
-#include "results/report/map_figure.hpp"
-
 #include <fmt/core.h>
 
 #include "results/report/markup.hpp"
+#include "results/report/plot.hpp"
 
 namespace dnnrepro {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "results/report/map_figure.hpp"
 #include "results/report/markup.hpp"
 
 namespace dnnrepro {
@@ -89,10 +88,9 @@ std::string filter_bar(const std::vector<PageRow>& rows) {
   for (const PageRow& row : rows) {
     if (contains(kinds, row.kind)) continue;
     kinds.push_back(row.kind);
-    const auto count =
-        std::count_if(rows.begin(), rows.end(), [&](const PageRow& r) { return r.kind == row.kind; });
     html += fmt::format(R"(<label class="{0}"><input type="checkbox" value="{1}" checked> {1} {2}</label>)",
-                        tone_class(row.tone), escaped(row.kind), count);
+                        tone_class(row.tone), escaped(row.kind),
+                        std::ranges::count(rows, row.kind, &PageRow::kind));
   }
   return html + "<span id=\"shown\" class=\"quiet\"></span></nav>\n";
 }
@@ -125,8 +123,7 @@ std::string check_text(const TensorCheck& tensor) {
 }  // namespace
 
 std::string page_html(Page page) {
-  std::stable_sort(page.rows.begin(), page.rows.end(),
-                   [](const auto& a, const auto& b) { return a.tone < b.tone; });
+  std::ranges::stable_sort(page.rows, {}, &PageRow::tone);
   std::string failures;
   std::string others;
   for (const PageRow& row : page.rows) (row.tone == Tone::bad ? failures : others) += row_html(row);
@@ -152,28 +149,19 @@ std::string facts_html(const NamedTexts& facts) {
   return html + "</dl>";
 }
 
-std::string table_html(const Strings& headings, const std::vector<Strings>& rows) {
-  if (rows.empty()) return {};
-  std::string html = "<table><tr>";
-  for (const std::string& heading : headings) html += element("th", heading);
-  for (const Strings& row : rows) {
-    html += "</tr><tr>";
-    for (const std::string& cell : row) html += element("td", cell);
-  }
-  return html + "</tr></table>";
-}
-
 std::string result_html(const Result& result) {
-  std::vector<Strings> rows;
+  std::string rows;
   std::string maps;
   for (const TensorCheck& tensor : result.tensors) {
     if (tensor.map) maps += map_figure(fmt::format("Where {} is wrong", tensor.name), *tensor.map);
-    rows.push_back({tensor.name, fmt::format("{:.2e}", tensor.error), fmt::format("{:.2e}", tensor.limit),
-                    fmt::format("{} of {}", with_commas(tensor.checked), with_commas(tensor.elements)),
-                    check_text(tensor)});
+    rows += fmt::format("<tr>{}<td>{:.2e}</td><td>{:.2e}</td><td>{} of {}</td>{}</tr>",
+                        element("td", tensor.name), tensor.error, tensor.limit, with_commas(tensor.checked),
+                        with_commas(tensor.elements), element("td", check_text(tensor)));
   }
+  constexpr const char* kHeadings =
+      "<tr><th>tensor</th><th>error</th><th>limit</th><th>compared</th><th>check</th></tr>";
   return facts_html(result_facts(result)) +
-         table_html({"tensor", "error", "limit", "compared", "check"}, rows) + maps;
+         (rows.empty() ? "" : fmt::format("<table>{}{}</table>", kHeadings, rows)) + maps;
 }
 
 }  // namespace dnnrepro

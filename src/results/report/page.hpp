@@ -29,9 +29,9 @@ struct Page {
 
 // A whole document that loads nothing. The worst rows come first.
 std::string page_html(Page page);
+std::string html_page(const Record& record);
 
 std::string facts_html(const NamedTexts& facts);
-std::string table_html(const Strings& headings, const std::vector<Strings>& rows);
 // The facts, the tensors' checks, and a map of each wrong tensor.
 std::string result_html(const Result& result);
 

@@ -144,8 +144,7 @@ std::string plot_figure(const Plot& plot) {
   const auto [x, y] =
       plot.kind == PlotKind::share ? std::pair(share_axis(), arrange_in_bands(points)) : scatter_axes(plot);
   // Failures are drawn last, so that nothing covers them.
-  std::stable_sort(points.begin(), points.end(),
-                   [](const auto& a, const auto& b) { return a.tone > b.tone; });
+  std::ranges::stable_sort(points, std::greater(), &PlotPoint::tone);
   std::string svg = svg_axes(plot, x, y);
   for (const PlotPoint& point : points) {
     svg += fmt::format(R"(<circle class="{}" data-row="{}" cx="{:.1f}" cy="{:.1f}" r="{}">{}</circle>)",

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/text.hpp"
+#include "results/check/wrong_map.hpp"
 
 namespace dnnrepro {
 
@@ -36,5 +36,7 @@ struct Plot {
 // A scatter plot with logarithmic axes, as a <figure> of inline SVG; empty if there is nothing to draw.
 // A value beyond an axis is drawn on its edge: zero on the lower, and infinity or NaN on the upper.
 std::string plot_figure(const Plot& plot);
+// The same for a tensor's map of wrong elements, which may come from a damaged record.
+std::string map_figure(const std::string& title, const WrongMap& map);
 
 }  // namespace dnnrepro

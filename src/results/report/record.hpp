@@ -26,13 +26,13 @@ struct Record {
   std::vector<Result> results{};
 
   static Record starting_now(std::string command);
-  int count(Verdict verdict) const;
+  int64_t count(Verdict verdict) const;
   int exit_status() const;
 };
 
-Json record_json(const Record& record);
-Json result_json(const Result& result);
-Json environment_json(const Environment& environment);
+Json record_json(Record record);
+Json result_json(Result result);
+Json environment_json(Environment environment);
 
 // Unknown fields are ignored and absent ones keep their defaults. Throws InputError for a damaged file.
 Record read_record(const fs::path& path);

@@ -208,21 +208,16 @@ T read_as(const ParsedJson& json) {
   return value;
 }
 
-template <class T>
-Json copy_written(T value) {
-  return written(value);
-}
-
 }  // namespace
 
-Json record_json(const Record& record) {
+Json record_json(Record record) {
   Json json{{"format", kRecordFormat}};
-  json.update(copy_written(record));
+  json.update(written(record));
   return json;
 }
 
-Json result_json(const Result& result) { return copy_written(result); }
-Json environment_json(const Environment& environment) { return copy_written(environment); }
+Json result_json(Result result) { return written(result); }
+Json environment_json(Environment environment) { return written(environment); }
 Result result_from_json(const Json& value) { return read_as<Result>(parsed_json(json_text(value, -1))); }
 Environment environment_from_json(const Json& value) {
   return read_as<Environment>(parsed_json(json_text(value, -1)));

@@ -1,12 +1,12 @@
 #include "search/wheels/wheels.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <map>
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
 #include "base/process.hpp"
+#include "doctor/rules/support_table.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -34,7 +34,7 @@ PipListing listed_by_pip(const std::string& python, const std::string& package) 
 }
 
 // Pre-releases and other names that are not plain numbers are left out.
-Strings last_builds_in(const VersionRange& range, const Strings& releases) {
+Strings last_builds_in(const Release& range, const Strings& releases) {
   std::map<Version, std::string> builds;
   for (const std::string& release : releases) {
     const std::optional<Version> version = Version::parse(release);
@@ -49,18 +49,15 @@ Strings last_builds_in(const VersionRange& range, const Strings& releases) {
 
 }  // namespace
 
-VersionRange VersionRange::parse(std::string_view text) {
+Release version_range(std::string_view text) {
   const size_t dots = text.find("..");
   const std::string_view end = dots == std::string_view::npos ? "" : text.substr(dots + 2);
-  const std::optional<Version> first = Version::parse(text.substr(0, dots));
-  std::optional<Version> last = Version::parse(end);
+  const std::optional<Release> first = Release::parse(text.substr(0, dots));
+  const std::optional<Release> last = Release::parse(end);
   if (!first || !last || has_text(end, ".."))
     reject("--versions: '{}' is not a range such as 9.10..9.20", printable(text));
-  const size_t numbers = split(end, '.').size();
-  if (numbers < 2) last->minor = INT_MAX;
-  if (numbers < 3) last->patch = INT_MAX;
-  if (*last < *first) reject("--versions: write the older version first in '{}'", printable(text));
-  return {*first, *last};
+  if (last->last < first->first) reject("--versions: write the older version first in '{}'", printable(text));
+  return Release::spanning(*first, *last);
 }
 
 fs::path default_wheel_cache() {
@@ -72,32 +69,45 @@ fs::path default_wheel_cache() {
 }
 
 std::vector<int> cuda_majors_for(std::string_view driver) {
-  constexpr std::pair<int, int> kLeastDriver[] = {{13, 580}, {12, 525}, {11, 450}};
   const std::optional<Version> version = Version::parse(driver);
   if (!version)
     reject(
         "found no NVIDIA driver to choose wheels for; run `dnnrepro doctor`, or name a CUDA version with "
         "--cuda");
   std::vector<int> majors;
-  for (const auto& [major, least] : kLeastDriver) {
-    if (version->major >= least) majors.push_back(major);
+  for (const int major : {13, 12, 11}) {
+    if (version->major >= std::stoi(first_driver_for(major))) majors.push_back(major);
   }
   if (majors.empty()) reject("driver {} is too old for any cuDNN wheel: they need 450 or newer", driver);
   return majors;
 }
 
-Wheels find_wheels(const std::string& python, const fs::path& cache, const VersionRange& range,
-                   const std::vector<int>& cuda_majors, const RunsHere& runs_here) {
+bool can_run_wheel(int driver_branch, int capability, int cuda_major, const Version& cudnn) {
+  const bool needs_newer_driver = std::ranges::any_of(support_table().cudnn, [&](const CudnnSupport& row) {
+    return cuda_major == 13 && row.versions.holds(cudnn) && driver_branch < row.cuda13_driver;
+  });
+  if (needs_newer_driver || capability == 0) return !needs_newer_driver;
+  const bool gpu_too_old = std::ranges::any_of(support_table().cuda, [&](const CudaSupport& row) {
+    return row.version.major() == cuda_major && capability < row.oldest_gpu;
+  });
+  const Architecture* architecture = architecture_of(capability);
+  return !gpu_too_old && (architecture == nullptr || architecture->first_cuda.major() <= cuda_major);
+}
+
+Wheels find_wheels(const std::string& python, const fs::path& cache, const Release& range,
+                   const Environment& machine, int gpu, int cuda_major) {
+  const int capability = std::cmp_less(gpu, machine.gpus.size()) ? machine.gpus[gpu].compute_capability : 0;
   Wheels best{python, fs::absolute(cache)};
   int64_t most_runnable = 0;
   Strings findings;
-  for (const int major : cuda_majors) {
+  for (const int major : cuda_major != 0 ? std::vector{cuda_major} : cuda_majors_for(machine.driver)) {
     const std::string package = fmt::format("nvidia-cudnn-cu{}", major);
     PipListing listing = listed_by_pip(python, package);
     for (const fs::path& cached : list_folder(cache / package)) listing.releases.push_back(cached.filename());
     const Strings releases = last_builds_in(range, listing.releases);
     const int64_t runnable = std::ranges::count_if(releases, [&](const std::string& release) {
-      return !runs_here || runs_here(major, *Version::parse(release));
+      return cuda_major != 0 || can_run_wheel(Version::parse(machine.driver)->major, capability, major,
+                                              *Version::parse(release));
     });
     findings.push_back(fmt::format(
         "{}: {}", package,

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/hash.hpp"
-#include "results/compare/node_views.hpp"
 #include "results/compare/samples.hpp"
 #include "results/compare/views.hpp"
 

@@ -6,11 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "results/compare/compare.hpp"
 #include "results/compare/host_list.hpp"
-#include "results/compare/node_views.hpp"
-#include "results/compare/nodes.hpp"
-#include "results/compare/read_fleet.hpp"
 #include "results/compare/samples.hpp"
+#include "results/compare/views.hpp"
 #include "support/on_stand_in.hpp"
 
 namespace dnnrepro::test {

@@ -4,12 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.hpp"
-#include "results/compare/node_views.hpp"
 #include "results/compare/samples.hpp"
 #include "results/compare/views.hpp"
-#include "results/report/html.hpp"
 #include "results/report/junit.hpp"
 #include "results/report/markup.hpp"
+#include "results/report/page.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "results/compare/samples.hpp"
-#include "results/report/html.hpp"
 #include "results/report/junit.hpp"
+#include "results/report/page.hpp"
 #include "support/support.hpp"
 
 namespace dnnrepro::test {

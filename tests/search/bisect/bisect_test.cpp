@@ -7,8 +7,6 @@
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "results/compare/samples.hpp"
-#include "search/bisect_records.hpp"
-#include "search/runnable_wheels.hpp"
 #include "search/wheels/wheels.hpp"
 #include "support/support.hpp"
 
@@ -141,12 +139,12 @@ TEST(BisectRecords, WarnsWhenCudnnChangedWithTheDriver) {
 }
 
 TEST(Wheels, ARangeTakesInItsLastVersionsPatches) {
-  const VersionRange range = VersionRange::parse("9.2..9.10");
+  const Release range = version_range("9.2..9.10");
   EXPECT_TRUE(range.holds({9, 2, 0}) && range.holds({9, 10, 2}));
   EXPECT_FALSE(range.holds({9, 1, 1}) || range.holds({9, 11, 0}));
-  EXPECT_FALSE(VersionRange::parse("9..9.10.1").holds({9, 10, 2}));
+  EXPECT_FALSE(version_range("9..9.10.1").holds({9, 10, 2}));
   for (const char* text : {"9.10", "9.10..", "..9.10", "9.20..9.10", "a..b", "9..9..9"}) {
-    EXPECT_THROW(VersionRange::parse(text), InputError) << text;
+    EXPECT_THROW(version_range(text), InputError) << text;
   }
 }
 
@@ -166,9 +164,7 @@ TEST(Wheels, ComeFromAPackageThatTheDriverCanRun) {
       folder.write("python", "#!/bin/sh\necho 'Available versions: 9.27.0.1, 9.26.0.1, 9.25.0.1'\n");
   fs::permissions(python, fs::perms::owner_all);
   const auto package = [&](const std::string& driver) {
-    return find_runnable_wheels(python, folder / "cache", VersionRange::parse("9.25..9.27"),
-                                {.driver = driver}, 0)
-        .package;
+    return find_wheels(python, folder / "cache", version_range("9.25..9.27"), {.driver = driver}, 0).package;
   };
   EXPECT_EQ(package("580.65.06"), "nvidia-cudnn-cu12");
   EXPECT_EQ(package("615.10"), "nvidia-cudnn-cu13");

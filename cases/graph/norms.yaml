@@ -119,3 +119,55 @@ nodes:
   - {op: norm, mode: rms, phase: inference, x: x, scale: scale, bias: bias, epsilon: 1e-5, out: y}
 matrix: {engine: [2, 3]}
 known: {verdict: error, call: cudnnBackendFinalize, status: EXECUTION_FAILED, seen: [9.14.0, 9.19.0]}
+---
+id: graph/batchnorm-relu-mask
+title: Batch norm and ReLU keep a bit for each element that came out above its threshold
+op: graph
+dtype: f16
+tensors:
+  x: {shape: [4, 32, 8, 8], layout: nhwc}
+  threshold: {shape: [4, 32, 8, 8], layout: nhwc}
+  scale: {shape: [1, 32, 1, 1], dtype: f32}
+  bias: {shape: [1, 32, 1, 1], dtype: f32}
+  running_mean: [1, 32, 1, 1]
+  running_var: [1, 32, 1, 1]
+  y: {output: true}
+nodes:
+  - {op: norm, mode: batch, x: x, scale: scale, bias: bias, epsilon: 1e-5, momentum: 0.1, running_mean: running_mean,
+     running_var: running_var, out: normal, mean: mean, inv_std: inv_std, new_running_mean: new_mean, new_running_var: new_var}
+  - {op: relu, a: normal, out: y}
+  - {op: cmp_gt, a: y, b: threshold, out: mask}
+data: {threshold: {constant: 0}}
+---
+id: graph/masked-batchnorm-backward
+title: A mask of packed bits stands in for ReLU's gradient before that of batch norm
+op: graph
+dtype: f16
+tensors:
+  x: {shape: [4, 32, 8, 8], layout: nhwc}
+  dy: {shape: [4, 32, 8, 8], layout: nhwc}
+  mask: {shape: [4, 32, 8, 8], layout: nhwc, dtype: bool}
+  scale: {shape: [1, 32, 1, 1], dtype: f32}
+  mean: [1, 32, 1, 1]
+  inv_std: [1, 32, 1, 1]
+  masked: {dtype: f16}
+nodes:
+  - {op: mul, a: dy, b: mask, out: masked}
+  - {op: norm_backward, mode: batch, x: x, dy: masked, scale: scale, mean: mean, inv_std: inv_std, out: dx, dscale: dscale, dbias: dbias}
+---
+id: graph/recomputed-batchnorm-backward
+title: Batch norm in inference recomputes what ReLU saw, for the gradients of both
+op: graph
+dtype: f16
+tensors:
+  x: {shape: [4, 32, 8, 8], layout: nhwc}
+  dy: {shape: [4, 32, 8, 8], layout: nhwc}
+  scale: {shape: [1, 32, 1, 1], dtype: f32}
+  bias: {shape: [1, 32, 1, 1], dtype: f32}
+  mean: [1, 32, 1, 1]
+  inv_std: [1, 32, 1, 1]
+  masked: {dtype: f16}
+nodes:
+  - {op: norm, mode: batch, phase: inference, x: x, scale: scale, bias: bias, given_mean: mean, given_inv_std: inv_std, out: normal}
+  - {op: relu_backward, x: normal, dy: dy, out: masked}
+  - {op: norm_backward, mode: batch, x: x, dy: masked, scale: scale, mean: mean, inv_std: inv_std, out: dx, dscale: dscale, dbias: dbias}

@@ -6,6 +6,7 @@
 #include "model/case/scalars.hpp"
 #include "reference/graph/exact_sums.hpp"
 #include "reference/graph/interpreter.hpp"
+#include "reference/graph/packed_bits.hpp"
 #include "reference/graph/work.hpp"
 #include "reference/numeric/engine_noise.hpp"
 
@@ -113,10 +114,10 @@ std::vector<TensorSpec> GraphBasedOp::tensors(const Case& c) const {
   for (const GraphCall& call : graphs(c)) {
     for (const GraphTensor& tensor : call.graph.tensors) {
       if (!tensor.in_memory() || find_tensor(specs, tensor.home()) != nullptr) continue;
-      const Layout layout = call.graph.layout_of(tensor);
+      const Layout layout = stored_layout(call.graph, tensor);
       specs.push_back(tensor.role == GraphTensor::Role::output
-                          ? output_spec(tensor.home(), tensor.type, layout)
-                          : input_spec(tensor.home(), tensor.type, layout,
+                          ? output_spec(tensor.home(), stored_type(tensor), layout)
+                          : input_spec(tensor.home(), stored_type(tensor), layout,
                                        is_index(tensor.type) ? listed_values(tensor)
                                                              : default_data(c, call.graph, tensor)));
     }

@@ -4,6 +4,7 @@
 #include "reference/graph/graph_yaml.hpp"
 #include "reference/graph/shapes.hpp"
 #include "reference/nodes/reshape.hpp"
+#include "reference/nodes/starts.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -16,6 +17,52 @@ DType usual_type_of(const Graph& graph) {
     if (eligible && (largest == nullptr || tensor.count() > largest->count())) largest = &tensor;
   }
   return largest != nullptr ? largest->type : DType::f32;
+}
+
+// Each sample's length, and the size of the axis that those limit.
+struct Lengths {
+  Reals values;
+  int64_t longest;
+};
+
+std::vector<Lengths> lengths_in(const Graph& graph) {
+  std::vector<Lengths> all;
+  for (const Node& node : graph.nodes) {
+    for (const std::string port : {"rows", "columns", "depth"}) {
+      if (node.has(port))
+        all.push_back({graph[node[port]].values, node.kind->longest(graph, node, port).value_or(0)});
+    }
+    for (const std::string side : {"q", "kv"}) {
+      if (node.is("attention") && (node.has(side + "_lengths") || node.has(side + "_starts")))
+        all.push_back(
+            {lengths_at(graph, node, side), node.kind->shape(graph, node, "kept")[side == "q" ? 2 : 3]});
+    }
+  }
+  return all;
+}
+
+// Whether each sample has room for its length and no more. Of lengths that could be the tensor's, all must
+// fit.
+bool has_no_padding(const Graph& graph, const GraphTensor& tensor, const std::vector<Lengths>& all) {
+  if (tensor.shape.size() != 4) return false;
+  if (tensor.offsets.empty()) return tensor.count() == tensor.shape[1];  // a scale, an amax or a sink
+  const size_t axis = tensor.strides[2] >= tensor.strides[3] ? 2 : 3;    // keys may be transposed
+  const Ints starts = graph.layout_of(tensor).sample_starts();
+  Reals room;
+  for (size_t sample = 1; sample < starts.size(); ++sample)
+    room.push_back(static_cast<double>(starts[sample] - starts[sample - 1]) /
+                   static_cast<double>(std::max<int64_t>(tensor.strides[axis], 1)));
+  const auto may_be_its = [&](const Lengths& lengths) { return lengths.longest == tensor.shape[axis]; };
+  return starts[0] == 0 && std::ranges::any_of(all, may_be_its) &&
+         std::ranges::all_of(
+             all, [&](const Lengths& lengths) { return !may_be_its(lengths) || lengths.values == room; });
+}
+
+bool has_padding(const Graph& graph) {
+  const std::vector<Lengths> all = lengths_in(graph);
+  return !all.empty() && std::ranges::any_of(graph.tensors, [&](const GraphTensor& tensor) {
+    return tensor.in_memory() && is_real(tensor.type) && !has_no_padding(graph, tensor, all);
+  });
 }
 
 CallReading read_as_bare_graph(const LoggedGraph& logged) {
@@ -67,11 +114,18 @@ void place_graph_tensors(CallReading& reading, const LoggedGraph& logged,
                       tensor.alignment);
   }
   live.backward = is_attention_backward(logged.graph);
+  live.padded = has_padding(logged.graph);
+  // How far such a tensor reaches is not known, so none of the memory may be read.
+  const auto lacks_offsets = [&](const GraphTensor& tensor) {
+    return contains(logged.assumed, tensor.offsets);
+  };
+  if (std::ranges::any_of(logged.graph.tensors, lacks_offsets)) {
+    live.inexact = "the offsets of its ragged tensors could not be read";
+    live.places.clear();
+  }
   if (!logged.unknown_knobs.empty())
     live.inexact = "its plan has the unknown knob " + logged.unknown_knobs[0];
   for (const Node& node : logged.graph.nodes) {
-    for (const char* port : {"rows", "columns", "depth", "q_lengths"})
-      live.padded = live.padded || node.has(port);
     // In an attention cuDNN takes every reshape for a transposition, whatever its strides say.
     if (live.backward && node.is("reshape") && !reordered_axes(logged.graph, node))
       live.inexact = "it has a reshape whose meaning is not clear";

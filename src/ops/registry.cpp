@@ -1,3 +1,4 @@
+#include "ops/add/add.hpp"
 #include "ops/attention/attention.hpp"
 #include "ops/batchnorm/batchnorm.hpp"
 #include "ops/conv/conv.hpp"
@@ -23,6 +24,7 @@ const Schemas& all_ops() {
       new SoftmaxOp,
       new PoolOp,
       new GridSampleOp,
+      new AddOp,
       new AttentionOp,
       new GraphOp,
   };

@@ -36,6 +36,8 @@ inline constexpr auto kSubgraphInput = static_cast<cudnnBackendAttributeName_t>(
 inline constexpr auto kSubgraphOutput = static_cast<cudnnBackendAttributeName_t>(2813);
 inline constexpr auto kInnerSoftmax = static_cast<cudnnBackendAttributeName_t>(2814);
 
+inline constexpr auto kOffsetMultiplier = static_cast<cudnnBackendAttributeName_t>(914);
+
 const NodeKind& kind_of(const BackendObject& operation);
 // Nothing if the caller left it to its fallback.
 std::optional<Value> given_setting(const BackendObject& operation, const Setting& setting);

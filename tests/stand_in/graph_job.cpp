@@ -5,6 +5,7 @@
 // The API's declarations come first, to be exported.
 #include "reference/graph/graph_yaml.hpp"
 #include "reference/graph/interpreter.hpp"
+#include "reference/graph/packed_bits.hpp"
 #include "reference/graph/shapes.hpp"
 #include "stand_in/attention.hpp"
 #include "stand_in/device.hpp"
@@ -14,6 +15,16 @@ namespace {
 
 using Role = GraphTensor::Role;
 
+constexpr auto kOverriddenIds = static_cast<cudnnBackendAttributeName_t>(1010);
+constexpr auto kOverridingShapes = static_cast<cudnnBackendAttributeName_t>(1011);
+constexpr auto kOverridingStrides = static_cast<cudnnBackendAttributeName_t>(1012);
+
+// Unsigned bytes are a block mask's bits.
+DType type_of(const BackendObject& tensor) {
+  const int64_t type = tensor.number(CUDNN_ATTR_TENSOR_DATA_TYPE);
+  return type == CUDNN_DATA_UINT8 ? DType::i8 : dtype_named(data_types().word_for(std::to_string(type)));
+}
+
 class Decoder {
  public:
   Decoder(const BackendObject& operations, const BackendObject& pack) : pack_(pack) {
@@ -21,7 +32,10 @@ class Decoder {
     add_nodes(operations, nodes);
     for (const size_t i : running_order(nodes)) graph.nodes.push_back(nodes[i]);
     require(graph.nodes.size() == nodes.size(), "a graph without cycles");
-    for (const Node& each : graph.nodes) check_node(graph, each);
+    for (const Node& each : graph.nodes) {
+      if (pack_.numbers.contains(kOverriddenIds)) resize_virtual_result(each);
+      check_node(graph, each);
+    }
   }
 
   void rename(const std::string& from, const std::string& to) {
@@ -35,6 +49,28 @@ class Decoder {
   std::map<std::string, void*> pointers;
 
  private:
+  // The pack has kept the first word of its caller's vector, which points to that vector's elements.
+  void override_shape(int64_t id, GraphTensor& tensor) const {
+    if (!pack_.numbers.contains(kOverriddenIds) || !contains(pack_.list(kOverriddenIds), id)) return;
+    const Ints& ids = pack_.list(kOverriddenIds);
+    const auto place = std::ranges::find(ids, id) - ids.begin();
+    tensor.shape = std::bit_cast<const Ints*>(pack_.number(kOverridingShapes))[place];
+    tensor.strides = std::bit_cast<const Ints*>(pack_.number(kOverridingStrides))[place];
+  }
+
+  void resize_virtual_result(const Node& node) {
+    GraphTensor& out = graph.at(node["out"]);
+    Ints shape = node.kind->shape(graph, node, "out");
+    if (shape.empty() && node.is("scores")) {
+      const Node& attention = *std::ranges::find(graph.nodes, "attention", &Node::label);
+      shape = graph[node["q"]].shape;
+      shape[3] = graph[attention["k_pages"]].shape[2] * graph[node["k"]].shape[2];
+    }
+    if (out.role != Role::passing || shape.empty()) return;
+    out.strides = dense_strides(shape);
+    out.shape = std::move(shape);
+  }
+
   void add_nodes(const BackendObject& operations, std::vector<Node>& nodes) {
     for (const auto& operation : operations.children.at(CUDNN_ATTR_OPERATIONGRAPH_OPS)) {
       Node made = node(*operation);
@@ -62,13 +98,14 @@ class Decoder {
   Node node(const BackendObject& operation) {
     const NodeKind* kind = &kind_of(operation);
     Node made{kind};
-    for (const Port& port : kind->ports) {
-      if (port.is_required() || operation.children.contains(name_in(port.attribute)))
-        made.ports[port.name] = tensor(operation.child(name_in(port.attribute)), port.is_output());
-    }
     for (const Setting& setting : kind->settings) {
       if (const std::optional<Value> value = given_setting(operation, setting))
         made.set(setting.name, *value);
+    }
+    for (const Port& port : kind->ports) {
+      if (port.is_required() ||
+          (operation.children.contains(name_in(port.attribute)) && kind->applies(made, port)))
+        made.ports[port.name] = tensor(operation.child(name_in(port.attribute)), port.is_output());
     }
     return made;
   }
@@ -77,20 +114,22 @@ class Decoder {
     const int64_t id = described.number(CUDNN_ATTR_TENSOR_UNIQUE_ID);
     std::string name = fmt::format("uid{}", id);
     if (graph.find(name) == nullptr) {
-      GraphTensor made{
-          name,
-          described.flag(CUDNN_ATTR_TENSOR_IS_VIRTUAL)    ? Role::passing
-          : described.flag(CUDNN_ATTR_TENSOR_IS_BY_VALUE) ? Role::constant
-                                                          : Role::input,
-          dtype_named(data_types().word_for(std::to_string(described.number(CUDNN_ATTR_TENSOR_DATA_TYPE)))),
-          described.list(CUDNN_ATTR_TENSOR_DIMENSIONS), described.list(CUDNN_ATTR_TENSOR_STRIDES)};
+      GraphTensor made{name,
+                       described.flag(CUDNN_ATTR_TENSOR_IS_VIRTUAL)    ? Role::passing
+                       : described.flag(CUDNN_ATTR_TENSOR_IS_BY_VALUE) ? Role::constant
+                                                                       : Role::input,
+                       type_of(described), described.list(CUDNN_ATTR_TENSOR_DIMENSIONS),
+                       described.list(CUDNN_ATTR_TENSOR_STRIDES)};
       if (described.children.contains(CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC))
         made.offsets = tensor(described.child(CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC), false);
+      if (described.numbers.contains(kOffsetMultiplier))
+        made.offset_multiplier = described.number(kOffsetMultiplier);
+      override_shape(id, made);
       if (made.role != Role::passing)
         pointers[name] = memory_of(
             id, made.role == Role::constant ? 1 : described.number(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT));
       if (made.role == Role::constant || (made.role == Role::input && is_index(made.type) && !written))
-        made.values = Tensor(made.type, Layout(made.shape, made.strides), pointers[name]).values();
+        made.values = Tensor(made.type, graph.layout_of(made), pointers[name]).values();
       graph.tensors.push_back(made);
     }
     if (written && graph[name].role == Role::input) graph.at(name).role = Role::output;
@@ -141,7 +180,7 @@ Case as_graph(Decoder& decoded) {
 Outputs interpreted(const Graph& graph, const Tensors& inputs) {
   Outputs outputs;
   for (const Expected& expected : interpret(graph, inputs, {})) {
-    Reals noise(graph[expected.name].count());
+    Reals noise(stored_layout(graph, graph[expected.name]).count());
     Reals& values = outputs[expected.name].values = Reals(noise.size());
     expected.fill(0, values, noise);
   }
@@ -166,7 +205,8 @@ Job graph_job(const BackendObject& graph, const BackendObject& pack, int64_t eng
   Job job("cudnnBackendExecute", c);
   for (const GraphTensor& tensor : decoded.graph.tensors) {
     if (!tensor.in_memory()) continue;
-    const Tensor memory(tensor.type, decoded.graph.layout_of(tensor), decoded.pointers.at(tensor.name));
+    const Tensor memory(stored_type(tensor), stored_layout(decoded.graph, tensor),
+                        decoded.pointers.at(tensor.name));
     if (memory.layout().extent() > 0 &&
         !is_device_memory(memory.memory(), memory.layout().extent() * size_of(tensor.type)))
       job.strayed = true;

@@ -23,7 +23,9 @@ std::string word_json(const Enumeration& choices, const std::string& word) {
 Json tensor_json(const BackendObject& tensor) {
   const int64_t type = tensor.number(CUDNN_ATTR_TENSOR_DATA_TYPE);
   Json json{{"name", std::to_string(tensor.number(CUDNN_ATTR_TENSOR_UNIQUE_ID))},
-            {"dataType", word_json(data_types(), data_types().word_for(std::to_string(type)))},
+            {"dataType", type == CUDNN_DATA_UINT8
+                             ? "CUDNN_DATA_UINT8"
+                             : word_json(data_types(), data_types().word_for(std::to_string(type)))},
             {"dim", tensor.list(CUDNN_ATTR_TENSOR_DIMENSIONS)},
             {"stride", tensor.list(CUDNN_ATTR_TENSOR_STRIDES)},
             {"isVirtual", tensor.flag(CUDNN_ATTR_TENSOR_IS_VIRTUAL)},
@@ -34,6 +36,8 @@ Json tensor_json(const BackendObject& tensor) {
             {"reordering", "CUDNN_TENSOR_REORDERING_NONE"}};
   if (tensor.children.contains(CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC))
     json["isRagged"] = Json::array({tensor_json(tensor.child(CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC))});
+  if (tensor.numbers.contains(kOffsetMultiplier))
+    json["raggedOffsetMultiplier"] = tensor.number(kOffsetMultiplier);
   return json;
 }
 

@@ -89,6 +89,7 @@ WATCH(kComputes, cudnnRNNBackwardWeights_v8, handle, rnnDesc, addGrad, lengths, 
       weightSpaceSize, dweightSpace, bytes, workspace, reserveBytes, reserve)
 WATCH(kComputes, cudnnReduceTensor, handle, reduceDesc, indices, indexBytes, workspace, bytes, alpha, aDesc,
       aData, beta, destDesc, destData)
+WATCH(kComputes, cudnnAddTensor, handle, alpha, biasDesc, biasData, beta, srcDestDesc, srcDestData)
 WATCH(kComputes, cudnnSoftmaxForward, handle, algorithm, mode, alpha, srcDesc, srcData, beta, destDesc,
       destData)
 WATCH(kComputes, cudnnSoftmaxBackward, handle, algorithm, mode, alpha, srcDesc, srcData, srcDiffDesc,
@@ -116,7 +117,6 @@ WATCH(kGivesMessage, cudnnGetLastErrorString, message, size)
 WATCH(kUnread, cudnnBackendUpdateCudaGraph, a, b, c, d)
 WATCH(kUnread, cudnnActivationForward, a, b, c, d, e, f, g, h)
 WATCH(kUnread, cudnnActivationBackward, a, b, c, d, e, f, g, h, i, j, k, l)
-WATCH(kUnread, cudnnAddTensor, a, b, c, d, e, f, g)
 WATCH(kUnread, cudnnOpTensor, a, b, c, d, e, f, g, h, i, j, k)
 WATCH(kUnread, cudnnScaleTensor, a, b, c, d)
 WATCH(kUnread, cudnnSetTensor, a, b, c, d)

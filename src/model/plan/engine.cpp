@@ -10,10 +10,49 @@ constexpr size_t kMostOffers = 128;
 constexpr size_t kMostNotes = 16;
 constexpr size_t kMostKnobs = 32;
 
+// By its number, since older headers lack it.
+Backend::Attribute later_attribute(const char* name, int number) {
+  return Backend::Attribute(Operand{
+      fmt::format("cudnnBackendAttributeName_t({} /* CUDNN_ATTR_{} */)", number, name), to_raw(number)});
+}
+
+// cuDNN takes these as a std::vector<std::vector<int64_t>> of the library that it was built with. There a
+// vector is three pointers: to its start, its end, and the end of its room.
+Array<void*> nested_vectors(Plan& plan, const std::string& name, const std::vector<ShapeOverride>& overrides,
+                            Ints ShapeOverride::*list) {
+  std::vector<Arg<void*>> numbers;
+  for (const ShapeOverride& each : overrides) {
+    for (const int64_t number : each.*list)
+      numbers.emplace_back(Operand{fmt::format("(void *){}", number), to_raw(number)});
+  }
+  const Array<void*> flat = plan.gather(name + "_numbers", numbers);
+  std::vector<Arg<void*>> bounds;
+  size_t end = 0;
+  for (const ShapeOverride& each : overrides) {
+    const size_t start = std::exchange(end, end + (each.*list).size());
+    bounds.insert(bounds.end(), {flat.from(start), flat.from(end), flat.from(end)});
+  }
+  const Array<void*> inner = plan.gather(name + "_vectors", bounds);
+  return plan.gather(name, {inner.from(0), inner.from(bounds.size()), inner.from(bounds.size())});
+}
+
+void override_shapes(Plan& plan, const Backend& pack, const std::string& graph,
+                     const std::vector<ShapeOverride>& overrides) {
+  Ints ids;
+  for (const ShapeOverride& each : overrides) ids.push_back(each.id);
+  pack.set(later_attribute("VARIANT_PACK_OVERRIDE_UNIQUE_IDS", 1010), ids);
+  pack.set_pointers(later_attribute("VARIANT_PACK_OVERRIDE_SHAPES", 1011),
+                    nested_vectors(plan, graph + "_shapes", overrides, &ShapeOverride::shape), 1);
+  pack.set_pointers(later_attribute("VARIANT_PACK_OVERRIDE_STRIDES", 1012),
+                    nested_vectors(plan, graph + "_strides", overrides, &ShapeOverride::strides), 1);
+}
+
 class EngineSearch {
  public:
-  EngineSearch(Plan& plan, std::string name, const std::vector<Backend>& operations)
+  EngineSearch(Plan& plan, std::string name, const std::vector<Backend>& operations, bool takes_other_shapes)
       : plan_(plan), name_(std::move(name)) {
+    if (takes_other_shapes)
+      graph_.set_number(later_attribute("OPERATIONGRAPH_IS_OVERRIDE_SHAPE_ENABLED", 805), DType::boolean, 1);
     graph_.set(NAMED(CUDNN_ATTR_OPERATIONGRAPH_HANDLE), plan_.handle())
         .set(NAMED(CUDNN_ATTR_OPERATIONGRAPH_OPS), operations)
         .finalize();
@@ -151,8 +190,8 @@ class EngineSearch {
 }  // namespace
 
 GraphPlan plan_graph(Plan& plan, const std::string& name, const std::vector<Backend>& operations,
-                     const EngineChoice& choice) {
-  EngineSearch search(plan, name, operations);
+                     const EngineChoice& choice, bool takes_other_shapes) {
+  EngineSearch search(plan, name, operations, takes_other_shapes);
   if (choice.records_offers) {
     plan.for_the_record([&] {
       search.observe_offers(NAMED(CUDNN_HEUR_MODE_INSTANT));
@@ -179,12 +218,13 @@ std::vector<EngineChoice> offers_in(const Ints& readback) {
 }
 
 void execute_graph(Plan& plan, const GraphPlan& graph, Phase phase, const Ints& ids,
-                   const std::vector<Arg<void*>>& buffers) {
+                   const std::vector<Arg<void*>>& buffers, const std::vector<ShapeOverride>& overrides) {
   const Var<void*> workspace(
       plan.buffer(graph.name + "_workspace", Allocate::Content::scratch, graph.workspace_bytes));
-  const auto pointers = plan.gather(graph.name + "_pointers", buffers);
   const Backend pack =
       Backend::create(plan, graph.name + "_pack", NAMED(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR));
+  if (!overrides.empty()) override_shapes(plan, pack, graph.name, overrides);
+  const auto pointers = plan.gather(graph.name + "_pointers", buffers);
   pack.set(NAMED(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS), ids)
       .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS), pointers, ids.size())
       .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_WORKSPACE), workspace.address(), 1)

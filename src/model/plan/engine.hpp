@@ -28,10 +28,17 @@ struct GraphPlan {
 // Records the readbacks "<name>.engines" (how many there are), ".engine",
 // ".notes" and ".knobs" (type, value, ...).
 GraphPlan plan_graph(Plan& plan, const std::string& name, const std::vector<Backend>& operations,
-                     const EngineChoice& choice);
+                     const EngineChoice& choice, bool takes_other_shapes = false);
+// A tensor's sizes in one execution of a plan that takes other shapes.
+struct ShapeOverride {
+  int64_t id;
+  Ints shape;
+  Ints strides;
+};
+
 // Each pointer goes with its tensor's unique ID.
 void execute_graph(Plan& plan, const GraphPlan& graph, Phase phase, const Ints& ids,
-                   const std::vector<Arg<void*>>& buffers);
+                   const std::vector<Arg<void*>>& buffers, const std::vector<ShapeOverride>& overrides = {});
 
 // What an engine's numerical notes say.
 struct EngineNotes {

@@ -19,6 +19,18 @@ class AttentionBuilder {
              {"q_lengths", queries()},
              {"kv_lengths", keys()},
              {"scores", changed_scores()},
+             {"sink", input_if(a_.sink, "sink")},
+             {"block_mask", input_if(a_.block_mask, "block_mask")},
+             {"k_pages", input_if(a_.paged(), "k_table")},
+             {"v_pages", input_if(a_.paged(), "v_table")},
+             {"descale_q", input_if(a_.fp8(), "q_descale")},
+             {"descale_k", input_if(a_.fp8(), "k_descale")},
+             {"descale_v", input_if(a_.fp8(), "v_descale")},
+             {"descale_s", input_if(a_.fp8(), "s_descale")},
+             {"scale_s", input_if(a_.fp8(), "s_scale")},
+             {"scale_out", input_if(a_.fp8(), "y_scale")},
+             {"amax_s", a_.fp8() ? g_.add(held("s_amax")) : ""},
+             {"amax_out", a_.fp8() ? g_.add(held("y_amax")) : ""},
              {"seed", drops ? input("dropout_seed") : ""},
              {"offset", drops ? input("dropout_offset") : ""},
              {"out", g_.add(held("y"))},
@@ -31,15 +43,40 @@ class AttentionBuilder {
   Graph forward() {
     Name weights = softmax(within_band(scores()));
     if (a_.dropout > 0) weights = mul(mul(weights, store(draws(), "kept")), number(1 / (1 - a_.dropout)));
-    store(product(g_.narrow(weights, a_.type), input("v"), queries(), keys(), ""), "y");
+    const Name narrow = a_.fp8() ? into_fp8(weights, "s", a_.type) : g_.narrow(weights, a_.type);
+    const Name y = product(narrow, a_.paged() ? from_pages("v") : input("v"), queries(), keys(), "");
+    a_.fp8() ? store_in_fp8(y, "s", "v", "y") : void(store(y, "y"));
+    return std::move(g_.graph());
+  }
+
+  // It has no scratch, and masks the scores before it subtracts the statistics.
+  Graph fp8_backward() {
+    const Name dy = input("dy");
+    Name row_sums = descaled(g_.reduce_last("sum", dense(mul(dy, input("y")))), "dy", "y");
+    if (a_.sink) {
+      store_gradient_of_sink(row_sums);
+      row_sums = mul(row_sums, number(1));  // cuDNN's pattern for a sink has this node
+    }
+    const Name weights = g_.pointwise("exp", g_.pointwise("sub", within_band(scores()), input("stats")));
+    const Name narrow_weights = g_.narrow(mul(weights, input("s_scale")), a_.type);
+    store_in_fp8(product(g_.transpose(narrow_weights), dy, keys(), queries(), ""), "s", "dy", "dv");
+
+    const Name dweights = descaled(product(dy, transposed_input("v"), queries(), "", keys()), "dy", "v");
+    const Name dscores =
+        into_fp8(mul(mul(g_.pointwise("sub", dweights, row_sums), weights), scale()), "dp", held("dy").type);
+    const Name k = g_.narrow(g_.transpose(transposed_input("k")), DType::f32);
+    store_in_fp8(product(dscores, k, queries(), keys(), ""), "dp", "k", "dq");
+    store_in_fp8(product(g_.transpose(dscores), input("q"), keys(), queries(), ""), "dp", "q", "dk");
     return std::move(g_.graph());
   }
 
   Graph backward() {
+    if (a_.fp8()) return fp8_backward();
     const bool drops = a_.dropout > 0;
     const Name dy = input("dy");
-    const Name row_sums =
-        scratch(mul(g_.reduce_last("sum", dense(mul(dy, input("y")))), number(1 - a_.dropout)), "row_sums");
+    const Name sums = g_.reduce_last("sum", dense(mul(dy, input("y"))));
+    if (a_.sink) store_gradient_of_sink(sums);
+    const Name row_sums = scratch(mul(sums, number(1 - a_.dropout)), "row_sums");
     const Name weights = g_.pointwise("exp", within_band(g_.pointwise("sub", scores(), input("stats"))));
     const Name kept = drops ? draws() : "";
     // The same seed draws the same mask, so the reference may read the forward graph's.
@@ -75,6 +112,46 @@ class AttentionBuilder {
     GraphTensor tensor = held(name);
     tensor.role = GraphTensor::Role::input;
     return g_.add(tensor);
+  }
+
+  Name input_if(bool wanted, const std::string& name) { return wanted ? input(name) : ""; }
+
+  // Keys come out transposed, ready to be multiplied.
+  Name from_pages(const std::string& name) {
+    const Ints shape{a_.batch, a_.kv_heads, a_.kv_len, held(name).shape[3]};
+    const GraphTensor loaded{name + "_loaded", GraphTensor::Role::passing, a_.type, shape,
+                             dense_strides(shape)};
+    return g_.node("paged_load", {{"pages", input(name)},
+                                  {"lengths", keys()},
+                                  {"table", input(name + "_table")},
+                                  {"out", g_.add(name == "k" ? transposed(loaded) : loaded)}});
+  }
+
+  // A product of the fp8 tensors `a` and `b`, without their scales.
+  Name descaled(const Name& x, const std::string& a, const std::string& b) {
+    const Name half_way = mul(x, input(a + "_descale"));
+    return mul(half_way, input(b + "_descale"));
+  }
+
+  Name into_fp8(const Name& x, const std::string& name, DType type) {
+    store(g_.reduce("amax", x, Ints(4, 1)), name + "_amax");
+    return g_.narrow(mul(x, input(name + "_scale")), type);
+  }
+
+  void store_in_fp8(Name x, const std::string& a, const std::string& b, const std::string& name) {
+    const GraphTensor stored = held(name);
+    if (g_.graph()[x].shape != stored.shape) {
+      x = g_.reduce("sum", x, stored.shape);
+      g_.graph().at(x).strides = channels_last_strides(stored.shape);
+    }
+    store(into_fp8(descaled(x, a, b), name, stored.type), name);
+  }
+
+  // The minus sign is the kernel's to add.
+  void store_gradient_of_sink(const Name& row_sums) {
+    const Name sink = input("sink");
+    const Name weight = dense(g_.pointwise("exp", dense(g_.pointwise("sub", sink, input("stats")))));
+    store(g_.reduce("sum", mul(weight, row_sums), held("dsink").shape), "dsink");
   }
 
   Name transposed_input(const std::string& name) {
@@ -125,7 +202,10 @@ class AttentionBuilder {
   }
 
   Name scores() {
-    Name s = mul(product(input("q"), transposed_input("k"), queries(), "", keys()), scale());
+    Name s =
+        mul(product(input("q"), a_.paged() ? from_pages("k") : transposed_input("k"), queries(), "", keys()),
+            scale());
+    if (a_.fp8()) s = descaled(s, "q", "k");
     if (!a_.bias.empty()) s = g_.pointwise("add", s, input("bias"));
     if (!a_.padded()) return s;
     const Name rows = test("cmp_lt", g_.index(s, 2, DType::i32), queries());
@@ -145,10 +225,15 @@ class AttentionBuilder {
 
   Name softmax(const Name& x) {
     if (a_.softmax_nodes)
-      return g_.node("softmax", {{"x", x}, {"stats", a_.has_stats ? g_.add(held("stats")) : ""}});
-    const Name top = g_.reduce_last("max", x);
+      return g_.node("softmax", {{"x", x},
+                                 {"sink", input_if(a_.sink, "sink")},
+                                 {"stats", a_.has_stats ? g_.add(held("stats")) : ""}});
+    Name top = g_.reduce_last("max", x);
+    if (a_.sink) top = g_.pointwise("max", top, input("sink"));
     const Name powers = g_.pointwise("exp", g_.pointwise("sub", x, top));
-    const Name total = g_.reduce_last("sum", powers);
+    Name total = g_.reduce_last("sum", powers);
+    if (a_.sink)
+      total = g_.pointwise("add", total, g_.pointwise("exp", g_.pointwise("sub", input("sink"), top)));
     // cuDNN's pattern has these two nodes in inference too, where they lead nowhere.
     const Name stats = g_.pointwise("add", top, g_.pointwise("log", total));
     if (a_.has_stats) store(stats, "stats");
@@ -219,6 +304,10 @@ std::vector<GraphCall> AttentionOp::graphs(const Case& c) const {
   const Attention a(c);
   std::vector<GraphCall> calls{
       {"forward", a.unified ? AttentionBuilder(a).unified_forward() : AttentionBuilder(a).forward()}};
+  if (!a.plan_sizes.empty()) {
+    const Attention planned = a.as_planned();
+    calls[0].planned = AttentionBuilder(planned).unified_forward();
+  }
   if (a.backward) calls.push_back({"backward", AttentionBuilder(a).backward(), {}, Phase::backward});
   calls.back().engine = engine_choice(c);
   return calls;

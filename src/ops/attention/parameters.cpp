@@ -20,7 +20,47 @@ Param size_like(const std::string& name, const std::string& help, const std::str
 }
 
 bool needs_nested_graph(const Case& c) {
-  return !c.is("mask", "none") || c.integer("window") > 0 || !c.is("bias", "none") || c.real("dropout") > 0;
+  return !c.is("mask", "none") || c.integer("window") > 0 || !c.is("bias", "none") || c.real("dropout") > 0 ||
+         c.flag("sink") || size_of(c.dtype()) == 1;
+}
+
+int64_t pages_for_all(const Case& c) {
+  const int64_t size = c.integer("page_size");
+  return size == 0 ? 0 : checked_product(c.integer("batch"), (c.integer("kv_len") - 1) / size + 1);
+}
+
+// cuDNN has these in no other graph.
+Strings forward_only_keys(const Attention& a) {
+  Strings keys;
+  if (a.paged()) keys.emplace_back("page_size");
+  if (a.block_mask) keys.emplace_back("block_mask");
+  if (!a.plan_sizes.empty()) keys.emplace_back("plan_sizes");
+  return keys;
+}
+
+void check_serving_options(const Attention& a) {
+  check_page_tables(a);
+  for (const std::string& key : forward_only_keys(a)) {
+    if (a.backward) reject_key(key, "needs `pass: forward` or `pass: inference`");
+    if (!a.unified && key != "page_size") reject_key(key, "needs `form: unified`");
+    if (a.dropout > 0) reject_key(key, "does not go with dropout here; write a `graph`");
+  }
+  if (a.fp8() && (a.dropout > 0 || a.bias_gradient))
+    reject_key("dtype", "fp8 does not go with dropout or bias_gradient here; write a `graph`");
+  if (a.e5m2_gradients && (a.type != DType::fp8_e4m3 || !a.backward))
+    reject_key("e5m2_gradients", "needs `dtype: fp8_e4m3`, and `pass: backward`");
+  if (a.plan_sizes.empty()) return;
+  const Ints sizes{a.batch, a.q_len, a.kv_len};
+  if (!std::ranges::equal(sizes, a.plan_sizes, std::less_equal()))
+    reject_key("plan_sizes", "[{}] must be at least batch, q_len and kv_len, [{}]", join(a.plan_sizes),
+               join(sizes));
+  if (!a.bias.empty()) reject_key("plan_sizes", "does not go with a bias");
+  constexpr int64_t kMostPlannedSamples = 1 << 20;
+  if (a.plan_sizes[0] > kMostPlannedSamples)
+    reject_key("plan_sizes", "its batch may be {} at most", with_commas(kMostPlannedSamples));
+  element_count(
+      {a.plan_sizes[0], a.heads, a.plan_sizes[1], a.plan_sizes[2], std::max(a.head_size, a.v_head_size)});
+  check_page_tables(a.as_planned());
 }
 
 }  // namespace
@@ -65,11 +105,31 @@ AttentionOp::AttentionOp()
                             {"composite", "unified"}),
               Param::flag("softmax_nodes",
                           "softmaxes and masks are cuDNN's own nodes, as frameworks have them from 9.21; by "
-                          "default only if `unified` has a mask, window, bias or dropout",
+                          "default only if `unified` has a mask, window, bias, dropout, sink or fp8",
                           false)
                   .derived_by([](const Case& c) { return c.is("form", "unified") && needs_nested_graph(c); }),
+              Param::flag("sink", "each head has one more score in its softmax, whose weight goes nowhere",
+                          false),
+              Param::flag("block_mask", "a bit for each 128 by 128 scores says whether they are visible",
+                          false),
+              Param::integer("page_size", "the keys in each page of k and v; 0 for no pages", 0)
+                  .defaults_to(int64_t{0}),
+              Param::integer("pages",
+                             "the pages that k and v each hold; by default as many as the samples need", 0)
+                  .derived_by([](const Case& c) { return pages_for_all(c); }),
+              Param::tree("page_table",
+                          "a list of pages for each sample, or a map from k and v to such lists")
+                  .or_words({"shuffled"}),
+              Param::flag("e5m2_gradients", "with `fp8_e4m3`, dy and the other gradients are `fp8_e5m2`",
+                          false),
+              Param::integers("plan_sizes",
+                              "the [batch, q_len, kv_len] that the plan is built for; the case's own "
+                              "override them at execution",
+                              1)
+                  .of_length(3, 3)
+                  .or_words({"none"}),
           }),
-          {"bf16", "f16", "f32", "f64"}) {}
+          {"bf16", "f16", "f32", "f64", "fp8_e4m3", "fp8_e5m2"}) {}
 
 void AttentionOp::validate(const Case& c) const {
   const Attention a(c);
@@ -82,6 +142,7 @@ void AttentionOp::validate(const Case& c) const {
   }
   if (a.bias_gradient && (a.bias.empty() || !a.backward))
     reject_key("bias_gradient", "needs a bias, and `pass: backward`");
+  check_serving_options(a);
   for (const Strings& names : {a.inputs(), a.outputs()}) {
     for (const std::string& name : names) {
       const GraphTensor tensor = a.tensor(name);
@@ -100,6 +161,7 @@ void AttentionOp::validate(const Case& c) const {
 void AttentionOp::respell(Case& c) const {
   GraphBasedOp::respell(c);
   const Attention given(c);
+  if (!given.k_table.empty()) c.params["page_table"] = page_tables_value(given.k_table, given.v_table);
   std::optional<Value> best;
   for (const std::string word : {"bhsd", "bshd"}) {
     Attention a = given;
@@ -141,25 +203,35 @@ std::vector<Requirement> AttentionOp::requirements(const Case& c) const {
     needs.push_back({"attention as one node", 80, a.padded() ? Version{9, 15, 0} : Version{9, 13, 1}});
   if (a.softmax_nodes || (a.unified && needs_nested_graph(c)))
     needs.push_back({"attention with softmax nodes or a subgraph", 80, {9, 21, 0}});
+  if (a.sink) needs.push_back({"attention with a sink", 90, {9, 13, 0}});
+  // cudnn-frontend refuses these before 9.26, where the backward kernel reads out of bounds.
+  if (a.sink && a.ragged && a.backward)
+    needs.push_back({"a sink's gradient in ragged attention", 90, {9, 26, 0}});
+  if (a.block_mask) needs.push_back({"a block mask", 80, {9, 14, 0}});
+  if (a.paged() && a.ragged) needs.push_back({"paged attention with ragged queries", 90, {9, 7, 0}});
+  if (a.fp8()) needs.push_back({"fp8 attention", 90, a.unified ? Version{9, 25, 0} : Version{9, 7, 0}});
+  if (!a.plan_sizes.empty()) needs.push_back({"shapes that are overridden at execution", 80, {9, 21, 0}});
   return needs;
 }
 
 // cudnn-frontend's manual lists these under "Scaled Dot Product Attention FP16/BF16".
 Misuse AttentionOp::misuse(const Case& c) const {
   const Attention a(c);
-  if (size_of(a.type) != 2) return {fmt::format("attention takes f16 or bf16, not {}", name_of(a.type))};
+  if (size_of(a.type) > 2) return {fmt::format("attention takes f16, bf16 or fp8, not {}", name_of(a.type))};
+  const int64_t aligned = 16 / size_of(a.type);  // elements
   for (const std::string& name : split("q k v y dy dq dk dv", ' ')) {
     if (!a.backward && name[0] == 'd') continue;
     const GraphTensor tensor = a.tensor(name);
     if (tensor.strides[3] != 1) return {fmt::format("the last stride of {} must be 1", name)};
-    // A head size that is no multiple of 8 is a limit, which cuDNN reports.
-    for (size_t axis = 0; axis < 3 && tensor.shape[3] % 8 == 0; ++axis) {
-      if (tensor.shape[axis] > 1 && tensor.strides[axis] % 8 != 0)
+    // A head size that is no multiple of that is a limit, which cuDNN reports.
+    for (size_t axis = 0; axis < 3 && tensor.shape[3] % aligned == 0; ++axis) {
+      if (tensor.shape[axis] > 1 && tensor.strides[axis] % aligned != 0)
         return {fmt::format("each row of {} must be aligned to 16 bytes, and its strides are [{}]", name,
                             join(tensor.strides))};
     }
   }
   if (const Misuse misaligned = GraphBasedOp::misuse(c)) return misaligned;
+  if (const Misuse scales = a.fp8() ? misused_scales(c, a) : Misuse()) return scales;
   // TransformerEngine sends cuDNN one bias for all samples, heads and queries.
   const bool is_one_row = a.bias == Ints{1, 1, 1, a.kv_len} && !a.bias_gradient;
   if (a.backward && !a.bias.empty() && !is_one_row && (a.bias[2] != a.q_len || a.bias[3] != a.kv_len))
@@ -188,6 +260,8 @@ void AttentionOp::repair(Case& c) const {
     c.params["bias"] = bias;
   }
   if (c.is("bias", "none") || !c.is("pass", "backward")) c.params.erase("bias_gradient");
+  if (c.dtype() != DType::fp8_e4m3 || !c.is("pass", "backward")) c.params.erase("e5m2_gradients");
+  fit_page_tables(c);
   if (c.integers("engine").empty()) c.params.erase("knobs");
 }
 

@@ -16,18 +16,20 @@ constexpr const char* kBackwardLayout = "backward_layout";
 class AttentionParts {
  public:
   explicit AttentionParts(const Graph& graph) : graph_(graph) {
-    // No parameter stands for pages.
-    if (first("paged_load") != nullptr) return;
-    const Node* exp = first("softmax") != nullptr ? first("softmax") : first("exp");
+    // A sink has an exponential too, which no product leads to.
+    const auto starts_softmax = [&](const Node& node) {
+      return (node.is("softmax") || node.is("exp")) && read_scores(node.inputs()[0]);
+    };
     if (unified()) {
       read_single_node();
-    } else if (exp != nullptr && read_scores(exp->inputs()[0])) {
+    } else if (std::ranges::any_of(graph.nodes, starts_softmax)) {
       has("stats") ? read_backward() : read_forward();
     }
   }
 
   std::map<std::string, GraphTensor> tensors;
   bool padded = false;
+  bool sink = false;
 
   bool has(const std::string& name) const { return tensors.contains(name); }
   const GraphTensor& operator[](const std::string& name) const { return tensors.at(name); }
@@ -37,6 +39,12 @@ class AttentionParts {
            std::ranges::all_of(tensors, [](const auto& part) { return part.second.shape.size() == 4; });
   }
 
+  int64_t room_for_keys() const {
+    const int64_t positions = tensors.at("k").shape[2];
+    return has("k_table") ? checked_product(tensors.at("k_table").shape[2], positions) : positions;
+  }
+  int64_t kv_len() const { return has("scores") ? tensors.at("scores").shape[3] : room_for_keys(); }
+
   const Node* first(std::string_view label) const {
     const auto node = std::ranges::find_if(graph_.nodes, [&](const Node& n) { return n.is(label); });
     return node == graph_.nodes.end() ? nullptr : &*node;
@@ -44,6 +52,8 @@ class AttentionParts {
 
  private:
   bool is_input(const std::string& name) const { return graph_[name].role == GraphTensor::Role::input; }
+
+  bool is_output(const std::string& name) const { return graph_[name].role == GraphTensor::Role::output; }
 
   void read_lengths(const Node& node, const char* queries, const char* keys) {
     if (!node.has(queries) || !node.has(keys)) return;
@@ -53,13 +63,26 @@ class AttentionParts {
 
   void read_single_node() {
     const Node& node = *first("attention");
-    if (node.has("k_pages") || node.has("v_pages")) return;
     if (node.has("scores")) read_scores(node["scores"]);
-    for (const std::string port : {"q", "k", "v", "scale", "out", "stats"}) {
-      if (node.has(port)) tensors[port == "out" ? "y" : port] = graph_[node[port]];
+    for (const char* port : {"q", "k", "v", "scale", "stats", "scores", "block_mask"}) {
+      if (node.has(port)) tensors[port] = graph_[node[port]];
     }
+    for (const std::string owner : {"k", "v"}) {
+      if (node.has(owner + "_pages")) tensors[owner + "_table"] = graph_[node[owner + "_pages"]];
+    }
+    tensors["y"] = graph_[node["out"]];
+    sink = node.has("sink");
     padded = node.has("q_lengths");
     read_lengths(node, "q_lengths", "kv_lengths");
+  }
+
+  // Whether the operand of a product comes out of pages.
+  bool read_pages(const std::string& owner, const std::string& operand) {
+    const Node* load = graph_.producer(operand);
+    if (load == nullptr || !load->is("paged_load")) return false;
+    tensors[owner] = graph_[(*load)["pages"]];
+    tensors[owner + "_table"] = graph_[(*load)["table"]];
+    return true;
   }
 
   // Walks back from the operand of the exponential to the product of q and k.
@@ -75,7 +98,8 @@ class AttentionParts {
     }
     if (node == nullptr || !node->is("matmul")) return false;
     tensors["q"] = graph_[(*node)["a"]];
-    tensors["k"] = transposed(graph_[(*node)["b"]]);
+    tensors["scores"] = graph_[(*node)["out"]];
+    if (!read_pages("k", (*node)["b"])) tensors["k"] = transposed(graph_[(*node)["b"]]);
     padded = node->has("rows");
     read_lengths(*node, "rows", "columns");
     return true;
@@ -84,18 +108,20 @@ class AttentionParts {
   void read_forward() {
     for (const Node& node : graph_.nodes) {
       if (node.has("stats")) tensors["stats"] = graph_[node["stats"]];
-      if (graph_[node["out"]].role != GraphTensor::Role::output) continue;
-      if (node.is("add")) tensors["stats"] = graph_[node["out"]];
-      if (!node.is("matmul")) continue;
-      tensors["v"] = graph_[node["b"]];
-      tensors["y"] = graph_[node["out"]];
+      sink = sink || node.has("sink") || node.is("max");
+      if (node.is("add") && is_output(node["out"])) tensors["stats"] = graph_[node["out"]];
+      if (!node.is("matmul") || is_input(node["a"])) continue;
+      if (!read_pages("v", node["b"])) tensors["v"] = graph_[node["b"]];
+      tensors["y"] = stored_result(node);
     }
   }
 
-  // A gradient may pass through a sum over heads, or a conversion, on its way to memory.
-  const GraphTensor& stored_result(const Node& product) const {
-    const std::vector<const Node*> next = graph_.consumers(product["out"]);
-    return graph_[(next.empty() ? product : *next[0])["out"]];
+  // A product may pass through a sum over heads, scales or a conversion on its way to memory.
+  const GraphTensor& stored_result(const Node& node) const {
+    for (const Node* next : graph_.consumers(node["out"])) {
+      if (!next->is("reduce") || next->word("mode") != "amax") return stored_result(*next);
+    }
+    return graph_[node["out"]];
   }
 
   void read_backward() {
@@ -114,9 +140,15 @@ class AttentionParts {
                                              : "dq"] = stored_result(node);
     }
     for (const Node& node : graph_.nodes) {
-      if (!node.is("reduce") || graph_[node["out"]].role != GraphTensor::Role::output) continue;
-      if (const Node* source = graph_.producer(node["x"]); source != nullptr && source->is("mul"))
+      if (!node.is("reduce") || node.word("mode") != "sum" || !is_output(node["out"])) continue;
+      const Node* source = graph_.producer(node["x"]);
+      if (source == nullptr || !source->is("mul")) continue;
+      const Node* factor = graph_.producer((*source)["a"]);
+      if (factor != nullptr && factor->is("exp")) {
+        sink = true;
+      } else {
         tensors["dbias"] = graph_[node["out"]];
+      }
     }
   }
 
@@ -159,8 +191,8 @@ void read_attention_numbers(CallReading& reading, const LoggedGraph& logged, con
 
 // cudnn-frontend gives the backward graph lengths of its own, to avoid a defect of these releases.
 bool frontend_may_pad(const LoggedGraph& logged, const AttentionParts& parts) {
-  return logged.cudnn && *logged.cudnn <= Version{9, 15, 0} && parts["k"].shape[2] % 128 != 0 &&
-         parts["q"].offsets.empty();
+  return logged.cudnn && *logged.cudnn <= Version{9, 15, 0} && parts.kv_len() % 128 != 0 &&
+         !parts.has("k_table") && parts["q"].offsets.empty();
 }
 
 void read_attention_lengths(CallReading& reading, const LoggedGraph& logged, const AttentionParts& parts) {
@@ -175,8 +207,8 @@ void read_attention_lengths(CallReading& reading, const LoggedGraph& logged, con
   if (!known)
     reading.notes.emplace_back(
         "Assumed: sequences of full length, since the log does not hold their lengths.");
-  for (const auto& [name, owner] : {std::pair{"q_lengths", "q"}, {"kv_lengths", "k"}}) {
-    const int64_t full = parts[owner].shape[2];
+  for (const auto& [name, full] :
+       {std::pair{"q_lengths", parts["q"].shape[2]}, {"kv_lengths", parts.kv_len()}}) {
     Ints lengths = known ? Ints(parts[name].values.begin(), parts[name].values.end()) : Ints();
     // A length out of range breaks the contract only if the graph proves to be the one that was guessed.
     for (int64_t& length : lengths) length = std::clamp<int64_t>(length, 0, full);
@@ -192,7 +224,7 @@ void require_lengths_within(const CallReading& reading, const LoggedGraph& logge
                             const AttentionParts& parts) {
   for (const auto& [name, owner] : {std::pair{"q_lengths", "q"}, {"kv_lengths", "k"}}) {
     if (!parts.has(name) || contains(logged.assumed, parts[name].name)) continue;
-    const int64_t full = parts[owner].shape[2];
+    const int64_t full = owner[0] == 'q' ? parts["q"].shape[2] : parts.room_for_keys();
     require_within(reading, Ints(parts[name].values.begin(), parts[name].values.end()), name, 0, full,
                    fmt::format("a length must be from 0 to the {} positions of {}", full, owner));
   }
@@ -219,13 +251,18 @@ CallReading guess_attention(const LoggedGraph& logged, const AttentionParts& par
                     {"q_len", q[2]},
                     {"head_size", q[3]},
                     {"kv_heads", parts["k"].shape[1]},
-                    {"kv_len", parts["k"].shape[2]},
+                    {"kv_len", parts.kv_len()},
                     {"v_head_size", parts["v"].shape[3]},
                     {"layout", layout_of_parts(parts, "q k v y bias stats")}};
   if (parts.has("bias")) reading.params["bias"] = parts["bias"].shape;
   if (!parts.has("stats")) reading.params["pass"] = std::string("inference");
   if (parts.unified()) reading.details["form"] = std::string("unified");
   if (const std::optional<bool> nodes = has_softmax_nodes(parts)) reading.details["softmax_nodes"] = *nodes;
+  if (parts.sink) reading.params["sink"] = true;
+  if (parts.has("block_mask")) reading.params["block_mask"] = true;
+  if (parts.has("k_table"))
+    reading.params.insert({{"page_size", parts["k"].shape[2]}, {"pages", parts["k"].shape[0]}});
+  if (parts.has("dy") && parts["dy"].type != parts["q"].type) reading.details["e5m2_gradients"] = true;
   if (parts.has("dbias")) reading.details["bias_gradient"] = true;
   if (parts.has("dy"))
     reading.details[kBackwardLayout] = layout_of_parts(parts, "q k v y bias stats dy dq dk dv dbias");
@@ -243,11 +280,50 @@ Ints possible_windows(const LoggedGraph& logged, const AttentionParts& parts) {
     const GraphTensor& added = logged.graph[name];
     if (added.role != GraphTensor::Role::constant || std::abs(added.values[0]) > INT32_MAX) continue;
     const auto number = static_cast<int64_t>(added.values[0]);
-    for (const int64_t window : {number, number + parts["k"].shape[2] - parts["q"].shape[2]}) {
+    for (const int64_t window : {number, number + parts.kv_len() - parts["q"].shape[2]}) {
       if (window > 0 && window <= 1 << 24 && !contains(windows, window)) windows.push_back(window);
     }
   }
   return windows;
+}
+
+// An entry that no key needs may hold anything, so it is read as 0.
+PageTable used_pages(const CallReading& reading, const AttentionParts& parts, const std::string& owner) {
+  const GraphTensor& table = parts[owner + "_table"];
+  const Ints& pool = parts[owner].shape;
+  const int64_t width = table.shape[2];
+  Ints numbers(table.values.begin(), table.values.end());
+  for (int64_t i = 0; i < std::ssize(numbers); ++i) {
+    if (static_cast<double>(i % width * pool[2]) >= parts["kv_lengths"].values.at(i / width)) numbers[i] = 0;
+  }
+  require_within(reading, numbers, owner + "_table", 0, pool[0] - 1,
+                 fmt::format("{} has {}", owner, counted(pool[0], "page")));
+  PageTable rows;
+  for (auto row = numbers.begin(); row != numbers.end(); row += width) rows.emplace_back(row, row + width);
+  return rows;
+}
+
+// A running program's tables are its data, and are in no captured case.
+void read_program_pages(CallReading& reading, const LoggedGraph& logged, const AttentionParts& parts) {
+  const auto is_known = [&](const char* name) {
+    return parts.has(name) && !contains(logged.assumed, parts[name].name);
+  };
+  if (reading.live && is_known("k_table") && is_known("v_table") && is_known("kv_lengths"))
+    reading.live->params["page_table"] =
+        page_tables_value(used_pages(reading, parts, "k"), used_pages(reading, parts, "v"));
+}
+
+// No parameter stands for gaps between ragged samples, or for keys in pages beyond those that the scores
+// have.
+bool needs_bare_graph(const LoggedGraph& logged, const AttentionParts& parts, const Graph& ours,
+                      const std::map<std::string, std::string>& their_names) {
+  const auto is_too_long = [&](double length) { return length > static_cast<double>(parts.kv_len()); };
+  if (parts.has("kv_lengths") && std::ranges::any_of(parts["kv_lengths"].values, is_too_long)) return true;
+  return std::ranges::any_of(their_names, [&](const auto& names) {
+    const std::string& theirs = logged.graph[names.second].offsets;
+    return !theirs.empty() && !contains(logged.assumed, theirs) &&
+           ours[ours[names.first].offsets].values != logged.graph[theirs].values;
+  });
 }
 
 void place_attention_tensors(CallReading& reading, const LoggedGraph& logged, const Graph& ours,
@@ -256,14 +332,15 @@ void place_attention_tensors(CallReading& reading, const LoggedGraph& logged, co
   for (const auto& [name, theirs] : their_names) by_home[ours[name].home()] = theirs;
   place_graph_tensors(reading, logged, by_home);
   if (!reading.live) return;
-  reading.live->masks = {"bias", "stats"};
-  for (const auto& [name, theirs] : their_names) {
-    const std::string& offsets = ours[name].offsets;
-    if (offsets.empty() || ours[offsets].values == logged.graph[logged.graph[theirs].offsets].values)
-      continue;
-    reading.live->inexact = "its ragged tensors have gaps between their samples";
-    reading.live->places.clear();
-  }
+  reading.live->masks = {"bias", "stats", "sink"};
+  // The offsets are the case's own, which leave no gaps. A scale, an amax or a sink has one number for a
+  // head.
+  const auto may_have_padding = [&](const auto& names) {
+    const GraphTensor& tensor = ours[names.first];
+    return is_real(tensor.type) && tensor.offsets.empty() && tensor.count() > tensor.shape[1];
+  };
+  if (ours.find("q_offsets") != nullptr)
+    reading.live->padded = std::ranges::any_of(their_names, may_have_padding);
 }
 
 }  // namespace
@@ -284,7 +361,9 @@ std::optional<CallReading> AttentionOp::recognise(const LoggedGraph& logged) con
       std::map<std::string, std::string> their_names;
       if (!same_graph(logged, ours, &their_names)) continue;
       require_lengths_within(reading, logged, parts);
+      if (needs_bare_graph(logged, parts, ours, their_names)) return {};
       place_attention_tensors(reading, logged, ours, their_names);
+      read_program_pages(reading, logged, parts);
       return reading;
     }
   }

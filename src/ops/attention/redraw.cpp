@@ -46,6 +46,34 @@ void change_if_set(Case& c, const char* name, const Value& value) {
   if (c.params.contains(name)) c.params[name] = value;
 }
 
+// Most kernels take powers of 2.
+void draw_pages(Case& c, Random& random) {
+  c.params["page_size"] = int64_t{1} << random.between(random.chance(0.1) ? 0 : 3, 7);
+  if (random.chance(0.3)) c.params["pages"] = random.between(1, 40);
+}
+
+// Hopper's backward kernel takes only heads of 128.
+void draw_fp8(Case& c, Random& random) {
+  c.params["dtype"] = random.pick(Strings{"fp8_e4m3", "fp8_e4m3", "fp8_e5m2"});
+  c.params["head_size"] = c.is("pass", "backward") ? 128 : 16 * random.pick(Ints{2, 4, 4, 6, 8, 8, 16});
+  for (const char* name : {"v_head_size", "bias", "dropout", "scale"}) c.params.erase(name);
+}
+
+// What servers add. Each rules out other options, so one case in three has any.
+void draw_serving_options(Case& c, Random& random) {
+  for (const char* name : {"page_size", "pages", "block_mask", "plan_sizes"}) c.params.erase(name);
+  if (random.chance(0.5)) c.params.erase("sink");
+  if (random.chance(0.15)) draw_fp8(c, random);
+  if (!random.chance(0.2)) return;
+  const int64_t option = random.between(0, 3);
+  if (option < 2) draw_pages(c, random);
+  if (option == 2) c.params["block_mask"] = true;
+  if (option == 3) c.params["plan_sizes"] = Ints{4, 1024, 1024};  // above any that are drawn
+  if (option > 0) c.params["form"] = std::string("unified");
+  c.params["pass"] = random.pick(Strings{"forward", "inference"});
+  for (const char* name : {"bias", "dropout"}) c.params.erase(name);
+}
+
 // A single query stays one, since it has kernels of its own.
 void draw_lengths(Case& c, Random& random) {
   const int64_t q_len = c.integer("q_len") == 1 ? 1 : draw_length(random);
@@ -82,7 +110,9 @@ void AttentionOp::redraw(Case& c, Random& random) const {
   if (random.chance(0.3)) c.params["layout"] = std::string("bshd");
   if (random.chance(0.3)) c.params["mask"] = std::string("causal");
   if (random.chance(0.5)) c.params.erase("ragged");
-  if (!c.params.contains("ragged") && random.chance(0.1)) c.params["layout"] = draw_odd_layout(c, random);
+  draw_serving_options(c, random);
+  if (!c.params.contains("ragged") && !c.params.contains("page_size") && random.chance(0.1))
+    c.params["layout"] = draw_odd_layout(c, random);
   // Mostly what frameworks build: where a cuDNN lacks the newer nodes, those cases are skipped.
   if (c.is("form", "unified") && random.chance(0.8)) c.params.erase("softmax_nodes");
   if (random.chance(0.8)) c.params.erase("engine");

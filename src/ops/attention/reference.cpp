@@ -83,13 +83,13 @@ Reference AttentionOp::interpret_graphs(const Case& c, const Tensors& inputs,
   for (Expected& expected : reference) {
     if (expected.name == "kept") {
       if (expected.doubt.empty()) expect_any_draws(expected, a, inputs.contains("kept"), rate_is_right);
-    } else if (a.backward && !tensors.contains(expected.name)) {
+    } else if (a.backward && !expected.name.ends_with("_amax") && !tensors.contains(expected.name)) {
       const Tensor own(DType::f64, a.layout_of(expected.name));
       const Untouched<double> values = expected.values(own.count());
       const std::span<double> all(values.data(), own.count());
-      // cuDNN gives zeros for a query that sees no key.
+      // cuDNN gives zeros for a query that sees no key, and has no sink.
       for (int64_t row = 0, width = own.shape().back(); row < own.count() / width; ++row) {
-        if (!a.sees_any(row / a.q_len / a.heads, row % a.q_len))
+        if (!a.sink && !a.sees_any(row / a.q_len / a.heads, row % a.q_len))
           std::ranges::fill(all.subspan(row * width, width), 0);
       }
       own.write(0, all);

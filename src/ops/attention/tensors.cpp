@@ -1,5 +1,6 @@
 #include "model/case/scalars.hpp"
 #include "ops/attention/attention.hpp"
+#include "reference/nodes/block_mask.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -37,6 +38,15 @@ std::map<std::string, Value> read_attention_layouts(const Case& c) {
 
 bool follows_keys(const std::string& name) { return name.ends_with('k') || name.ends_with('v'); }
 
+// Every row of blocks sees its first, so that no query is left without keys.
+Data usual_block_mask() { return {Data::Kind::cycle, {0b101, 0b11, 0b1, -0b1010101, 0b1001, -1, 0b1101}}; }
+
+Data usual_data(const GraphTensor& input) {
+  if (is_index(input.type)) return listed_values(input);
+  if (is_scale(input.name)) return {Data::Kind::constant, {usual_scale(input.name)}};
+  return input.name == "block_mask" ? usual_block_mask() : Data();
+}
+
 }  // namespace
 
 Attention::Attention(const Case& c)
@@ -60,8 +70,15 @@ Attention::Attention(const Case& c)
       softmax_nodes(c.flag("softmax_nodes")),
       has_stats(!c.is("pass", "inference")),
       backward(c.is("pass", "backward")),
-      layouts(read_attention_layouts(c)) {
-  if (!ragged && c.is("q_lengths", "none") && c.is("kv_lengths", "none")) return;
+      layouts(read_attention_layouts(c)),
+      sink(c.flag("sink")),
+      block_mask(c.flag("block_mask")),
+      e5m2_gradients(c.flag("e5m2_gradients")),
+      page_size(c.integer("page_size")),
+      pages(c.integer("pages")),
+      plan_sizes(c.integers("plan_sizes")) {
+  read_page_tables(c, *this);
+  if (!ragged && !paged() && c.is("q_lengths", "none") && c.is("kv_lengths", "none")) return;
   if (batch > kMostPaddedSamples)
     reject_key("batch", "with lengths, it may be {} at most", with_commas(kMostPaddedSamples));
   q_lengths = c.integers("q_lengths", batch);
@@ -70,12 +87,27 @@ Attention::Attention(const Case& c)
   kv_lengths.resize(batch, kv_len);
 }
 
+Attention Attention::as_planned() const {
+  Attention planned = *this;
+  std::tie(planned.batch, planned.q_len, planned.kv_len) =
+      std::tuple(plan_sizes[0], plan_sizes[1], plan_sizes[2]);
+  // Only the shapes of the lists count. Empty samples leave the offsets in the type that they had.
+  for (Ints* lengths : {&planned.q_lengths, &planned.kv_lengths})
+    lengths->resize(padded() ? planned.batch : 0);
+  planned.k_table = planned.v_table = {};
+  return planned;
+}
+
 Strings Attention::inputs() const {
   Strings names{"q", "k", "v"};
   if (!bias.empty()) names.emplace_back("bias");
   if (backward) names.emplace_back("dy");
   if (padded()) names.insert(names.end(), {"q_lengths", "kv_lengths"});
   if (dropout > 0) names.insert(names.end(), {"dropout_seed", "dropout_offset"});
+  if (sink) names.emplace_back("sink");
+  if (block_mask) names.emplace_back("block_mask");
+  if (paged()) names.insert(names.end(), {"k_table", "v_table"});
+  if (fp8()) std::ranges::move(fp8_scales(backward), std::back_inserter(names));
   for (const Strings& owners : ragged ? std::vector{names, outputs()} : std::vector<Strings>()) {
     for (const std::string& name : owners) {
       if (const std::string offsets = tensor(name).offsets; !offsets.empty()) names.push_back(offsets);
@@ -88,9 +120,16 @@ Strings Attention::outputs() const {
   Strings names{"y"};
   if (has_stats) names.emplace_back("stats");
   if (dropout > 0) names.emplace_back("kept");
+  if (fp8()) names.insert(names.end(), {"s_amax", "y_amax"});
   if (backward) names.insert(names.end(), {"dq", "dk", "dv"});
   if (backward && bias_gradient) names.emplace_back("dbias");
+  if (backward && sink) names.emplace_back("dsink");
+  if (backward && fp8()) names.insert(names.end(), {"dp_amax", "dq_amax", "dk_amax", "dv_amax"});
   return names;
+}
+
+bool Attention::is_ragged(const std::string& name) const {
+  return ragged && name != "kept" && !name.ends_with("bias") && !(paged() && follows_keys(name));
 }
 
 Ints Attention::shape_of(const std::string& name) const {
@@ -99,6 +138,7 @@ Ints Attention::shape_of(const std::string& name) const {
   const int64_t size = name == "stats"                              ? 1
                        : name.ends_with('q') || name.ends_with('k') ? head_size
                                                                     : v_head_size;
+  if (paged() && follows_keys(name)) return {pages, kv_heads, page_size, size};
   return follows_keys(name) ? Ints{batch, kv_heads, kv_len, size} : Ints{batch, heads, q_len, size};
 }
 
@@ -107,7 +147,7 @@ Ints Attention::strides_of(const std::string& name) const {
   const Ints shape = shape_of(name);
   const auto own = layouts.find(name);
   if (own != layouts.end() && std::holds_alternative<Ints>(own->second)) return std::get<Ints>(own->second);
-  if (ragged && name != "kept" && !name.ends_with("bias")) return strides_in_order(shape, {0, 2, 1, 3});
+  if (is_ragged(name)) return strides_in_order(shape, {0, 2, 1, 3});
   if (own != layouts.end())
     return own->second == Value("bshd") ? strides_in_order(shape, {0, 2, 1, 3}) : dense_strides(shape);
   const std::string owner = name == "y" ? "q" : name[0] == 'd' ? name.substr(1) : "";
@@ -136,9 +176,24 @@ GraphTensor Attention::tensor(const std::string& name) const {
       starts.push_back(checked_product(starts.back() + checked_product(length, step), 1));
     return indices(starts.back() > INT32_MAX ? DType::i64 : DType::i32, starts);
   }
-  GraphTensor made{name, contains(outputs(), name) ? GraphTensor::Role::output : GraphTensor::Role::input,
-                   name == "stats" || name == "kept" ? DType::f32 : type, shape_of(name), strides_of(name)};
-  if (ragged && name != "kept" && !name.ends_with("bias")) made.offsets = name + std::string(kOffsetsSuffix);
+  const auto role = contains(outputs(), name) ? GraphTensor::Role::output : GraphTensor::Role::input;
+  const auto dense = [&](DType own, const Ints& shape) {
+    return GraphTensor{name, role, own, shape, dense_strides(shape)};
+  };
+  if (is_scale(name) || name.ends_with("_amax")) return dense(DType::f32, Ints(4, 1));
+  if (name.ends_with("sink")) return dense(DType::f32, {1, heads, 1, 1});
+  if (name == "block_mask") return dense(DType::i8, block_mask_shape(shape_of("kept")));
+  if (name.ends_with("_table")) {
+    GraphTensor table = dense(DType::i32, {batch, 1, pages_of_a_sample(), 1});
+    const Ints numbers = page_numbers(*this, name.substr(0, 1));
+    table.values.assign(numbers.begin(), numbers.end());
+    return table;
+  }
+  const DType own = name == "stats" || name == "kept"  ? DType::f32
+                    : e5m2_gradients && name[0] == 'd' ? DType::fp8_e5m2
+                                                       : type;
+  GraphTensor made{name, role, own, shape_of(name), strides_of(name)};
+  if (is_ragged(name)) made.offsets = name + std::string(kOffsetsSuffix);
   return made;
 }
 
@@ -167,8 +222,7 @@ std::vector<TensorSpec> AttentionOp::tensors(const Case& c) const {
   std::vector<TensorSpec> specs;
   for (const std::string& name : a.inputs()) {
     const GraphTensor tensor = a.tensor(name);
-    specs.push_back(input_spec(name, tensor.type, a.layout_of(name),
-                               is_index(tensor.type) ? listed_values(tensor) : Data()));
+    specs.push_back(input_spec(name, tensor.type, a.layout_of(name), usual_data(tensor)));
   }
   for (const std::string& name : a.outputs())
     specs.push_back(output_spec(name, a.tensor(name).type, a.layout_of(name)));

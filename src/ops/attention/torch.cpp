@@ -6,6 +6,8 @@ namespace {
 std::string attention_obstacle(const Case& c, const Attention& a) {
   if (!c.is("engine", "heuristic")) return "PyTorch chooses cuDNN's engine itself";
   if (size_of(a.type) != 2) return "PyTorch sends cuDNN only f16 and bf16 attention";
+  if (a.sink || a.block_mask || a.paged() || !a.plan_sizes.empty())
+    return "PyTorch's attention has no sink, block mask, pages or overridden shapes";
   if (a.padded()) return "PyTorch gives cuDNN lengths only for nested tensors";
   if (a.window > 0 || (a.bottom_right && a.q_len != a.kv_len))
     return "PyTorch would give cuDNN this mask as a bias";

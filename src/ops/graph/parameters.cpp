@@ -7,7 +7,8 @@ namespace dnnrepro {
 namespace {
 
 bool must_be_positive(const Node& node, const std::string& port) {
-  if (port == "inv_std" || port == "running_var" || port == "epsilon" || port == "momentum") return true;
+  if (port.ends_with("inv_std") || port == "running_var" || port == "epsilon" || port == "momentum")
+    return true;
   return port == "a" ? contains(Strings{"log", "sqrt", "rsqrt", "reciprocal", "pow"}, node.label())
                      : port == "b" && (node.is("div") || node.label().ends_with("mod"));
 }
@@ -74,13 +75,17 @@ std::vector<Requirement> GraphOp::requirements(const Case& c) const {
   for (const GraphTensor& tensor : own.tensors) {
     if (tensor.type == DType::bf16) needs.push_back({"bf16", 80, {8, 1, 0}});
     if (is_real(tensor.type) && size_of(tensor.type) == 1) needs.push_back({"fp8", 89, {8, 6, 0}});
+    if (tensor.offset_multiplier != 1) needs.push_back({"a multiplier of ragged offsets", 80, {9, 24, 0}});
   }
   for (const Node& node : own.nodes) {
     needs.push_back({fmt::format("the {} node", node.kind->name), node.kind->since == Version() ? 0 : 80,
                      node.kind->since});
     if (node.is("reshape") && node.word("mode") == "logical")
       needs.push_back({"a logical reshape", 0, {9, 22, 0}});
+    if (node.has("q_starts") || node.has("kv_starts"))
+      needs.push_back({"cumulative lengths", 80, {9, 24, 0}});
     if (!node.is("attention")) continue;
+    if (node.has("descale_q")) needs.push_back({"fp8 in an attention node", 90, {9, 25, 0}});
     if (node.has("seed") || node.flag("softmax_node") || node.has("sink") || node.has("max") ||
         node.has("sum_exp"))
       needs.push_back({"a softmax or dropout inside an attention node", 80, {9, 21, 0}});
@@ -116,7 +121,8 @@ Strings GraphOp::main_outputs(const Case& c) const {
 }
 
 Data GraphOp::default_data(const Case& /*c*/, const Graph& graph, const GraphTensor& input) const {
-  if (input.type == DType::boolean) return {Data::Kind::integers, {0, 1}};
+  if (input.type == DType::boolean || graph.is_block_mask(input.name))
+    return {Data::Kind::integers, {INT8_MIN, INT8_MAX}};
   if (input.type == DType::i8) return {Data::Kind::integers, {-4, 4}};
   // A lone number is nearly always a scale.
   Data data = input.count() == 1 ? Data::uniform(0.5, 1) : Data();

@@ -58,7 +58,7 @@ Reals json_constant(const CudnnJson& value) {
 GraphTensor json_tensor(const CudnnJson& json) {
   static const Strings keys = split(
       "name dataType dim stride isVirtual isByValue value constValue vectCount vectDim ptrAlignment "
-      "reordering isRagged",
+      "reordering isRagged raggedOffsetMultiplier",
       ' ');
   require_known_keys(json, keys, "a tensor");
   if ((json.contains("vectCount") && json_integer(json["vectCount"]) > 1) ||
@@ -70,6 +70,8 @@ GraphTensor json_tensor(const CudnnJson& json) {
                      .strides = json_integers(json.at("stride"))};
   if (tensor.name.empty()) reject("a graph whose JSON has a tensor with no name");
   if (json.contains("ptrAlignment")) tensor.alignment = json_integer(json["ptrAlignment"]);
+  if (json.contains("raggedOffsetMultiplier"))
+    tensor.offset_multiplier = json_integer(json["raggedOffsetMultiplier"]);
   if (json.value("isVirtual", false)) {
     tensor.role = GraphTensor::Role::passing;
   } else if (json.value("isByValue", false)) {
@@ -138,13 +140,26 @@ void merge_inner_softmax(Graph& graph, CudnnJson& attention) {
   attention["hasSoftmax"] = true;
 }
 
+// A case holds the bits of a block mask in i8. cuDNN's header also names a mask of i8, with a whole byte for
+// each block, which no frontend builds.
+void retype_block_mask(CudnnJson& tensors, const CudnnJson& name) {
+  for (CudnnJson& tensor : tensors) {
+    if (tensor.at("name") != name) continue;
+    if (tensor.at("dataType") != "CUDNN_DATA_UINT8") reject("a block mask that is not of unsigned bytes");
+    tensor["dataType"] = "CUDNN_DATA_INT8";
+  }
+}
+
 void add_json_graph(Graph& graph, CudnnJson& json, bool is_subgraph) {
   // A plan that may take other shapes is told so by its variant pack when it does.
   require_known_keys(json,
                      {"finalizeMode", "tensors", "nodes", "isDynamicShapeEnabled", "isOverrideShapeEnabled"},
                      "a graph");
-  add_json_tensors(graph, json.at("tensors"));
   if (json.at("nodes").size() > kMaxGraphNodes) reject("a graph of more than {} nodes", kMaxGraphNodes);
+  for (const CudnnJson& node : json.at("nodes")) {
+    if (node.contains("blockMask")) retype_block_mask(json.at("tensors"), node["blockMask"]);
+  }
+  add_json_tensors(graph, json.at("tensors"));
   for (CudnnJson& node : json.at("nodes")) {
     if (node.contains("softmax")) merge_inner_softmax(graph, node);
     if (node.contains("subgraph") && node.contains("Q") && !is_subgraph) {
@@ -165,8 +180,10 @@ void find_loose_tensors(const CudnnJson& json, int depth, std::vector<GraphTenso
   if (!json.is_structured() || depth > kDeepest || tensors.size() > kMaxJsonTensors) return;
   if (json.contains("operation")) {
     const NodeKind* kind = find_node_kind(json.value("operation", ""), json.value("pointwiseMode", ""));
+    const bool trains = json.value("fmode", "").ends_with("TRAINING");
     for (const Port& port : kind != nullptr ? kind->ports : std::vector<Port>()) {
-      if (!port.is_output()) read.insert(json.value(port.json, ""));
+      if (!port.is_output() && !(trains && port.name.starts_with("given_")))
+        read.insert(json.value(port.json, ""));
     }
     if (json.contains("sinkDesc")) read.insert(json.value("sinkDesc", ""));
   }

@@ -7,6 +7,7 @@
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
 #include "reference/graph/expand.hpp"
+#include "reference/graph/packed_bits.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -68,15 +69,19 @@ Evaluator::Evaluator(const Graph& graph, const Tensors& tensors, const Interpret
 
 void Evaluator::bind(const GraphTensor& tensor, const Tensors& tensors, bool finite) {
   Source& source = sources_[number_of(tensor.name)];
-  if (tensor.role == GraphTensor::Role::constant) {
+  // An expansion may add lengths that no memory holds.
+  if (tensor.role == GraphTensor::Role::constant ||
+      (!tensor.values.empty() && !tensors.contains(tensor.home()))) {
     source.stored.emplace(WholeTensor{Tensor(tensor.type, Layout(tensor.shape))})
-        .values.set(0, tensor.values[0]);
+        .values.write(0, tensor.values);
     return;
   }
   const Node* producer = graph_.producer(tensor.name);
   if (producer != nullptr && !(producer->is("random") && tensors.contains(tensor.home()))) return;
   const Tensor& held = tensors.at(tensor.home());
-  source.stored = {held.viewed_as(graph_.layout_of(tensor)), std::nullopt, !finite};
+  const Layout layout = graph_.layout_of(tensor);
+  source.stored = {is_packed(tensor) ? unpacked(held, layout) : held.viewed_as(layout), std::nullopt,
+                   !finite};
   source.rounds = unit_roundoff(held.type()) < unit_roundoff(tensor.type);
 }
 

@@ -3,11 +3,7 @@
 namespace dnnrepro {
 
 std::string why_not_interpreted(const Graph& graph, const Node& node) {
-  std::string lack = node.kind->lack(graph, node);
-  for (const auto& [port, name] : node.ports) {
-    if (graph[name].type == DType::boolean && graph[name].in_memory())
-      lack = "whose booleans are in memory, where cuDNN packs them as bits";
-  }
+  const std::string lack = node.kind->lack(graph, node);
   return lack.empty() ? "" : fmt::format("the reference has no {} node {}", node.label(), lack);
 }
 

@@ -94,10 +94,17 @@ bool Graph::is_drawn(const std::string& tensor) const {
   return maker != nullptr && (maker->is("random") || maker->at_or_none("kept") == tensor);
 }
 
+bool Graph::is_block_mask(const std::string& tensor) const {
+  return std::ranges::any_of(nodes,
+                             [&](const Node& node) { return node.at_or_none("block_mask") == tensor; });
+}
+
 Layout Graph::layout_of(const GraphTensor& tensor) const {
   if (tensor.offsets.empty()) return {tensor.shape, tensor.strides};
-  const Reals& starts = (*this)[tensor.offsets].values;
-  return Layout::ragged(tensor.shape, tensor.strides, Ints(starts.begin(), starts.end()));
+  Ints starts;
+  for (const double offset : (*this)[tensor.offsets].values)
+    starts.push_back(checked_product(static_cast<int64_t>(offset), tensor.offset_multiplier));
+  return Layout::ragged(tensor.shape, tensor.strides, std::move(starts));
 }
 
 void Graph::prune() {

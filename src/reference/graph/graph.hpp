@@ -26,7 +26,8 @@ struct GraphTensor {
   Reals values{};         // a constant's number, or the elements of a tensor of lengths, offsets or seeds
   std::string offsets{};  // for a ragged tensor, the one that says where each sample starts
   int64_t alignment = 16;
-  std::string buffer{};  // the case's tensor that holds it, if that has another name
+  std::string buffer{};           // the case's tensor that holds it, if that has another name
+  int64_t offset_multiplier = 1;  // how many elements each unit of its offsets stands for
 
   bool operator==(const GraphTensor&) const = default;
 
@@ -69,6 +70,7 @@ struct Graph {
   // The nodes that cuDNN runs inside an attention: its `scores` node, and all else that its scores come from.
   std::vector<const Node*> subgraph_of(const Node& attention) const;
   bool is_drawn(const std::string& tensor) const;  // at random, by cuDNN
+  bool is_block_mask(const std::string& tensor) const;
   Layout layout_of(const GraphTensor& tensor) const;
 
   // Drops the nodes that lead to no output, and the tensors that nothing then names.

@@ -1,5 +1,7 @@
 #include "reference/graph/interpreter.hpp"
 
+#include "reference/graph/attention_conventions.hpp"
+#include "reference/graph/packed_bits.hpp"
 #include "reference/numeric/engine_noise.hpp"
 
 #include <set>
@@ -170,18 +172,7 @@ std::map<std::string, WholeTensor> compute_affordable(const Evaluator& evaluator
   return computed;
 }
 
-}  // namespace
-
-Expected unchecked(const std::string& output, const std::string& reason) {
-  Expected expected{output, [](int64_t, std::span<double> values, std::span<double> noise) {
-                      std::ranges::fill(values, 0);
-                      std::ranges::fill(noise, Expected::kUndefined);
-                    }};
-  expected.doubt = reason;
-  return expected;
-}
-
-Reference interpret(const Graph& graph, const Tensors& tensors, const Interpretation& how) {
+Reference interpret_as_written(const Graph& graph, const Tensors& tensors, const Interpretation& how) {
   const auto evaluator = std::make_shared<const Evaluator>(graph, tensors, how);
   const std::vector<Node>& nodes = evaluator->graph().nodes;
   const NoiseRule rule = noise_rule(evaluator->graph());
@@ -208,8 +199,26 @@ Reference interpret(const Graph& graph, const Tensors& tensors, const Interpreta
         lengths != nullptr && !lengths->values.empty())
       leave_out_padded_rows(expected, output.shape, lengths->values);
     if (!output.offsets.empty()) leave_out_absent(expected, graph.layout_of(output));
+    if (is_packed(output)) expected = packed(expected, graph.layout_of(output));
   }
   return reference;
+}
+
+}  // namespace
+
+Expected unchecked(const std::string& output, const std::string& reason) {
+  Expected expected{output, [](int64_t, std::span<double> values, std::span<double> noise) {
+                      std::ranges::fill(values, 0);
+                      std::ranges::fill(noise, Expected::kUndefined);
+                    }};
+  expected.doubt = reason;
+  return expected;
+}
+
+Reference interpret(const Graph& graph, const Tensors& tensors, const Interpretation& how) {
+  if (!AttentionConventions::bear_on(graph)) return interpret_as_written(graph, tensors, how);
+  const AttentionConventions conventions(graph);
+  return conventions.applied_to(interpret_as_written(conventions.graph(), tensors, how));
 }
 
 }  // namespace dnnrepro

@@ -55,7 +55,11 @@ void find_outputs(Graph& graph) {
     for (const std::string& name : node.outputs()) {
       GraphTensor& tensor = graph.at(name);
       if (tensor.role != GraphTensor::Role::input) continue;
-      const bool scratch = has_scratch && !node.is("random") && !graph.consumers(name).empty();
+      const auto goes_on = [](const Node* user) {
+        return !user->is("reduce") || user->word("mode") != "amax";
+      };
+      const bool scratch =
+          has_scratch && !node.is("random") && std::ranges::any_of(graph.consumers(name), goes_on);
       tensor.role = scratch ? GraphTensor::Role::scratch : GraphTensor::Role::output;
     }
   }
@@ -151,8 +155,21 @@ void assume_offsets(const GraphTensor& ragged, GraphTensor& offsets) {
     if (ragged.shape[axis] > 1)
       room = std::max(room, checked_product(ragged.shape[axis], ragged.strides[axis]));
   }
+  room = (room - 1) / std::max<int64_t>(ragged.offset_multiplier, 1) + 1;
   for (int64_t sample = 0; sample < offsets.count(); ++sample)
     offsets.values.push_back(static_cast<double>(checked_product(sample, room)));
+}
+
+// Every sample has its full length.
+void assume_starts(Graph& graph, const Node& node, const std::string& port) {
+  GraphTensor& starts = graph.at(node[port]);
+  const bool of_queries = port == "q_starts";
+  const Ints& shape = graph[node[node.has("x") ? "x" : of_queries ? "q" : "k"]].shape;
+  if (!starts.values.empty() || shape.size() != 4) return;
+  require_listable(starts);
+  const int64_t length = shape[node.has("x") && !of_queries ? 3 : 2];
+  for (int64_t sample = 0; sample < starts.count(); ++sample)
+    starts.values.push_back(static_cast<double>(checked_product(sample, length)));
 }
 
 // The pages are used in turn.
@@ -175,7 +192,12 @@ void read_values(LoggedGraph& logged) {
         std::ranges::any_of(logged.graph.consumers(tensor.name), draws))
       continue;
     require_listable(tensor);
-    const Layout layout(tensor.shape, tensor.strides);
+    // A ragged page table comes after its offsets, which say how much of it there is.
+    if (!tensor.offsets.empty()) {
+      if (logged.graph[tensor.offsets].values.empty()) continue;
+      check_tensor(logged.graph, tensor);
+    }
+    const Layout layout = logged.graph.layout_of(tensor);
     if (auto bytes = logged.memory(logged.pointers.at(tensor.name), layout.extent() * size_of(tensor.type)))
       tensor.values = Tensor(tensor.type, layout, bytes->data()).values();
   }
@@ -199,6 +221,9 @@ void assume_values(LoggedGraph& logged) {
     for (const auto& [table, pages] : {std::pair{"table", "pages"}, {"k_pages", "k"}, {"v_pages", "v"}}) {
       if (node.has(table) && contains(logged.assumed, node[table]))
         assume_page_table(graph[node[pages]], graph.at(node[table]));
+    }
+    for (const std::string port : {"q_starts", "kv_starts"}) {
+      if (node.has(port)) assume_starts(graph, node, port);
     }
   }
 }

@@ -72,6 +72,9 @@ Node logged_node(const NodeKind& kind, const NodeSource& source) {
       reject("a {} node whose {} the log leaves out", kind.name, setting.name);
     }
   }
+  for (const Port& port : kind.ports) {
+    if (!kind.applies(node, port)) node.ports.erase(port.name);
+  }
   return node;
 }
 

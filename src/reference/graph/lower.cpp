@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "reference/nodes/declare.hpp"
+
 namespace dnnrepro {
 namespace {
 
@@ -12,6 +14,17 @@ Arg<void*> pointer_to(Plan& plan, const GraphCall& call, const GraphTensor& tens
     return plan.scalar(name + "_value", tensor.type, tensor.values[0]);
   return plan.buffer(name + "_workspace", Allocate::Content::scratch,
                      call.graph.layout_of(tensor).extent() * size_of(tensor.type));
+}
+
+// As cudnn-frontend's callers do, this names every tensor that has sizes, whether they changed or not.
+std::vector<ShapeOverride> overrides_of(const GraphCall& call) {
+  std::vector<ShapeOverride> overrides;
+  for (size_t i = 0; call.planned && i < call.graph.tensors.size(); ++i) {
+    const GraphTensor& tensor = call.graph.tensors[i];
+    if (tensor.in_memory() && (call.planned->tensors.at(i).count() > 1 || is_index(tensor.type)))
+      overrides.push_back({static_cast<int64_t>(1 + i), tensor.shape, tensor.strides});
+  }
+  return overrides;
 }
 
 }  // namespace
@@ -52,7 +65,8 @@ const Backend& GraphLowering::tensor(const GraphTensor& t) {
   if (!t.offsets.empty()) tensor(graph_[t.offsets]);
   const Backend made = Backend::create(plan_, fmt::format("{}_{}_desc", name_, t.name),
                                        NAMED(CUDNN_BACKEND_TENSOR_DESCRIPTOR));
-  made.set(NAMED(CUDNN_ATTR_TENSOR_DATA_TYPE), data_type(t.type))
+  made.set(NAMED(CUDNN_ATTR_TENSOR_DATA_TYPE),
+           graph_.is_block_mask(t.name) ? NAMED(CUDNN_DATA_UINT8) : data_type(t.type))
       .set(NAMED(CUDNN_ATTR_TENSOR_DIMENSIONS), t.shape)
       .set(NAMED(CUDNN_ATTR_TENSOR_STRIDES), t.strides)
       .set(NAMED(CUDNN_ATTR_TENSOR_UNIQUE_ID), Ints{id_of(t.name)})
@@ -62,6 +76,8 @@ const Backend& GraphLowering::tensor(const GraphTensor& t) {
   if (t.role == GraphTensor::Role::constant)
     made.set_number(NAMED(CUDNN_ATTR_TENSOR_IS_BY_VALUE), DType::boolean, 1);
   if (!t.offsets.empty()) made.set(NAMED(CUDNN_ATTR_TENSOR_RAGGED_OFFSET_DESC), tensors_.at(t.offsets));
+  if (t.offset_multiplier != 1)
+    made.set(LATER_ATTR(TENSOR_RAGGED_OFFSET_MULTIPLIER, 914), Ints{t.offset_multiplier});
   made.finalize();
   return tensors_.emplace(t.name, made).first->second;
 }
@@ -113,7 +129,9 @@ void plan_graph_calls(Plan& plan, const std::vector<GraphCall>& calls) {
   std::vector<GraphPlan> plans;
   for (const GraphCall& call : calls) {
     plan.comment(fmt::format("The graph `{}`, and an engine for it.", call.name));
-    plans.push_back(plan_graph(plan, call.name, describe_graph(plan, call.name, call.graph), call.engine));
+    plans.push_back(plan_graph(plan, call.name,
+                               describe_graph(plan, call.name, call.planned.value_or(call.graph)),
+                               call.engine, call.planned.has_value()));
   }
   for (size_t i = 0; i < calls.size(); ++i) {
     Ints ids;
@@ -123,7 +141,7 @@ void plan_graph_calls(Plan& plan, const std::vector<GraphCall>& calls) {
       ids.push_back(1 + (&tensor - calls[i].graph.tensors.data()));
       pointers.push_back(pointer_to(plan, calls[i], tensor));
     }
-    execute_graph(plan, plans[i], calls[i].phase, ids, pointers);
+    execute_graph(plan, plans[i], calls[i].phase, ids, pointers, overrides_of(calls[i]));
   }
 }
 

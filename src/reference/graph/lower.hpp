@@ -38,6 +38,8 @@ struct GraphCall {
   Graph graph;
   EngineChoice engine{};
   Phase phase = Phase::forward;
+  std::optional<Graph>
+      planned{};  // the same graph with the sizes that its plan is built for, if those differ
 };
 
 // Finds every graph an engine before any runs, so that a refusal costs no memory.

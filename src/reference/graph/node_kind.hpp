@@ -132,6 +132,8 @@ class NodeKind : public NodeDeclaration {
   // For shrink: the shape that `dy` needs after the other tensors were resized. Empty if it has that anyway.
   virtual Ints shape_of_dy(const Graph& /*graph*/, const Node& /*node*/) const { return {}; }
 
+  // Where two ports share one of cuDNN's attributes, whether the node's settings make it stand for this one.
+  virtual bool applies(const Node& /*node*/, const Port& /*port*/) const { return true; }
   // Whether the port belongs to a descriptor inside the node's.
   virtual bool is_nested(const Node& /*node*/, const Port& /*port*/) const { return false; }
   // Sets what the declaration cannot say on the node's descriptor, before that is finalised.

@@ -71,6 +71,7 @@ struct Declaration {
   std::string layout{};
   Reals values{};
   std::string offsets{};
+  int64_t offset_multiplier = 1;
   std::optional<int64_t> alignment{};
 
   void read(const YamlNode& node) {
@@ -106,13 +107,15 @@ struct Declaration {
       if (read_flag(value)) set_role(key == "output" ? Role::output : Role::scratch);
     } else if (key == "offsets") {
       offsets = checked_name(read_text(value));
+    } else if (key == "offset_multiplier") {
+      offset_multiplier = read_integer(value);
     } else if (key == "alignment") {
       alignment = read_integer(value);
     } else {
       reject("'{}' is not a key of a tensor; {}", printable(key),
-             suggest(key,
-                     split("shape dtype strides layout value values virtual output scratch offsets alignment",
-                           ' ')));
+             suggest(key, split("shape dtype strides layout value values virtual output scratch offsets "
+                                "offset_multiplier alignment",
+                                ' ')));
     }
   }
 
@@ -338,6 +341,7 @@ class GraphReader {
       tensor.type = given.type.value_or(is_offsets(name) ? DType::i32 : tensor.type);
       tensor.values = given.values;
       tensor.offsets = given.offsets;
+      tensor.offset_multiplier = given.offset_multiplier;
       tensor.alignment = given.alignment.value_or(tensor.alignment);
       if (!given.values.empty() && tensor.role != Role::constant && (made || !is_index(tensor.type)))
         reject("only an i32 or i64 input takes values here; the case's `data` fills the others");

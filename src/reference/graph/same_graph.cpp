@@ -32,7 +32,7 @@ bool same_memory(const GraphTensor& a, const GraphTensor& b) {
   Ints shape = a.shape;
   if (!a.offsets.empty()) shape[0] = 1;  // the offsets stand in for the first stride
   return a.type == b.type && a.offsets.empty() == b.offsets.empty() &&
-         same_places(shape, a.strides, b.strides);
+         a.offset_multiplier == b.offset_multiplier && same_places(shape, a.strides, b.strides);
 }
 
 // Walks back from a pair of tensors. Each of their inputs must stand for one of ours throughout.

@@ -119,6 +119,8 @@ void check_tensor(const Graph& graph, const GraphTensor& tensor) {
     reject("its values must be whole numbers that {} holds", name_of(tensor.type));
   if (tensor.alignment < 1 || (tensor.alignment & (tensor.alignment - 1)) != 0)
     reject("its alignment must be a power of 2");
+  if (tensor.offset_multiplier < 1 || (tensor.offset_multiplier > 1 && tensor.offsets.empty()))
+    reject("an offset_multiplier must be at least 1, and needs offsets");
   if (!tensor.offsets.empty()) {
     const GraphTensor* offsets = graph.find(tensor.offsets);
     if (offsets == nullptr || !is_index(offsets->type) || offsets->role != GraphTensor::Role::input ||

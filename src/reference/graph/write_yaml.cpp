@@ -42,6 +42,8 @@ std::string tensor_text(const Graph& graph, const GraphTensor& tensor, DType usu
                         "true");
   if (!is_constant && !tensor.values.empty()) fields.emplace_back("values", numbers_text(tensor.values));
   if (!tensor.offsets.empty()) fields.emplace_back("offsets", tensor.offsets);
+  if (tensor.offset_multiplier != 1)
+    fields.emplace_back("offset_multiplier", value_text(tensor.offset_multiplier));
   if (tensor.in_memory() && tensor.alignment != usual.alignment)
     fields.emplace_back("alignment", value_text(tensor.alignment));
   if (fields.size() == 1 && (fields[0].first == "shape" || is_constant)) return fields[0].second;

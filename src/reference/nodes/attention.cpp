@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "reference/graph/lower.hpp"
+#include "reference/nodes/block_mask.hpp"
 #include "reference/nodes/declare.hpp"
+#include "reference/nodes/starts.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -32,6 +34,25 @@ std::string in_order(Expansion& g, const Node& attention, const std::string& por
                 {}, {scores[0], pages[1], scores[3], pages[3]});
 }
 
+// Times the tensors at those of the ports that the node has.
+std::string scaled_by(Expansion& g, std::string x, const Node& attention, const Strings& ports) {
+  for (const std::string& port : ports) x = attention.has(port) ? g.mul(x, attention[port]) : x;
+  return x;
+}
+
+void give_amax(Expansion& g, const Node& attention, const std::string& port, const std::string& x) {
+  if (attention.has(port)) g.give(attention, port, g.reduce("amax", x, Ints(4, 1)));
+}
+
+// The last page need not be full, and then only a subgraph's tensors show how many keys there are.
+int64_t keys_of(const Graph& graph, const Node& attention) {
+  if (!attention.has("k_pages")) return graph[attention["k"]].shape[2];
+  const Ints& table = graph[attention["k_pages"]].shape;
+  if (!attention.has("v_pages") || table.size() != 4) return graph[attention["v"]].shape[2];
+  const int64_t room = checked_product(table[2], graph[attention["k"]].shape[2]);
+  return attention.has("scores") ? std::min(room, graph[attention["scores"]].shape.back()) : room;
+}
+
 std::string scaled_scores(Expansion& g, const Node& attention) {
   const std::string scores = g.node("matmul",
                                     {{"a", attention["q"]},
@@ -39,7 +60,7 @@ std::string scaled_scores(Expansion& g, const Node& attention) {
                                      {"rows", attention.at_or_none("q_lengths")},
                                      {"columns", attention.at_or_none("kv_lengths")}},
                                     {{"compute", attention.word("compute")}});
-  return attention.has("scale") ? g.mul(scores, attention["scale"]) : scores;
+  return scaled_by(g, scores, attention, {"scale", "descale_q", "descale_k"});
 }
 
 // The softmax inside an attention, with these two tensors of its own.
@@ -85,7 +106,7 @@ class ScoresKind : public NodeKind {
   }
 
   bool expand(Expansion& g, const Node& node) const override {
-    g.give(node, "out", scaled_scores(g, *attention_after(g.original, node)));
+    g.give(node, "out", scaled_scores(g, with_plain_lengths(g, *attention_after(g.original, node))));
     return true;
   }
 
@@ -110,8 +131,12 @@ class AttentionKind : public NodeKind {
                     "seqLenQDesc", DType::i32},
                    {"kv_lengths", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_SEQ_LEN_KVDESC, 2810), "seqLenKV",
                     "seqLenKVDesc", DType::i32},
+                   {"q_starts", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_CU_SEQ_LEN_QDESC, 2820), "cuSeqLenQ",
+                    "cuSeqLenQDesc", DType::i32},
+                   {"kv_starts", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_CU_SEQ_LEN_KVDESC, 2821),
+                    "cuSeqLenKV", "cuSeqLenKVDesc", DType::i32},
                    {"block_mask", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_BLOCK_MASK_DESC, 2806), "blockMask",
-                    "blockMaskDesc"},
+                    "blockMaskDesc", DType::i8},
                    {"k_pages", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_PAGE_TABLE_KDESC, 2807), "pageTableK",
                     "pageTableKDesc", DType::i32},
                    {"v_pages", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_PAGE_TABLE_VDESC, 2808), "pageTableV",
@@ -122,11 +147,27 @@ class AttentionKind : public NodeKind {
                     "dropoutSeedDesc", DType::i64},
                    {"offset", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_DROPOUT_OFFSET_DESC, 2816),
                     "dropoutOffset", "dropoutOffsetDesc", DType::i64},
+                   {"descale_q", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_DESCALE_QDESC, 2822), "descaleQ",
+                    "descaleQDesc", DType::f32},
+                   {"descale_k", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_DESCALE_KDESC, 2823), "descaleK",
+                    "descaleKDesc", DType::f32},
+                   {"descale_v", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_DESCALE_VDESC, 2824), "descaleV",
+                    "descaleVDesc", DType::f32},
+                   {"descale_s", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_DESCALE_SDESC, 2825), "descaleS",
+                    "descaleSDesc", DType::f32},
+                   {"scale_s", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_SCALE_SDESC, 2826), "scaleS",
+                    "scaleSDesc", DType::f32},
+                   {"scale_out", kMaybeIn, LATER_ATTR(OPERATION_SDPA_FWD_SCALE_ODESC, 2827), "scaleO",
+                    "scaleODesc", DType::f32},
                    {"out", kOut, LATER_ATTR(OPERATION_SDPA_FWD_ODESC, 2803), "O", "oDesc"},
                    {"stats", kMaybeOut, LATER_ATTR(OPERATION_SDPA_FWD_STATSDESC, 2804), "stats", "statsDesc",
                     DType::f32},
                    {"max", kMaybeOut, nested(), "maxDesc", "", DType::f32},
                    {"sum_exp", kMaybeOut, nested(), "sumExpDesc", "", DType::f32},
+                   {"amax_s", kMaybeOut, LATER_ATTR(OPERATION_SDPA_FWD_AMAX_SDESC, 2828), "amaxS",
+                    "amaxSDesc", DType::f32},
+                   {"amax_out", kMaybeOut, LATER_ATTR(OPERATION_SDPA_FWD_AMAX_ODESC, 2829), "amaxO",
+                    "amaxODesc", DType::f32},
                    {"kept", kMaybeOut, LATER_ATTR(OPERATION_SDPA_FWD_DROPOUT_RNG_DUMP_DESC, 2817),
                     "dropoutRngDump", "dropoutRngDumpDesc", DType::f32}},
                   {{"compute", kWord, kNode, LATER_ATTR(OPERATION_SDPA_FWD_COMP_TYPE, 2830), "computeType",
@@ -153,16 +194,21 @@ class AttentionKind : public NodeKind {
     if (q.shape[3] != k.shape[3] || q.shape[1] % k.shape[1] != 0 || q.shape[1] % v.shape[1] != 0 ||
         (!paged && (k.shape[2] != v.shape[2] || k.shape[0] != q.shape[0] || v.shape[0] != q.shape[0])))
       reject("{}, {} and {} do not fit together", described(q), described(k), described(v));
-    const bool all_paged =
-        node.has("k_pages") && node.has("v_pages") && graph[node["k_pages"]].shape.size() == 4;
-    const int64_t keys = all_paged ? checked_product(graph[node["k_pages"]].shape[2], k.shape[2])
-                                   : (node.has("k_pages") ? v : k).shape[2];
-    return {q.shape[0], q.shape[1], q.shape[2], port == "out" ? v.shape[3] : port == "kept" ? keys : 1};
+    if (port.starts_with("amax_")) return Ints(4, 1);
+    return {q.shape[0], q.shape[1], q.shape[2],
+            port == "out"    ? v.shape[3]
+            : port == "kept" ? keys_of(graph, node)
+                             : 1};
   }
 
   void check(const Graph& graph, const Node& node) const override {
     require_lengths(graph, node, {"q_lengths", "kv_lengths"});
-    if (node.has("scale")) require_shape(graph[node["scale"]], {1, 1, 1, 1});
+    check_starts(graph, node, shape(graph, node, "kept"));
+    for (const auto& [port, tensor] : node.ports) {
+      if (has_text(port, "scale")) require_shape(graph[tensor], {1, 1, 1, 1});
+    }
+    if (node.has("block_mask") && graph[node["block_mask"]].type != DType::i8)
+      reject("its block_mask must be i8, with a bit for each block");
     if (node.has("sink")) require_shape(graph[node["sink"]], {1, graph[node["q"]].shape[1], 1, 1});
     const bool drops = node.real("dropout") != 0;
     if (node.real("dropout") < 0 || node.real("dropout") >= 1)
@@ -192,16 +238,22 @@ class AttentionKind : public NodeKind {
     return shape(graph, node, "kept")[port == "q_lengths" ? 2 : 3];
   }
 
-  std::string lack(const Graph& /*graph*/, const Node& node) const override {
-    if (node.has("block_mask")) return "with a block mask";
-    return (node.has("k_pages") || node.has("v_pages")) && !node.has("kv_lengths")
-               ? "with pages and no lengths"
-               : "";
+  std::string lack(const Graph& graph, const Node& node) const override {
+    const Ints scores = shape(graph, node, "kept");
+    if (node.has("block_mask") && graph[node["block_mask"]].shape != block_mask_shape(scores))
+      return "with a block mask of another shape than cudnn-frontend's";
+    if (!node.has("k_pages") && !node.has("v_pages")) return "";
+    if (!node.has("kv_lengths") && !node.has("kv_starts")) return "with pages and no lengths";
+    const auto is_too_long = [&](double length) { return length > static_cast<double>(scores[3]); };
+    return std::ranges::any_of(lengths_at(graph, node, "kv"), is_too_long) ? "with lengths past its keys"
+                                                                           : "";
   }
 
-  bool expand(Expansion& g, const Node& node) const override {
+  bool expand(Expansion& g, const Node& written) const override {
+    const Node node = with_plain_lengths(g, written);
     const std::string keys = node.at_or_none("kv_lengths");
     std::string scores = node.has("scores") ? node["scores"] : scaled_scores(g, node);
+    if (node.has("block_mask")) scores = within_blocks(g, scores, node["block_mask"]);
     if (!keys.empty())
       scores = g.select(g.pointwise("cmp_lt", g.index(scores, 3), keys), scores, g.number(-INFINITY, scores));
     std::string weights = g.add(like_scores(g.graph(), node, g.fresh_name()));
@@ -212,13 +264,17 @@ class AttentionKind : public NodeKind {
       const std::string kept = g.node("random", seeds, {{"probability", keeps}}, g.shape_of(weights));
       weights = g.mul(g.mul(weights, kept), g.number(1 / keeps, weights));
     }
-    g.give(node, "out",
-           g.node("matmul",
-                  {{"a", weights},
-                   {"b", in_order(g, node, "v")},
-                   {"rows", node.at_or_none("q_lengths")},
-                   {"depth", keys}},
-                  {{"compute", node.word("compute")}}));
+    give_amax(g, node, "amax_s", weights);
+    if (node.has("scale_s")) weights = g.narrow(g.mul(weights, node["scale_s"]), g.original[node["q"]].type);
+    const std::string sums = g.node("matmul",
+                                    {{"a", weights},
+                                     {"b", in_order(g, node, "v")},
+                                     {"rows", node.at_or_none("q_lengths")},
+                                     {"depth", keys}},
+                                    {{"compute", node.word("compute")}});
+    const std::string out = scaled_by(g, sums, node, {"descale_s", "descale_v"});
+    give_amax(g, node, "amax_out", out);
+    g.give(node, "out", scaled_by(g, out, node, {"scale_out"}));
     return true;
   }
 

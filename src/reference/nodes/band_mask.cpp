@@ -1,6 +1,7 @@
 // Keeps the scores on one side of a diagonal, and fills the rest. One makes a causal mask, and one a window.
 #include "reference/nodes/declare.hpp"
 #include "reference/nodes/pointwise.hpp"
+#include "reference/nodes/starts.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -18,6 +19,10 @@ class BandMaskKind : public NodeKind {
                "seqLenKVDesc", "seqLenKVDesc", DType::i32},
               {"q_lengths", kMaybeIn, LATER_ATTR(OPERATION_DIAGONAL_BAND_MASK_SEQ_LEN_QDESC, 3002),
                "seqLenQDesc", "seqLenQDesc", DType::i32},
+              {"kv_starts", kMaybeIn, LATER_ATTR(OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_KVDESC, 3008),
+               "cuSeqLenKVDesc", "cuSeqLenKVDesc", DType::i32},
+              {"q_starts", kMaybeIn, LATER_ATTR(OPERATION_DIAGONAL_BAND_MASK_CU_SEQ_LEN_QDESC, 3009),
+               "cuSeqLenQDesc", "cuSeqLenQDesc", DType::i32},
               {"left_bound", kMaybeIn, LATER_ATTR(OPERATION_DIAGONAL_BAND_MASK_LEFT_BOUND_DESC, 3003),
                "leftBoundDesc", "leftBoundDesc"},
               {"right_shift", kMaybeIn, LATER_ATTR(OPERATION_DIAGONAL_BAND_MASK_SHIFT_RIGHT_BOUND_DESC, 3004),
@@ -35,7 +40,10 @@ class BandMaskKind : public NodeKind {
   void check(const Graph& graph, const Node& node) const override {
     const GraphTensor& x = graph[node["x"]];
     if (x.shape.size() != 4) reject("{} needs the axes [batch, heads, queries, keys]", described(x));
-    if (broadcast_shape(graph, node.inputs()) != x.shape)
+    check_starts(graph, node, x.shape);
+    Node plain = node;
+    std::erase_if(plain.ports, [](const auto& port) { return port.first.ends_with("_starts"); });
+    if (broadcast_shape(graph, plain.inputs()) != x.shape)
       reject("no input may be larger than {}", described(x));
     if (node.has("left_bound") && node.has("right_shift"))
       reject("it takes left_bound or right_shift, not both");
@@ -48,7 +56,8 @@ class BandMaskKind : public NodeKind {
     return graph[node["x"]].shape[port == "q_lengths" ? 2 : 3];
   }
 
-  bool expand(Expansion& g, const Node& node) const override {
+  bool expand(Expansion& g, const Node& written) const override {
+    const Node node = with_plain_lengths(g, written);
     const auto moved = [&](const std::string& index, const char* mode, const char* port) {
       return node.has(port) ? g.pointwise(mode, index, node[port], DType::i32) : index;
     };

@@ -22,6 +22,15 @@ inline constexpr auto kWord = Setting::Type::word;
 inline constexpr auto kNode = Setting::Home::node;
 inline constexpr auto kPart = Setting::Home::part;
 
+// Of a step from `x` to `out` that an expansion needs, and that neither cuDNN nor a case has.
+inline NodeDeclaration only_for_the_reference(const char* name) {
+  const Operand none{"none", 0xffff};
+  return {name,
+          Backend::Kind(none),
+          std::nullopt,
+          {{"x", kIn, Backend::Attribute(none), "", ""}, {"out", kOut, Backend::Attribute(none), "", ""}}};
+}
+
 inline Setting compute(const Backend::Attribute& attribute, const char* json = "mathPrec",
                        const char* logged = "mathPrec") {
   return {"compute", kWord, kPart, attribute, json, logged, "f32", &data_types()};

@@ -39,6 +39,17 @@ void expand_forward(Expansion& g, const Node& node) {
   blend("running_var", g.mul(variance, g.number(members / (members - 1), x)));
 }
 
+bool takes_statistics(const Node& node) {
+  return node.is("norm") && node.word("mode") == "batch" && node.word("phase") == "inference";
+}
+
+// As one factor and one shift for each channel, the noisier of the ways that a kernel has.
+void expand_with_given_statistics(Expansion& g, const Node& node) {
+  const std::string factor = g.mul(node["given_inv_std"], node["scale"]);
+  const std::string scaled = g.minus(g.mul(node["x"], factor), g.mul(node["given_mean"], factor));
+  g.give(node, "out", node.has("bias") ? g.plus(scaled, node["bias"]) : scaled);
+}
+
 void expand_backward(Expansion& g, const Node& node) {
   const std::string& x = node["x"];
   const Ints each = statistics_shape(g.graph(), node);
@@ -69,8 +80,15 @@ class NormKind : public NodeKind {
     if (broadcast_shape(graph, node.inputs()) != x.shape)
       reject("no input may be larger than {}", described(x));
     const Ints statistics = statistics_shape(graph, node);
-    for (const char* port : {"mean", "inv_std", "running_mean", "running_var"}) {
+    for (const char* port :
+         {"mean", "inv_std", "running_mean", "running_var", "given_mean", "given_inv_std"}) {
       if (node.has(port) && !statistics.empty()) require_shape(graph[node[port]], statistics);
+    }
+    for (const Port& port : ports) {
+      if (node.has(port.name) && !applies(node, port))
+        reject(
+            "batch norm in inference reads given_mean and given_inv_std, and any other makes mean and "
+            "inv_std");
     }
     if (node.has("dy")) require_shape(graph[node["dy"]], x.shape);
     for (const std::string port : {"running_mean", "running_var"}) {
@@ -84,15 +102,27 @@ class NormKind : public NodeKind {
     if (mode == "group") return "in group mode";
     if (node.is("norm_backward"))
       return node.has("inv_std") && (mode == "rms" || node.has("mean")) ? "" : "without its statistics";
-    if (mode == "batch" && node.word("phase") == "inference") return "of a batch in inference";
+    if (takes_statistics(node))
+      return node.has("given_mean") && node.has("given_inv_std") && node.outputs().size() == 1
+                 ? ""
+                 : "in inference without its statistics, or with running ones";
     return !node.has("epsilon")                ? "without epsilon"
            : mode == "rms" && node.has("mean") ? "in RMS mode with a mean"
                                                : "";
   }
 
   bool expand(Expansion& g, const Node& node) const override {
-    node.has("dy") ? expand_backward(g, node) : expand_forward(g, node);
+    if (takes_statistics(node)) {
+      expand_with_given_statistics(g, node);
+    } else {
+      node.has("dy") ? expand_backward(g, node) : expand_forward(g, node);
+    }
     return true;
+  }
+
+  bool applies(const Node& node, const Port& port) const override {
+    if (port.name.starts_with("given_")) return takes_statistics(node);
+    return (port.name != "mean" && port.name != "inv_std") || !takes_statistics(node);
   }
 };
 
@@ -124,6 +154,9 @@ Kinds norm_kinds() {
             "inRunMeanDesc", DType::f32},
            {"running_var", kMaybeIn, ATTR(OPERATION_NORM_FWD_INPUT_RUNNING_VAR_DESC), "InRunningVar",
             "inRunVarDesc", DType::f32},
+           {"given_mean", kMaybeIn, ATTR(OPERATION_NORM_FWD_MEAN_DESC), "Mean", "meanDesc", DType::f32},
+           {"given_inv_std", kMaybeIn, ATTR(OPERATION_NORM_FWD_INV_VARIANCE_DESC), "InvVariance",
+            "invVarianceDesc", DType::f32},
            {"out", kOut, ATTR(OPERATION_NORM_FWD_YDESC), "Y", "yDesc"},
            {"mean", kMaybeOut, ATTR(OPERATION_NORM_FWD_MEAN_DESC), "Mean", "meanDesc", DType::f32},
            {"inv_std", kMaybeOut, ATTR(OPERATION_NORM_FWD_INV_VARIANCE_DESC), "InvVariance",

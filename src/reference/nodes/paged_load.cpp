@@ -22,16 +22,27 @@ class PagedLoad : public Computation {
   Tile compute(const Box& box, const std::vector<SharedTile>& /*operands*/, bool noisy) const override {
     Tile out{box.shape, Scratch(box.count(), 0), noisy ? Scratch(box.count(), INFINITY) : Scratch()};
     const Ints& shape = pages_.shape();
-    for (int64_t i = 0; i < out.count(); ++i) {
-      Ints at = coordinates_of(i, box.shape);
-      std::ranges::transform(at, box.first, at.begin(), std::plus());
-      if (transposed_) std::swap(at[2], at[3]);
-      const int64_t entry = at[2] / shape[2];
-      if (at[2] >= number(lengths_, at[0]) || entry >= table_.shape[2]) continue;
-      const int64_t page = number(table_, at[0] * table_.shape[2] + entry);
+    const size_t along = transposed_ ? 3 : 2;  // the axis of the positions
+    const size_t across = transposed_ ? 2 : 3;
+    const Ints steps = dense_strides(box.shape);
+    const Ints positions{box.shape[0], box.shape[1], box.shape[along]};
+    Reals features(box.shape[across]);
+    for (int64_t i = 0; i < element_count(positions); ++i) {
+      const Ints at = coordinates_of(i, positions);
+      const int64_t sample = box.first[0] + at[0];
+      const int64_t position = box.first[along] + at[2];
+      const int64_t entry = position / shape[2];
+      if (position >= number(lengths_, sample) || entry >= table_.shape[2]) continue;
+      const int64_t page = number(table_, sample * table_.shape[2] + entry);
       if (page < 0 || page >= shape[0]) continue;
-      out.values[i] = pages_.at(((page * shape[1] + at[1]) * shape[2] + at[2] % shape[2]) * shape[3] + at[3]);
-      if (noisy) out.variances[i] = 0;
+      const int64_t head = page * shape[1] + box.first[1] + at[1];
+      pages_.read((head * shape[2] + position % shape[2]) * shape[3] + box.first[across], features);
+      int64_t place = at[0] * steps[0] + at[1] * steps[1] + at[2] * steps[along];
+      for (const double feature : features) {
+        out.values[place] = feature;
+        if (noisy) out.variances[place] = 0;
+        place += steps[across];
+      }
     }
     return out;
   }
@@ -67,13 +78,12 @@ class PagedLoadKind : public NodeKind {
     const GraphTensor& pages = graph[node["pages"]];
     const GraphTensor& table = graph[node["table"]];
     const GraphTensor& out = graph[node["out"]];
-    const bool fits = pages.shape.size() == 4 && table.shape.size() == 4 && out.shape.size() == 4 &&
-                      table.offsets.empty() && table.shape == Ints{out.shape[0], 1, table.shape[2], 1} &&
-                      pages.shape[1] == out.shape[1] &&
-                      pages.shape[3] == out.shape[is_transposed(pages, out) ? 2 : 3] &&
-                      is_index(table.type) && is_index(graph[node["lengths"]].type) &&
-                      graph.producer(table.name) == nullptr && graph.producer(pages.name) == nullptr &&
-                      graph.producer(node["lengths"]) == nullptr;
+    const bool fits =
+        pages.shape.size() == 4 && table.shape.size() == 4 && out.shape.size() == 4 &&
+        table.shape == Ints{out.shape[0], 1, table.shape[2], 1} && pages.shape[1] == out.shape[1] &&
+        pages.shape[3] == out.shape[is_transposed(pages, out) ? 2 : 3] && is_index(table.type) &&
+        is_index(graph[node["lengths"]].type) && graph.producer(table.name) == nullptr &&
+        graph.producer(pages.name) == nullptr && graph.producer(node["lengths"]) == nullptr;
     return fits ? "" : "whose tensors are not laid out as cudnn-frontend's";
   }
 

@@ -1,0 +1,137 @@
+# What serving stacks and fp8 training ask of attention, on small shapes.
+id: attention/paged-decode
+title: One query for each sample, whose keys end inside a page
+op: attention
+batch: 3
+heads: 4
+kv_heads: 2
+q_len: 1
+kv_len: 190
+head_size: 64
+kv_lengths: [190, 17, 128]
+page_size: 16
+pass: inference
+matrix: {form: [composite, unified]}
+---
+id: attention/paged-prefill
+title: Ragged queries at the end of a cache, in pages whose heads lie together
+op: attention
+batch: 2
+heads: 4
+kv_heads: 2
+q_len: 40
+kv_len: 190
+head_size: 64
+q_lengths: [40, 9]
+kv_lengths: [77, 190]
+mask: causal_bottom_right
+ragged: true
+layout: bshd
+page_size: 32
+form: unified
+pass: forward
+---
+id: attention/paged-shared-prefix
+title: Two samples share their first page, in a pool with pages that nobody uses
+op: attention
+batch: 2
+heads: 2
+q_len: 8
+kv_len: 48
+head_size: 64
+page_size: 16
+pages: 9
+page_table: [[7, 2, 4], [7, 0, 5]]
+pass: inference
+---
+id: attention/sink
+title: A sink in each head's softmax, and its gradient
+op: attention
+batch: 2
+heads: 4
+kv_heads: 2
+q_len: 72
+kv_len: 72
+head_size: 64
+mask: causal
+sink: true
+matrix: {form: [composite, unified]}
+---
+id: attention/sink-padded
+title: Rows of padding add nothing to a sink's gradient
+op: attention
+batch: 2
+heads: 2
+q_len: 40
+kv_len: 72
+head_size: 64
+q_lengths: [40, 17]
+kv_lengths: [33, 72]
+sink: true
+---
+id: attention/block-mask
+title: A block mask whose rows take two bytes
+op: attention
+batch: 1
+heads: 2
+q_len: 130
+kv_len: 1100
+head_size: 64
+block_mask: true
+form: unified
+pass: inference
+---
+id: attention/fp8-forward
+title: Each fp8 type in each form, with its scales and amaxes
+op: attention
+batch: 2
+heads: 2
+q_len: 72
+kv_len: 136
+head_size: 64
+pass: forward
+matrix: {dtype: [fp8_e4m3, fp8_e5m2], form: [composite, unified]}
+---
+id: attention/fp8-sink-window
+title: With a sink no weight is 1, though the kernel reports 1 as their amax
+op: attention
+dtype: fp8_e4m3
+batch: 1
+heads: 2
+q_len: 136
+kv_len: 136
+head_size: 64
+mask: causal
+window: 32
+sink: true
+form: unified
+pass: forward
+---
+id: attention/fp8-backward
+title: A training step in fp8, with gradients in either type
+op: attention
+dtype: fp8_e4m3
+batch: 1
+heads: 2
+q_len: 128
+kv_len: 128
+head_size: 128
+mask: causal
+matrix: {e5m2_gradients: [false, true]}
+---
+id: attention/overridden-shapes
+title: A plan for larger sizes is told the real ones at execution
+op: attention
+batch: 2
+heads: 2
+q_len: 40
+kv_len: 72
+head_size: 64
+q_lengths: [40, 17]
+kv_lengths: [33, 72]
+mask: causal
+layout: bshd
+plan_sizes: [4, 256, 256]
+form: unified
+pass: forward
+matrix: {ragged: [false, true]}

@@ -120,7 +120,7 @@ nodes:
 matrix: {engine: [2, 3]}
 known: {verdict: error, call: cudnnBackendFinalize, status: EXECUTION_FAILED, seen: [9.14.0, 9.19.0]}
 ---
-id: graph/batchnorm-relu-mask
+id: graph/batch-norm-relu-mask
 title: Batch norm and ReLU keep a bit for each element that came out above its threshold
 op: graph
 dtype: f16
@@ -139,7 +139,7 @@ nodes:
   - {op: cmp_gt, a: y, b: threshold, out: mask}
 data: {threshold: {constant: 0}}
 ---
-id: graph/masked-batchnorm-backward
+id: graph/batch-norm-masked-backward
 title: A mask of packed bits stands in for ReLU's gradient before that of batch norm
 op: graph
 dtype: f16
@@ -155,7 +155,7 @@ nodes:
   - {op: mul, a: dy, b: mask, out: masked}
   - {op: norm_backward, mode: batch, x: x, dy: masked, scale: scale, mean: mean, inv_std: inv_std, out: dx, dscale: dscale, dbias: dbias}
 ---
-id: graph/recomputed-batchnorm-backward
+id: graph/batch-norm-recomputed-backward
 title: Batch norm in inference recomputes what ReLU saw, for the gradients of both
 op: graph
 dtype: f16

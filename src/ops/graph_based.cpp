@@ -186,7 +186,7 @@ Work GraphBasedOp::work(const Case& c) const {
 Misuse GraphBasedOp::misuse(const Case& c) const {
   if (c.offsets.empty() || is_lone_convolution(graphs(c).front().graph)) return {};
   for (const TensorSpec& spec : tensors(c)) {
-    if (c.offsets.contains(spec.name) && !is_index(spec.type) &&
+    if (c.offsets.contains(spec.name) && !is_index(spec.type) && spec.layout.count() > 1 &&
         c.offsets.at(spec.name) * size_of(spec.type) % 16 != 0)
       return {fmt::format("a fused graph needs its tensors aligned to 16 bytes, and {} is not", spec.name)};
   }

@@ -108,7 +108,8 @@ void place_graph_tensors(CallReading& reading, const LoggedGraph& logged,
     const GraphTensor& tensor = logged.graph[theirs];
     if (!tensor.in_memory() || !logged.pointers.contains(theirs)) continue;
     const Argument::Pointer& place = live.places.emplace(name, logged.pointers.at(theirs)).first->second;
-    if (place.address % std::max<int64_t>(tensor.alignment, 1) != 0)
+    // Programs keep fp8's scales side by side, and a kernel reads a lone number as it lies.
+    if (tensor.count() > 1 && place.address % std::max<int64_t>(tensor.alignment, 1) != 0)
       live.misplaced =
           fmt::format("the graph promises that {} is aligned to {} bytes, and its pointer is not", name,
                       tensor.alignment);

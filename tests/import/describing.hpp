@@ -26,6 +26,9 @@ matrix: {mask: [none, causal, causal_bottom_right], window: [0, 16], kv_lengths:
 ---
 {op: attention, batch: 2, heads: 4, q_len: 64, kv_len: 96, head_size: 32, form: unified, q_lengths: 9, layout: bshd}
 ---
+{op: attention, batch: 2, heads: 4, kv_heads: 2, q_len: 64, kv_len: 96, head_size: 32, sink: true, kv_lengths: 50,
+ matrix: {dtype: [bf16, fp8_e4m3], softmax_nodes: [false, true]}}
+---
 {op: conv, shape: [2, 4, 9, 9], filters: 6, kernel: [3, 2], groups: 2, padding: [1, 0], post_padding: [2, 1],
  stride: [2, 1], dilation: [1, 2], dtype: f16, compute: f16, strides: {x: [400, 100, 10, 1]}}
 ---

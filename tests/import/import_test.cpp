@@ -235,7 +235,7 @@ TEST(ImportFailure, AWarningIsARefusalOnlyIfTheProgramAsksAboutIt) {
 }
 
 TEST(ImportFailure, ARefusedQueryOrDescriptorGivesACase) {
-  EXPECT_THAT(import_text(ctc_query({600, 2, 5}, 256) + record("cudnnAddTensor")).cases, IsEmpty());
+  EXPECT_THAT(import_text(ctc_query({600, 2, 5}, 256) + record("cudnnScaleTensor")).cases, IsEmpty());
   const Imported log = import_text(
       ctc_query({600, 2, 5}, 256) + complaint('W', "cudnnGetCTCLossWorkspaceSizeInternal", "NOT_SUPPORTED") +
       record("cudnnSetRNNDescriptor_v8", lstm_descriptor()) +

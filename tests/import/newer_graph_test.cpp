@@ -55,9 +55,36 @@ TEST(NewerGraphs, EachFormOfAttentionBecomesItsCase) {
   }
 }
 
+TEST(NewerGraphs, EachFormThatServersUseBecomesItsCase) {
+  for (const auto& [names, options] : std::vector<std::pair<Strings, std::string>>{
+           {{"fp8", "B-fp8"}, "kv_len: 96, head_size: 128, dtype: fp8_e4m3, form: unified"},
+           {{"comp-fp8"}, "kv_len: 96, head_size: 128, dtype: fp8_e4m3, softmax_nodes: true, pass: forward"},
+           {{"fp8-e5-causal-sink-pad", "B-fp8-e5-causal-sink-pad"},
+            "kv_len: 96, head_size: 128, dtype: fp8_e5m2, form: unified, mask: causal, sink: true, "
+            "q_lengths: 64, "
+            "kv_lengths: 96"},
+           {{"sink", "B-sink"}, "kv_len: 96, head_size: 32, form: unified, sink: true"},
+           {{"comp-sink"}, "kv_len: 96, head_size: 32, softmax_nodes: true, sink: true, pass: forward"},
+           {{"block-inf"}, "kv_len: 96, head_size: 32, form: unified, block_mask: true, pass: inference"},
+           {{"paged-inf"},
+            "kv_len: 96, head_size: 32, form: unified, page_size: 16, pass: inference, q_lengths: 64, "
+            "kv_lengths: 96"},
+           {{"paged-90-causal-inf"},
+            "kv_len: 90, head_size: 32, form: unified, page_size: 16, pages: 14, mask: causal, pass: "
+            "inference, "
+            "q_lengths: 64, kv_lengths: 90"},
+           {{"comp-paged-90-inf"},
+            "kv_len: 90, head_size: 32, softmax_nodes: true, page_size: 16, pages: 14, pass: inference, "
+            "q_lengths: 64, kv_lengths: 90"}}) {
+    const std::string layer = "{op: attention, batch: 2, heads: 4, kv_heads: 2, q_len: 64, ";
+    EXPECT_EQ(case_in(names), inline_form(parse_cases(layer + options + "}", all_ops()).at(0))) << names[0];
+  }
+}
+
 TEST(NewerGraphs, WhatNoParameterStandsForBecomesAGraphWithAReference) {
-  for (const char* name : {"sink-max-log2", "paged-inf", "comp-paged-inf", "shift", "alibi-causal",
-                           "comp-sink", "const-causal-br-win", "pad-causal-br-win", "B-pad-causal-br-win"}) {
+  for (const char* name :
+       {"sink-max-log2", "paged-rt-inf", "cu-causal-br", "mult-pad", "shift", "alibi-causal", "bn",
+        "const-causal-br-win", "pad-causal-br-win", "B-pad-causal-br-win"}) {
     const Case c = parse_cases(case_in({name}), all_ops()).at(0);
     EXPECT_EQ(c.op(), "graph") << name;
     const Tensors inputs = generate_inputs(c);
@@ -67,9 +94,8 @@ TEST(NewerGraphs, WhatNoParameterStandsForBecomesAGraphWithAReference) {
 }
 
 TEST(NewerGraphs, WhatIsNotUnderstoodIsNamed) {
-  EXPECT_THAT(refusal_of(frontend_json("cu-causal-br")), testing::HasSubstr("unknown key cuSeqLen"));
-  EXPECT_THAT(refusal_of(frontend_json("mult-pad")),
-              testing::HasSubstr("unknown key raggedOffsetMultiplier"));
+  EXPECT_THAT(refusal_of(replace_all(frontend_json("block-inf"), "UINT8", "INT8")),
+              testing::HasSubstr("block mask"));
   // A new key anywhere: on the graph, a tensor, a node, the subgraph, its node or the softmax.
   const std::string json = frontend_json("causal");
   ASSERT_EQ(refusal_of(json), "");
@@ -98,7 +124,14 @@ TEST(NewerGraphs, KnobsAreKeptOrNamed) {
 }
 
 TEST(NewerGraphs, OnlyAttentionsBackwardPassHasScratch) {
-  EXPECT_TRUE(is_attention_backward(graph_from_cudnn_json(frontend_json("B-causal")).graph));
+  for (const auto& [name, scratch] :
+       {std::pair{"B-causal", 2}, {"B-sink", 2}, {"B-fp8-e5-causal-sink-pad", 0}}) {
+    const Graph graph = graph_from_cudnn_json(frontend_json(name)).graph;
+    EXPECT_TRUE(is_attention_backward(graph)) << name;
+    EXPECT_EQ(std::ranges::count(graph.tensors, GraphTensor::Role::scratch, &GraphTensor::role), scratch)
+        << name;
+  }
+  EXPECT_FALSE(is_attention_backward(graph_from_cudnn_json(frontend_json("comp-sink")).graph));
   const Case chain =
       parse_cases(
           "{op: graph, tensors: {a: [1, 8, 8], m: {output: true}}, nodes: [{op: matmul, a: a, b: a, out: m}, "

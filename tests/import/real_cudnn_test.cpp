@@ -66,7 +66,8 @@ bool text_can_hold(const Graph& graph) {
          std::ranges::none_of(graph.nodes, [](const Node& node) {
            return node.is("gen_index") || node.is("select") || node.label().starts_with("logical_") ||
                   node.is("random") || node.is("swish") || node.has("rows") || node.is("band_mask") ||
-                  node.has("scores") || node.has("sink") || node.is("paged_load") ||
+                  node.has("scores") || node.has("sink") || node.has("block_mask") ||
+                  node.has("given_mean") || node.is("paged_load") ||
                   (node.is("attention") && node.flag("softmax_node")) ||
                   (node.is("resample_backward") && node.has("x"));
          });

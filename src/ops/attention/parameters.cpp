@@ -207,7 +207,7 @@ std::vector<Requirement> AttentionOp::requirements(const Case& c) const {
   // cudnn-frontend refuses these before 9.26, where the backward kernel reads out of bounds.
   if (a.sink && a.ragged && a.backward)
     needs.push_back({"a sink's gradient in ragged attention", 90, {9, 26, 0}});
-  if (a.block_mask) needs.push_back({"a block mask", 80, {9, 14, 0}});
+  if (a.block_mask) needs.push_back({"a block mask", 100, {9, 14, 0}});
   if (a.paged() && a.ragged) needs.push_back({"paged attention with ragged queries", 90, {9, 7, 0}});
   if (a.fp8()) needs.push_back({"fp8 attention", 90, a.unified ? Version{9, 25, 0} : Version{9, 7, 0}});
   if (!a.plan_sizes.empty()) needs.push_back({"shapes that are overridden at execution", 80, {9, 21, 0}});

@@ -89,7 +89,7 @@ std::vector<Requirement> GraphOp::requirements(const Case& c) const {
     if (node.has("seed") || node.flag("softmax_node") || node.has("sink") || node.has("max") ||
         node.has("sum_exp"))
       needs.push_back({"a softmax or dropout inside an attention node", 80, {9, 21, 0}});
-    if (node.has("block_mask")) needs.push_back({"a block mask", 80, {9, 14, 0}});
+    if (node.has("block_mask")) needs.push_back({"a block mask", 100, {9, 14, 0}});
     if (node.has("q_lengths") || node.has("kv_lengths"))
       needs.push_back({"lengths in an attention node", 80, {9, 15, 0}});
   }

@@ -90,6 +90,9 @@ class NormKind : public NodeKind {
             "batch norm in inference reads given_mean and given_inv_std, and any other makes mean and "
             "inv_std");
     }
+    // The text of cuDNN's log leaves the second out.
+    if (node.has("given_mean") != node.has("given_inv_std"))
+      reject("given_mean and given_inv_std go together");
     if (node.has("dy")) require_shape(graph[node["dy"]], x.shape);
     for (const std::string port : {"running_mean", "running_var"}) {
       if (node.has("new_" + port) && !(node.has(port) && node.has("momentum")))
@@ -103,7 +106,7 @@ class NormKind : public NodeKind {
     if (node.is("norm_backward"))
       return node.has("inv_std") && (mode == "rms" || node.has("mean")) ? "" : "without its statistics";
     if (takes_statistics(node))
-      return node.has("given_mean") && node.has("given_inv_std") && node.outputs().size() == 1
+      return node.has("given_mean") && node.outputs().size() == 1
                  ? ""
                  : "in inference without its statistics, or with running ones";
     return !node.has("epsilon")                ? "without epsilon"

@@ -424,3 +424,13 @@
   nodes:
     - {op: attention, q: q, k: k, v: v, out: unscaled}
     - {op: attention, q: q, k: k, v: v, scale: 0.75, kv_lengths: keys, out: y, stats: stats}
+- {id: add/rows, op: add, shape: [3, 4]}
+- {id: add/channels, op: add, shape: [2, 3, 2, 2]}
+- {id: add/channels-last, op: add, shape: [2, 3, 2, 2], layout: nhwc}
+- {id: add/volume, op: add, shape: [2, 2, 2, 1, 3]}
+- {id: add/whole, op: add, shape: [2, 3, 2], bias: [2, 3, 2]}
+- {id: add/one-number, op: add, shape: [2, 3, 2], bias: [1, 1, 1]}
+- {id: add/image, op: add, shape: [2, 2, 2, 3], bias: [1, 1, 2, 3], layout: nhwc}
+- {id: add/samples, op: add, shape: [3, 2, 2], bias: [3, 1, 2]}
+- {id: add/factors, op: add, shape: [2, 3, 2], alpha: 0.75, beta: -1.5}
+- {id: add/overwrites, op: add, shape: [2, 3, 2], alpha: 2, beta: 0}

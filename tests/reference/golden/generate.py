@@ -216,6 +216,13 @@ def softmax(case: Case, inputs: Inputs) -> Tensors:
     return {"y": y} | (inputs.backward({"y": y}, ["x"]) if trains(case) else {})
 
 
+def add(case: Case, inputs: Inputs) -> Tensors:
+    shape = case["shape"]
+    x = inputs.draw("x", shape)
+    bias = inputs.draw("bias", case.get("bias", [1, shape[1]] + [1] * (len(shape) - 2)))
+    return {"y": torch.add(case.get("beta", 1) * x, bias, alpha=case.get("alpha", 1))}
+
+
 def pool(case: Case, inputs: Inputs) -> Tensors:
     shape, mode = case["shape"], case.get("mode", "max")
     x = inputs.draw("x", shape)

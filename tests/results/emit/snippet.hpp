@@ -64,6 +64,9 @@ inline const Strings kCoveringSample{
     "{y0: {cycle: [1, -2]}}}",
     "{op: softmax, shape: [2, 5, 3], algo: log, layout: nhwc}",
     "{op: pool, shape: [1, 2, 5, 6], window: [3, 2], stride: 2, padding: [1, 0]}",
+    "{op: add, shape: [2, 3, 4, 5], beta: 0.5}",
+    "{op: attention, batch: 1, heads: 1, q_len: 3, kv_len: 5, head_size: 8, page_size: 2, plan_sizes: [2, 8, "
+    "8], form: unified, pass: forward}",
     "{op: grid_sample, shape: [2, 2, 4, 5], output: 3}",
     "{op: attention, batch: 2, heads: 4, kv_heads: 2, q_len: 5, kv_len: 7, head_size: 8, mask: causal, bias: "
     "[1, 4, 5, 7], bias_gradient: true}",

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/lists.hpp"
 
 namespace dnnrepro {
 
@@ -21,10 +22,7 @@ const BinaryFormat* binary_format_at(std::string_view start) {
                                               {"\xff\xd8\xff", "JPEG"},
                                               {"%PDF-", "PDF"},
                                               {"\177ELF", "ELF"}};
-  for (const BinaryFormat& format : kFormats) {
-    if (start.starts_with(format.magic)) return &format;
-  }
-  return nullptr;
+  return first_where(kFormats, [&](const BinaryFormat& format) { return start.starts_with(format.magic); });
 }
 
 std::string valid_utf8(const std::string& bytes) {

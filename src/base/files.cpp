@@ -60,7 +60,7 @@ std::string read_file(const fs::path& path, size_t max_bytes) {
     if (count < 0) reject("cannot read {}: {}", path.string(), std::strerror(errno));
     content.append(block.data(), count);
     if (content.size() > max_bytes) {
-      reject("{} is larger than the limit of {}", path.string(), human_bytes(static_cast<double>(max_bytes)));
+      reject("{} is larger than the limit of {}", path.string(), human_bytes(max_bytes));
     }
   }
   return content;
@@ -137,7 +137,7 @@ std::vector<fs::path> list_folder(const fs::path& folder) {
        it.increment(error)) {
     entries.push_back(it->path());
   }
-  std::sort(entries.begin(), entries.end());
+  std::ranges::sort(entries);
   return entries;
 }
 

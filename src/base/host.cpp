@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
+#include "base/pattern.hpp"
 #include "base/process.hpp"
 #include "base/version.hpp"
 
@@ -23,10 +24,8 @@ std::string kernel_driver_version() {
 }
 
 std::string distribution_name() {
-  for (const std::string& line : split(system_text("/etc/os-release"), '\n')) {
-    if (line.starts_with("PRETTY_NAME=")) return replace_all(line.substr(line.find('=') + 1), "\"", "");
-  }
-  return "Linux";
+  const std::string name = first_group(system_text("/etc/os-release"), R"((?m)^PRETTY_NAME=(.*))");
+  return name.empty() ? "Linux" : replace_all(name, "\"", "");
 }
 
 }  // namespace
@@ -42,10 +41,7 @@ bool has_nvidia_hardware() {
     if (nvidia && try_read_file(device / "class").value_or("").starts_with("0x03")) return true;
   }
   for (const fs::path& node : list_folder(system_path("/dev"))) {
-    const std::string name = node.filename();
-    if (name.size() > 6 && name.starts_with("nvidia") &&
-        name.find_first_not_of("0123456789", 6) == std::string::npos)
-      return true;
+    if (first_match(node.filename(), R"(^nvidia\d+$)")) return true;
   }
   return !list_folder(system_path("/proc/driver/nvidia/gpus")).empty();
 }

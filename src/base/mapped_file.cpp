@@ -22,7 +22,7 @@ MappedFile::MappedFile(const fs::path& path, int64_t max_bytes) {
   struct stat status {};
   if (!file.valid() || fstat(file.get(), &status) != 0) reject_read();
   if (status.st_size > max_bytes)
-    reject("{} is larger than the limit of {}", path.string(), human_bytes(static_cast<double>(max_bytes)));
+    reject("{} is larger than the limit of {}", path.string(), human_bytes(max_bytes));
   size_ = status.st_size;
   stamp_ = fmt::format("{} {} {}.{}", status.st_ino, size_, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
   if (size_ == 0) return;

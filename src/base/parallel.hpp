@@ -19,6 +19,14 @@ int usable_cores();
 // on one shared pool. The pieces do not depend on the number of cores. It may be nested, and it rethrows.
 void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& body);
 
+// The same, with a call of body(index) for each item.
+template <class Body>
+void parallel_each(int64_t count, int64_t grain, const Body& body) {
+  parallel_for(count, grain, [&](int64_t first, int64_t last) {
+    for (int64_t index = first; index < last; ++index) body(index);
+  });
+}
+
 // A grain that gives each piece enough work to be worth a hand-over.
 inline int64_t grain_for(double operations_per_item) {
   return 1 + static_cast<int64_t>(65536 / (1 + operations_per_item));

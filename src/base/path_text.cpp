@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "base/encoding.hpp"
+#include "base/text.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -26,12 +25,10 @@ std::string path_from_text(std::string_view text) {
   if (!text.starts_with("file:///")) return std::string(text);
   std::string path;
   for (size_t at = kFileScheme.size(); at < text.size(); ++at) {
-    const char* next = text.data() + at + 1;
-    unsigned char byte = 0;
-    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
-                           std::from_chars(next, next + 2, byte, 16).ptr == next + 2 && byte != 0;
-    path += is_escape ? static_cast<char>(byte) : text[at];
-    at += is_escape ? 2 : 0;
+    const bool may_be_escape = text[at] == '%' && at + 2 < text.size();
+    const int byte = may_be_escape ? parse_number<uint8_t>(text.substr(at + 1, 2), 16).value_or(0) : 0;
+    path += byte != 0 ? static_cast<char>(byte) : text[at];
+    at += byte != 0 ? 2 : 0;
   }
   return path;
 }

@@ -60,9 +60,7 @@ std::string join(const Strings& words, std::string_view separator) {
 }
 
 std::string join(const Ints& numbers, std::string_view separator) {
-  Strings words;
-  for (const int64_t number : numbers) words.push_back(std::to_string(number));
-  return join(words, separator);
+  return join(map_each(numbers, [](int64_t number) { return std::to_string(number); }), separator);
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
@@ -132,7 +130,7 @@ std::string shell_quote(std::string_view text) {
   const auto plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || contains(std::string_view("_-+./:=,@"), c);
   };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), plain)) return std::string(text);
+  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
   return fmt::format("'{}'", replace_all(std::string(text), "'", "'\\''"));
 }
 

@@ -1,24 +1,26 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
+#include <charconv>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "base/lists.hpp"
 
 namespace dnnrepro {
 
-using Strings = std::vector<std::string>;
-using Ints = std::vector<int64_t>;
-using Reals = std::vector<double>;
-
-template <class Range, class Item>
-bool contains(const Range& range, const Item& item) {
-  return std::find(std::begin(range), std::end(range), item) != std::end(range);
-}
-
 inline bool has_text(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+inline bool has_any_text(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) { return has_text(text, part); });
+}
+
+// Nothing unless the whole text is one number. An integer may be given a base.
+template <class Number, class... Base>
+std::optional<Number> parse_number(std::string_view text, Base... base) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 std::string lower(std::string_view text);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <charconv>
 
 #include "base/text.hpp"
 
@@ -16,9 +15,8 @@ std::optional<Version> Version::parse(std::string_view text) {
   std::array<int, 4> numbers{};
   if (parts.empty() || parts.size() > numbers.size()) return std::nullopt;
   for (size_t i = 0; i < parts.size(); ++i) {
-    const char* end = parts[i].data() + parts[i].size();
-    const auto [stop, error] = std::from_chars(parts[i].data(), end, numbers[i]);
-    if (error != std::errc() || stop != end || numbers[i] < 0) return std::nullopt;
+    numbers[i] = parse_number<int>(parts[i]).value_or(-1);
+    if (numbers[i] < 0) return std::nullopt;
   }
   return Version{numbers[0], numbers[1], numbers[2]};
 }

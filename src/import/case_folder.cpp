@@ -116,8 +116,7 @@ void CaseFolder::describe(Case& c, const Entry& entry, const std::optional<Versi
   const CallOutcome& outcome = entry.outcome;
   c.tags = {"captured"};
   Strings names = entry.names;  // threads hand in their calls in any order
-  std::stable_partition(names.begin(), names.end(),
-                        [](const std::string& name) { return !has_text(name, "Backward"); });
+  std::ranges::stable_partition(names, [](const std::string& name) { return !has_text(name, "Backward"); });
   c.title = fmt::format("{} of {}", counted(entry.calls, "call"), join(names));
   Strings notes{fmt::format("From {}{}.", entry.watched ? "a program's calls" : origin,
                             cudnn ? " of cuDNN " + cudnn->text() : "")};
@@ -134,16 +133,14 @@ void CaseFolder::describe(Case& c, const Entry& entry, const std::optional<Versi
   if (!engines.empty()) notes.push_back(fmt::format("The program ran engine {}.", join(engines)));
   if (!c.note.empty()) notes.push_back(c.note);
   notes.emplace_back(entry.watched ? kDataNotSaved : "Assumed: the data, which no log holds.");
-  notes.insert(notes.end(), entry.joined.notes.begin(), entry.joined.notes.end());
+  append(notes, entry.joined.notes);
   c.note = join(notes, " ");
 }
 
 std::vector<ImportedCase> CaseFolder::cases(const std::optional<Version>& cudnn,
                                             std::string_view origin) const {
-  std::vector<const Entry*> ordered;
-  for (const auto& [key, entry] : entries_) ordered.push_back(&entry);
-  std::sort(ordered.begin(), ordered.end(),
-            [](const Entry* a, const Entry* b) { return a->place < b->place; });
+  std::vector<const Entry*> ordered = map_each(entries_, [](const auto& keyed) { return &keyed.second; });
+  std::ranges::sort(ordered, {}, &Entry::place);
 
   std::vector<ImportedCase> cases;
   std::map<std::string, size_t> by_id;

@@ -74,8 +74,7 @@ class TextImporter {
     log.cases = std::move(dumps.cases);
     log.records += dumps.records;
     log.uncovered.merge(dumps.uncovered);
-    log.other_failures.insert(log.other_failures.end(), dumps.other_failures.begin(),
-                              dumps.other_failures.end());
+    append(log.other_failures, dumps.other_failures);
     if (!log.cudnn) log.cudnn = dumps.cudnn;
   }
 

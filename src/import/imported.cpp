@@ -33,6 +33,12 @@ const ImportedCase* Imported::suspect() const {
   return crashed != cases.end() && (last == nullptr || is_refusal(last->failure->status)) ? &*crashed : last;
 }
 
+void Imported::add_other_failure(const LoggedFailure& failure) {
+  constexpr size_t kMostKept = 20;
+  if (other_failures.size() < kMostKept && !contains(other_failures, failure))
+    other_failures.push_back(failure);
+}
+
 std::string import_summary(const Imported& log) {
   if (log.records == 0) return "The program made no cuDNN call.\n";
   int64_t calls = 0;
@@ -76,20 +82,16 @@ Json import_json(const Imported& log) {
                      {"failure", found.failure ? failure_json(*found.failure) : Json()},
                      {"last_before_crash", found.last_before_crash}});
   }
-  Json others = Json::array();
-  for (const LoggedFailure& failure : log.other_failures) others.push_back(failure_json(failure));
   return {{"cudnn", log.cudnn ? Json(log.cudnn->text()) : Json()},
           {"records", log.records},
           {"damaged_records", log.damaged_records},
           {"cases", cases},
           {"uncovered", log.uncovered},
-          {"other_failures", others}};
+          {"other_failures", map_each(log.other_failures, failure_json)}};
 }
 
 std::string cases_yaml(const Imported& log) {
-  Strings documents;
-  for (const ImportedCase& found : log.cases) documents.push_back(case_yaml(found.c));
-  return join(documents, "---\n");
+  return join(map_each(log.cases, [](const ImportedCase& found) { return case_yaml(found.c); }), "---\n");
 }
 
 void write_case_files(const Imported& log, const fs::path& folder) {

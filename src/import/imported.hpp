@@ -45,6 +45,8 @@ struct Imported {
   // The case to look at first: the last failure, unless the program survived that refusal and crashed later.
   // May be null.
   const ImportedCase* suspect() const;
+  // Each is kept once, and only the first few.
+  void add_other_failure(const LoggedFailure& failure);
 };
 
 // A few lines for people: the cases, what failed, and what gave no case.

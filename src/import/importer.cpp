@@ -9,7 +9,6 @@ namespace {
 
 constexpr size_t kMaxThreads = 64;
 constexpr size_t kMaxUncoveredNames = 200;
-constexpr size_t kMaxOtherFailures = 20;
 constexpr size_t kMaxReasonBytes = 300;
 
 // A traceback starts at the cause and ends with what the call returned.
@@ -20,8 +19,8 @@ LoggedFailure traceback_of(const LogRecord& record) {
   if (const size_t at = body.find("Reason: ", body.find(label)); at != std::string_view::npos) {
     const std::string_view reason = body.substr(at + 8, kMaxReasonBytes);
     failure.message = printable(trim(reason.substr(0, reason.find('\n'))));
-    std::replace_if(
-        failure.message.begin(), failure.message.end(), [](unsigned char byte) { return byte > 126; }, '?');
+    std::ranges::replace_if(
+        failure.message, [](unsigned char byte) { return byte > 126; }, '?');
   }
   return failure;
 }
@@ -79,9 +78,8 @@ void Importer::take(const LogRecord& record) {
 Importer::Thread& Importer::thread_of(const LogRecord& record) {
   const std::array key{record.stream, record.process, record.thread};
   if (threads_.size() >= kMaxThreads && !threads_.contains(key)) {
-    const auto idlest = std::min_element(threads_.begin(), threads_.end(), [](const auto& a, const auto& b) {
-      return a.second.last_place < b.second.last_place;
-    });
+    const auto idlest =
+        std::ranges::min_element(threads_, {}, [](const auto& one) { return one.second.last_place; });
     release_previous(idlest->second);
     release(idlest->second.compute, false);
     release(idlest->second.preparation, true);
@@ -181,7 +179,7 @@ void Importer::take_complaint(Thread& thread, const LogRecord& record) {
     // Frameworks try engines until one accepts, so those refusals are routine.
     const bool routine =
         record.function.starts_with("cudnnBackend") && failure.status.starts_with("NOT_SUPPORTED");
-    if (record.level == 'E' && !routine) add_other_failure(failure);
+    if (record.level == 'E' && !routine) result_.add_other_failure(failure);
     return;
   }
   thread.fresh = held;
@@ -206,7 +204,7 @@ void Importer::release(HeldCall& slot, bool is_preparation) {
       held.reading.uncovered = uncovered.reason;
     }
   }
-  if (failure) add_other_failure(*failure);
+  if (failure) result_.add_other_failure(*failure);
   std::string name = held.reading.call ? held.reading.call->name : held.function;
   if (!held.reading.uncovered.empty()) name += fmt::format(" ({})", held.reading.uncovered);
   if (result_.uncovered.size() >= kMaxUncoveredNames && !result_.uncovered.contains(name))
@@ -219,11 +217,6 @@ void Importer::take_watched(const std::string& function, const RecordReading& re
   result_.records += outcome.repeats;
   HeldCall held{.function = function, .reading = reading, .place = place, .outcome = outcome};
   release(held, false);
-}
-
-void Importer::add_other_failure(const LoggedFailure& failure) {
-  if (result_.other_failures.size() < kMaxOtherFailures && !contains(result_.other_failures, failure))
-    result_.other_failures.push_back(failure);
 }
 
 void Importer::mark_last_call() {

@@ -61,7 +61,6 @@ class Importer {
   void release_previous(Thread& thread);
   static HeldCall* held_call_of(Thread& thread, std::string_view function);
   void release(HeldCall& slot, bool is_preparation);
-  void add_other_failure(const LoggedFailure& failure);
   void mark_last_call();
 
   Reads reads_ = Reads::calls;

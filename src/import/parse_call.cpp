@@ -6,7 +6,6 @@
 #include <iterator>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "base/error.hpp"
 #include "model/case/layout.hpp"
@@ -17,14 +16,6 @@ namespace {
 constexpr int kMaxFieldDepth = 16;
 // Bounds the memory of a call. The 64 KiB at which cuDNN cuts a record hold about 2,000 fields.
 constexpr int kMaxFields = 16'384;
-
-template <class Number>
-std::optional<Number> whole_number(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return number;
-}
 
 // `text` follows the opening bracket.
 Argument::List parse_list(std::string_view text) {
@@ -63,14 +54,12 @@ Argument::Content parse_value(std::string_view text, std::string_view type) {
   text = text.substr(0, end);
   if (text == "true" || text == "false") return text == "true";
   if (text.starts_with("0x")) {
-    uint64_t address = 0;
-    const auto [next, error] = std::from_chars(text.data() + 2, text.data() + end, address, 16);
-    if (error != std::errc() || next != text.data() + end) return {};
-    return Argument::Pointer{address};
+    const std::optional<uint64_t> address = parse_number<uint64_t>(text.substr(2), 16);
+    return address ? Argument::Content(Argument::Pointer{*address}) : Argument::Unknown{};
   }
   if (std::isupper(static_cast<unsigned char>(text[0])) == 0) {
-    if (const auto number = whole_number<int64_t>(text)) return *number;
-    if (const auto number = whole_number<double>(text)) return *number;
+    if (const auto number = parse_number<int64_t>(text)) return *number;
+    if (const auto number = parse_number<double>(text)) return *number;
   }
   return Argument::Enumerator{std::string(text.substr(0, text.find(' ')))};  // without its number
 }

@@ -1,5 +1,7 @@
 #include "ops/op.hpp"
 
+#include "model/plan/plan.hpp"
+
 namespace dnnrepro {
 
 std::vector<Requirement> Op::requirements(const Case& c) const {
@@ -11,6 +13,18 @@ std::vector<Requirement> Op::requirements(const Case& c) const {
 Strings Op::join_calls(Case& c, const JoinedCalls& calls) const {
   c.params.emplace("pass", std::string(calls.parts == Strings{"forward"} ? "forward" : "backward"));
   return {};
+}
+
+Plan plan_of(const Case& c) {
+  Plan plan(c);
+  op_of(c).plan(c, plan);
+  return plan;
+}
+
+std::vector<TensorSpec> ImageParams::x_and_y(const Layout& x, const Layout& y) const {
+  if (!backward) return {input_spec("x", dtype, x), output_spec("y", dtype, y)};
+  return {input_spec("x", dtype, x), input_spec("dy", dtype, y), output_spec("y", dtype, y),
+          output_spec("dx", dtype, x)};
 }
 
 double tensor_bytes(const Case& c) {
@@ -29,12 +43,9 @@ Misuse Op::misuse(const Case& c) const {
 }
 
 Strings Op::main_outputs(const Case& c) const {
-  Strings outputs;
-  Strings gradients;
-  for (const TensorSpec& spec : tensors(c)) {
-    if (!spec.is_input()) (spec.name.starts_with('d') ? gradients : outputs).push_back(spec.name);
-  }
-  return gradients.empty() ? outputs : gradients;
+  Strings gradients = output_names(c);
+  std::erase_if(gradients, [](const std::string& name) { return !name.starts_with('d'); });
+  return gradients.empty() ? output_names(c) : gradients;
 }
 
 }  // namespace dnnrepro

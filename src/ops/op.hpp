@@ -144,11 +144,31 @@ class Op : public Schema {
 
 const Schemas& all_ops();
 const Op& op_named(std::string_view name);  // throws InputError
+Plan plan_of(const Case& c);
 // By a function's public or internal name. Null if no op reads it.
 const CallReader* reader_for(std::string_view function);
 inline const Op& op_of(const Case& c) { return static_cast<const Op&>(*c.schema); }
 
+// The parameters that the ops on images share.
+struct ImageParams {
+  explicit ImageParams(const Case& c)
+      : dtype(c.dtype()), channels_last(c.is("layout", "nhwc")), backward(c.is("pass", "backward")) {}
+
+  DType dtype;
+  bool channels_last;
+  bool backward;
+
+  Ints strides_for(const Ints& dims) const {
+    return channels_last ? channels_last_strides(dims) : dense_strides(dims);
+  }
+  Layout dense_layout(const Ints& shape) const { return {shape, strides_for(shape)}; }
+  // x and y, and for the backward pass dy and dx.
+  std::vector<TensorSpec> x_and_y(const Layout& x, const Layout& y) const;
+};
+
 // Every input read once and every output written once.
 double tensor_bytes(const Case& c);
+// The host memory that a case needs while it is checked.
+inline double host_bytes_for(const Case& c) { return tensor_bytes(c) + op_of(c).work(c).reference_bytes; }
 
 }  // namespace dnnrepro

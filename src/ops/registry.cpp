@@ -31,12 +31,23 @@ const Schemas& all_ops() {
 }
 
 const Op& op_named(std::string_view name) {
-  Strings names;
-  for (const Schema* op : all_ops()) {
-    if (op->name() == name) return static_cast<const Op&>(*op);
-    names.push_back(op->name());
-  }
-  reject("'{}' is not an op; {}", printable(name), suggest(name, names));
+  if (const auto* op = find_by(all_ops(), &Schema::name, name)) return static_cast<const Op&>(**op);
+  reject("'{}' is not an op; {}", printable(name), suggest(name, map_each(all_ops(), &Schema::name)));
+}
+
+const CallReader* reader_for(std::string_view function) {
+  static const auto table = [] {
+    std::map<std::string_view, CallReader> all;
+    for (const Schema* op : all_ops()) {
+      for (const CallReader& reader : static_cast<const Op*>(op)->readers()) {
+        all.emplace(reader.function, reader);
+        if (!reader.internal_name.empty()) all.emplace(reader.internal_name, reader);
+      }
+    }
+    return all;
+  }();
+  const auto found = table.find(function);
+  return found == table.end() ? nullptr : &found->second;
 }
 
 }  // namespace dnnrepro

@@ -41,7 +41,7 @@ Arena::Arena(const std::vector<TensorSpec>& specs, Descriptor file) : file_(std:
   if (mapped == MAP_FAILED && errno == ENOMEM) throw std::bad_alloc();
   if (mapped == MAP_FAILED)
     throw std::system_error(errno, std::generic_category(),
-                            "cannot share " + human_bytes(static_cast<double>(bytes_)) + " with a worker");
+                            "cannot share " + human_bytes(bytes_) + " with a worker");
   memory_ = static_cast<char*>(mapped);
   char* next = memory_ + kSlot;
   for (const TensorSpec& spec : specs) {

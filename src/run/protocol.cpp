@@ -29,21 +29,11 @@ struct Envelope {
 
 }  // namespace
 
-std::string encode(const Request& request) {
-  return json_text({{"case", request.case_json},
-                    {"setup_only", request.setup_only},
-                    {"timing", request.timing},
-                    {"cold_l2", request.cold_l2},
-                    {"runs_alone", request.runs_alone},
-                    {"takes_turns", request.takes_turns}},
-                   -1);
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, case_json, setup_only, timing, cold_l2, runs_alone, takes_turns)
 
-Request decode_request(const std::string& line) {
-  const Json json = Json::parse(line);
-  return {json.at("case"),    json.at("setup_only"), json.at("timing"),
-          json.at("cold_l2"), json.at("runs_alone"), json.at("takes_turns")};
-}
+std::string encode(const Request& request) { return json_text(nlohmann::json(request), -1); }
+
+Request decode_request(const std::string& line) { return nlohmann::json::parse(line).get<Request>(); }
 
 std::string encode(const Reply& reply) {
   Json json{{"final", reply.final},

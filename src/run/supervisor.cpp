@@ -94,8 +94,7 @@ Result WorkerSupervisor::start_failure(Result result) const {
   if (no_gpu) result.reason = "DNNREPRO_REQUIRE_GPU is set, and there is no GPU: " + result.reason;
   for (const Gpu& gpu : environment_.gpus) {
     if (gpu.free_bytes > 0 && gpu.free_bytes < kTooLittleForCudnn)
-      result.reason += fmt::format(" (only {} of the GPU's memory is free)",
-                                   human_bytes(static_cast<double>(gpu.free_bytes)));
+      result.reason += fmt::format(" (only {} of the GPU's memory is free)", human_bytes(gpu.free_bytes));
   }
   result.verdict = result.observed = Verdict::error;
   result.cause = "environment";

@@ -22,7 +22,7 @@ constexpr size_t kMostSamples = 2000;
 constexpr double kSteadyMedian = 0.002;  // its standard error, relative
 
 double quantile(Reals values, double share) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   const double place = share * static_cast<double>(values.size() - 1);
   return std::lerp(values[static_cast<size_t>(place)], values[static_cast<size_t>(std::ceil(place))],
                    place - std::floor(place));
@@ -54,8 +54,8 @@ Timing summarise(const Executor& executor, const Samples& samples) {
 void Timer::sample(const Executor& executor, int64_t count, const DeviceMemory* flush, Samples& samples,
                    bool gated) {
   const std::vector<BoundCall>& calls = executor.compute_calls();
-  const auto backward = std::find_if(calls.begin(), calls.end(),
-                                     [](const BoundCall& c) { return c.call->phase == Phase::backward; });
+  const auto backward =
+      std::ranges::find_if(calls, [](const BoundCall& c) { return c.call->phase == Phase::backward; });
   const bool both = backward != calls.begin() && backward != calls.end();
   if (gated) gate_.close(driver_);
   for (int64_t run = 0; run < count; ++run) {

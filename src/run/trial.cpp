@@ -20,7 +20,7 @@ constexpr double kLargeBytes = 64 << 20;
 
 std::string too_big(const char* memory, double needed, int64_t total) {
   return fmt::format("needs {} of {} memory, and there is {} in all", human_bytes(needed), memory,
-                     human_bytes(static_cast<double>(total)));
+                     human_bytes(total));
 }
 
 }  // namespace
@@ -32,8 +32,6 @@ std::string rerun_command(const std::string& inline_case, const RunOptions& opti
   if (options.repeat > 1) command += fmt::format(" --repeat {}", options.repeat);
   return command;
 }
-
-double host_bytes_for(const Case& c) { return tensor_bytes(c) + op_of(c).work(c).reference_bytes; }
 
 Trial::Trial(const Case& c, WorkerSupervisor& supervisor, const RunOptions& options)
     : case_(c),
@@ -174,13 +172,13 @@ Result Trial::attempt(const Request& request, bool in_fresh_worker) {
                                       too_big("GPU", static_cast<double>(reply.requested_bytes), total)});
     result.failure->message +=
         fmt::format(" (the case needs at least {}; other programs may be holding the GPU's memory)",
-                    human_bytes(static_cast<double>(reply.requested_bytes)));
+                    human_bytes(reply.requested_bytes));
   }
   if (reply.readbacks != readbacks_) reference_.reset();
   readbacks_ = reply.readbacks;
   if (!result.failure && !request.setup_only) {
     const std::vector<TensorCheck> violations = std::exchange(result.tensors, checked_outputs());
-    result.tensors.insert(result.tensors.end(), violations.begin(), violations.end());
+    append(result.tensors, violations);
     question_imprecision(result);
   }
   if (!is_failure(result.observed)) observe(result, case_);

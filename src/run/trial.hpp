@@ -4,8 +4,6 @@
 
 namespace dnnrepro {
 
-// The host memory that a case needs while it is checked.
-double host_bytes_for(const Case& c);
 std::string rerun_command(const std::string& inline_case, const RunOptions& options);
 
 // One case, from its inputs to its verdict.

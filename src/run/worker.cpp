@@ -85,9 +85,8 @@ class Server {
   }
 
   Environment snapshot() {
-    environment_.libraries.clear();
-    for (const fs::path& path : loaded_libraries())
-      environment_.libraries.push_back(path_text(real_path(path)));
+    environment_.libraries =
+        map_each(loaded_libraries(), [](const fs::path& path) { return path_text(real_path(path)); });
     return environment_;
   }
 
@@ -108,8 +107,7 @@ class Server {
 
   Reply execute(const Request& request) {
     const Case c = case_from_json(Json::parse(request.case_json), all_ops());
-    Plan plan(c);
-    op_of(c).plan(c, plan);
+    const Plan plan = plan_of(c);
     const Arena arena(plan.tensors(), channel_.take_file());
     Executor executor(*driver_, *cudnn_, plan, arena.tensors(),
                       [&](const char* call) { arena.set_current_call(call); });

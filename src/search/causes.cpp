@@ -92,10 +92,9 @@ std::optional<Case> without_trigger(Case c, const Shrunk& shrunk) {
 
 const Case* find_in_corpus(const Shrunk& shrunk, const std::vector<Case>& corpus,
                            const std::function<bool(const Case&)>& alike) {
-  const auto found = std::ranges::find_if(corpus, [&](const Case& other) {
+  return first_where(corpus, [&](const Case& other) {
     return other.schema == shrunk.smallest.schema && alike(other) && is_there_for(other, shrunk);
   });
-  return found == corpus.end() ? nullptr : &*found;
 }
 
 }  // namespace dnnrepro

@@ -40,8 +40,8 @@ struct Focus {
 
 // The first wrong tensor names the failure, so it alone counts.
 std::optional<Focus> focus_of(const Result& failure, const Stretches& axes) {
-  const auto wrong = std::ranges::find_if_not(failure.tensors, &TensorCheck::ok);
-  if (wrong == failure.tensors.end() || wrong->worst.empty()) return std::nullopt;
+  const TensorCheck* wrong = failure.first_wrong();
+  if (wrong == nullptr || wrong->worst.empty()) return std::nullopt;
   const Ints& at = wrong->worst[0].at;
   for (size_t axis = 0; axis < at.size(); ++axis) {
     if (const auto found = axes.find({wrong->name, axis}); found != axes.end())
@@ -176,12 +176,9 @@ Strings tensors_from_files(const Case& c) {
 std::vector<Cut> cuts_of(const Case& c, const Result& failure, const Size& size, int64_t most) {
   const Cutter cutter(c, size, most);
   std::vector<Cut> cuts;
-  const auto add = [&](std::optional<Cut> cut) {
-    if (cut) cuts.push_back(std::move(*cut));
-  };
   const std::optional<Focus> focus = focus_of(failure, cutter.axes());
-  add(focus ? cutter.round(*focus) : cutter.from_front());
-  if (!focus && !cutter.axes().empty()) add(cutter.from_back());
+  append(cuts, focus ? cutter.round(*focus) : cutter.from_front());
+  if (!focus && !cutter.axes().empty()) append(cuts, cutter.from_back());
   return cuts;
 }
 
@@ -201,9 +198,7 @@ std::vector<Size> sizes_by_saving(const Case& c) {
     if (const int64_t left = least ? elements_in(*least, files) : elements; left < elements)
       by_elements_left.emplace(left, size);
   }
-  std::vector<Size> sizes;
-  for (const auto& [left, size] : by_elements_left) sizes.push_back(size);
-  return sizes;
+  return map_each(by_elements_left, [](const auto& keyed) { return keyed.second; });
 }
 
 }  // namespace dnnrepro

@@ -15,7 +15,7 @@ bool zero_is_special(const Param& param) { return !param.count_from.empty(); }
 template <class Change>
 void change_numbers(Value& value, Change change) {
   if (auto* number = std::get_if<int64_t>(&value)) change(*number);
-  if (auto* list = std::get_if<Ints>(&value)) std::for_each(list->begin(), list->end(), change);
+  if (auto* list = std::get_if<Ints>(&value)) std::ranges::for_each(*list, change);
 }
 
 void fit_to_others(Case& c, const Param& param) {
@@ -29,7 +29,7 @@ void fit_to_others(Case& c, const Param& param) {
 
 std::string data_class(const Data& data) {
   if (data.kind == Data::Kind::file) return "its own data";
-  const auto any = [&](auto holds) { return std::any_of(data.numbers.begin(), data.numbers.end(), holds); };
+  const auto any = [&](auto holds) { return std::ranges::any_of(data.numbers, holds); };
   if (any([](double v) { return std::isnan(v); })) return "NaN";
   if (any([](double v) { return std::isinf(v); })) return "infinite values";
   if (any([](double v) { return std::abs(v) > 30; })) return "large values";
@@ -122,7 +122,7 @@ std::vector<Trait> traits_of(const Case& c) {
     traits.push_back({Trait::Kind::data, name, fmt::format("{} in {}", data_class(data), name)});
   for (const auto& [name, elements] : c.offsets)
     traits.push_back({Trait::Kind::offset, name, "an offset on " + name});
-  std::sort(traits.begin(), traits.end());
+  std::ranges::sort(traits);
   return traits;
 }
 
@@ -131,11 +131,9 @@ std::optional<Case> without(Case c, const Trait& trait) {
     case Trait::Kind::zero:
       change_numbers(c.params.at(trait.key), [](int64_t& n) { n = std::max<int64_t>(n, 1); });
       break;
-    case Trait::Kind::ragged: {
-      const Ints list = c.integers(trait.key);
-      c.params[trait.key] = *std::max_element(list.begin(), list.end());
+    case Trait::Kind::ragged:
+      c.params[trait.key] = std::ranges::max(c.integers(trait.key));
       break;
-    }
     case Trait::Kind::data:
       c.data.erase(trait.key);
       break;
@@ -159,7 +157,7 @@ std::vector<Size> sizes_of(const Case& c) {
     const Ints numbers = c.integers(param.name);
     const auto least = static_cast<int64_t>(std::max(param.low, zero_is_special(param) ? 1.0 : 0.0));
     if (std::holds_alternative<int64_t>(c.params.at(param.name)) || !param.count_from.empty()) {
-      sizes.push_back({param.name, std::nullopt, *std::max_element(numbers.begin(), numbers.end()), least});
+      sizes.push_back({param.name, std::nullopt, std::ranges::max(numbers), least});
     } else {
       for (size_t i = 0; i < numbers.size(); ++i) sizes.push_back({param.name, i, numbers[i], least});
     }
@@ -199,9 +197,7 @@ std::vector<Case> with_parts_removed(const Case& c) {
   for (const auto& [name, value] : c.params) remove_from_list(c, c.schema->param(name), fewer);
   for (const auto& [name, data] : c.data) remove_from_data(c, name, fewer);
   std::vector<Case> valid;
-  for (Case& candidate : fewer) {
-    if (std::optional<Case> whole = repaired(std::move(candidate))) valid.push_back(std::move(*whole));
-  }
+  for (Case& candidate : fewer) append(valid, repaired(std::move(candidate)));
   return valid;
 }
 

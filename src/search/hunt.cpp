@@ -190,7 +190,7 @@ class Hunter {
   }
 
   const Trigger* trigger_of(const Outcome& failure) const {
-    const auto found = std::ranges::find_if(triggers_, [&](const Trigger& t) {
+    return first_where(triggers_, [&](const Trigger& t) {
       // With no time left to tell them apart, all the failures of a kind are one.
       const bool same_cause =
           has_cause_of(t.shrunk, failure.c) ||
@@ -198,7 +198,6 @@ class Hunter {
       return failure_kind(t.shrunk.result) == failure_kind(failure.result) && same_cause &&
              may_explain(hunt_.findings[t.finding], failure);
     });
-    return found == triggers_.end() ? nullptr : &*found;
   }
 
   // Failures of different kinds are shrunk side by side. Others of a kind wait, as the first may explain
@@ -281,7 +280,7 @@ class Hunter {
   }
 
   void record(const Outcome& failure, HuntFinding finding) {
-    const auto same = std::find_if(hunt_.findings.begin(), hunt_.findings.end(), [&](const HuntFinding& f) {
+    const auto same = std::ranges::find_if(hunt_.findings, [&](const HuntFinding& f) {
       return identity_of(f.shrunk) == identity_of(finding.shrunk) && may_explain(f, failure);
     });
     triggers_.push_back({finding.shrunk, static_cast<size_t>(same - hunt_.findings.begin())});

@@ -18,21 +18,15 @@ double to_two_digits(double value) { return std::strtod(fmt::format("{:.1e}", va
 
 Moments moments_of(const Case& c, const std::string& tensor) {
   const TensorSpec spec = *find_tensor(tensors_of(c), tensor);
-  const NpyFile file(spec.data.path, spec.layout.shape());
-  const int64_t count = spec.layout.count();
+  const auto count = static_cast<double>(spec.layout.count());
   double sum = 0;
   double squares = 0;
-  Reals block;
-  for (int64_t first = 0; first < count; first += std::ssize(block)) {
-    block.resize(std::min<int64_t>(count - first, 4096));
-    file.read(first, block);
-    for (const double value : block) {
-      sum += value;
-      squares += value * value;
-    }
-  }
-  const double mean = sum / static_cast<double>(count);
-  const double square = squares / static_cast<double>(count);
+  NpyFile(spec.data.path, spec.layout.shape()).each_value([&](double value) {
+    sum += value;
+    squares += value * value;
+  });
+  const double mean = sum / count;
+  const double square = squares / count;
   return {to_two_digits(mean), to_two_digits(std::sqrt(std::max(square - mean * mean, 0.0))),
           to_two_digits(std::sqrt(square))};
 }

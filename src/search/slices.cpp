@@ -21,12 +21,11 @@ void write_cropped(const fs::path& path, const TensorSpec& whole, const TensorSp
   const int64_t corner = std::inner_product(start.begin(), start.end(), strides.begin(), int64_t{0});
   const Layout window(part.layout.shape(), strides);
   write_npy(path, part.type, part.layout.shape(), [&](int64_t first, std::span<double> values) {
-    for (int64_t done = 0; done < std::ssize(values);) {
-      const Layout::Run run = window.run_at(first + done);
-      const int64_t length = run.stride == 1 ? std::min(run.length, std::ssize(values) - done) : 1;
-      file.read(corner + run.offset, values.subspan(done, length));
-      done += length;
-    }
+    window.each_run(first, std::ssize(values), [&](const Layout::Run& run, int64_t done) {
+      const int64_t at_once = run.stride == 1 ? run.length : 1;
+      for (int64_t i = 0; i < run.length; i += at_once)
+        file.read(corner + run.offset + i * run.stride, values.subspan(done + i, at_once));
+    });
   });
 }
 

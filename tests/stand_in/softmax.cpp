@@ -23,7 +23,7 @@ Case softmax_case(cudnnSoftmaxAlgorithm_t algo, cudnnSoftmaxMode_t mode, cudnnTe
 // The call has no x, so the reference cannot serve: dx comes from the stored y, as it does in cuDNN.
 Outputs softmax_gradient(const Job& job) {
   const SoftmaxParams p(job.c);
-  const bool is_log = p.algo == SoftmaxParams::Algo::log;
+  const bool is_log = p.is_log;
   const Reals y = job.inputs.at("y").values();
   Reals dx = job.inputs.at("dy").values();
   const auto row_of = [&](int64_t i) { return i / (p.length * p.positions) * p.positions + i % p.positions; };

@@ -32,7 +32,10 @@ struct Checked {
   Reference reference() const { return op_of(c).reference(c, tensors, &readbacks); }
 
   Verdict verdict() const {
-    Result result{.tensors = check_outputs(c, reference(), tensors, readbacks)};
+    OutputChecker checker(c, tensors);
+    Result result;
+    for (const Expected& expected : reference())
+      result.tensors.push_back(checker.check_beside_known(expected, readbacks));
     observe(result, c);
     return result.observed;
   }

@@ -68,9 +68,7 @@ Region region_of(DType type, const Layout& layout) {
 
 void choose_regions(CallKind& kind) {
   // A ragged tensor's size changes from call to call, with nothing in the description to show it.
-  const auto is_ragged = [](const PlacedTensor& tensor) {
-    return !tensor.spec.layout.sample_starts().empty();
-  };
+  const auto is_ragged = [](const PlacedTensor& tensor) { return tensor.spec.layout.is_ragged(); };
   if (!kind.followed || !kind.misplaced.empty() || std::ranges::any_of(kind.tensors, is_ragged)) return;
   std::vector<Region> regions;
   Strings names;

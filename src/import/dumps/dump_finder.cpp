@@ -65,10 +65,7 @@ class DumpReader {
     ++result_.records;
     if (reason.empty() || result_.uncovered.size() >= kMaxUnreadDumps) return;
     ++result_.uncovered[fmt::format("{} ({})", dump.function, printable(reason.substr(0, 200)))];
-    const LoggedFailure failure{dump.function, dump.status, ""};
-    if (!dump.status.empty() && result_.other_failures.size() < kMaxUnreadDumps &&
-        !contains(result_.other_failures, failure))
-      result_.other_failures.push_back(failure);
+    if (!dump.status.empty()) result_.add_other_failure({dump.function, dump.status, ""});
   }
 
   void add(const Dump& dump, const DumpForm& form) {

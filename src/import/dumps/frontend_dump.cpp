@@ -20,13 +20,8 @@ FrontendJson leading_object(const std::string& text) {
 }
 
 Ints frontend_integers(const FrontendJson& list) {
-  Ints numbers;
-  for (const FrontendJson& item : list) {
-    if (!item.is_number_integer()) throw IncompleteCall{};
-    numbers.push_back(item.get<int64_t>());
-  }
-  if (numbers.empty()) throw IncompleteCall{};
-  return numbers;
+  if (list.empty() || !std::ranges::all_of(list, &FrontendJson::is_number_integer)) throw IncompleteCall{};
+  return {list.begin(), list.end()};
 }
 
 class FrontendGraphReader {

@@ -7,9 +7,7 @@
 namespace dnnrepro {
 namespace {
 
-Argument enumerator_argument(std::string name, std::string enumerator) {
-  return {std::move(name), Argument::Enumerator{std::move(enumerator)}};
-}
+using Enumerator = Argument::Enumerator;
 
 // `sizes` are the layers, input size, units, directions, steps, batch and, in later releases, cell units.
 Argument tensorflow_network(const Ints& modes, const Ints& sizes, bool wide) {
@@ -18,13 +16,13 @@ Argument tensorflow_network(const Ints& modes, const Ints& sizes, bool wide) {
                 {{"0", "CUDNN_RNN_RELU"}, {"1", "CUDNN_RNN_TANH"}, {"2", "CUDNN_LSTM"}, {"3", "CUDNN_GRU"}});
   return {"rnnDesc",
           Argument::Descriptor{},
-          {enumerator_argument("cellMode", cell),
-           enumerator_argument("inputMode", modes[1] == 1 ? "CUDNN_SKIP_INPUT" : "CUDNN_LINEAR_INPUT"),
-           enumerator_argument("dirMode", modes[2] == 1 ? "CUDNN_BIDIRECTIONAL" : "CUDNN_UNIDIRECTIONAL"),
-           enumerator_argument("biasMode", "CUDNN_RNN_DOUBLE_BIAS"),
-           enumerator_argument("algo", "CUDNN_RNN_ALGO_STANDARD"),
-           enumerator_argument("mathType", "CUDNN_DEFAULT_MATH"),
-           enumerator_argument("mathPrec", wide ? "CUDNN_DATA_DOUBLE" : "CUDNN_DATA_FLOAT"),
+          {{"cellMode", Enumerator{cell}},
+           {"inputMode", Enumerator{modes[1] == 1 ? "CUDNN_SKIP_INPUT" : "CUDNN_LINEAR_INPUT"}},
+           {"dirMode", Enumerator{modes[2] == 1 ? "CUDNN_BIDIRECTIONAL" : "CUDNN_UNIDIRECTIONAL"}},
+           {"biasMode", Enumerator{"CUDNN_RNN_DOUBLE_BIAS"}},
+           {"algo", Enumerator{"CUDNN_RNN_ALGO_STANDARD"}},
+           {"mathType", Enumerator{"CUDNN_DEFAULT_MATH"}},
+           {"mathPrec", Enumerator{wide ? "CUDNN_DATA_DOUBLE" : "CUDNN_DATA_FLOAT"}},
            {"numLayers", sizes[0]},
            {"hiddenSize", std::max(sizes[2], sizes.size() > 6 ? sizes[6] : 0)},
            {"projSize", sizes[2]},
@@ -52,8 +50,8 @@ void read_tensorflow_rnn(const DumpText& text, Dump& dump) {
   call.arguments.fields = {tensorflow_network(modes, sizes, type == "CUDNN_DATA_DOUBLE"),
                            {"xDesc",
                             Argument::Descriptor{},
-                            {enumerator_argument("dataType", type),
-                             enumerator_argument("layout", "CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED"),
+                            {{"dataType", Enumerator{type}},
+                             {"layout", Enumerator{"CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED"}},
                              {"dimA", Argument::List{{sizes[4], sizes[5], sizes[1]}}}}}};
   dump.reading = reader_for(call.function)->read(call);
   dump.reading->name = dump.function;

@@ -100,17 +100,13 @@ Node& append_pointwise(Graph& graph, const std::string& mode, const GraphTensor*
 
 void append_xla_activation(Graph& graph, std::string_view text) {
   // Older releases give the enumerator's number.
-  const std::string mode = translate(xla_setting(text, "activationmode", "0"), {{"0", "none"},
-                                                                                {"knone", "none"},
-                                                                                {"2", "relu"},
-                                                                                {"krelu", "relu"},
-                                                                                {"krelu6", "relu6"},
-                                                                                {"kleakyrelu", "leaky"},
-                                                                                {"kelu", "elu"}});
-  if (mode == "none") return;
-  Node& node = append_pointwise(graph, mode == "elu" ? "elu" : "relu");
-  if (mode == "relu6") node.set("upper_clip", 6.0);
-  if (mode == "leaky") node.set("slope", xla_real(text, "leakyrelualpha", "0"));
+  const std::string mode = xla_setting(text, "activationmode", "0");
+  if (mode == "0" || mode == "knone") return;
+  const Spellings kinds{
+      {"2", "relu"}, {"krelu", "relu"}, {"krelu6", "relu"}, {"kleakyrelu", "relu"}, {"kelu", "elu"}};
+  Node& node = append_pointwise(graph, translate(mode, kinds));
+  if (mode == "krelu6") node.set("upper_clip", 6.0);
+  if (mode == "kleakyrelu") node.set("slope", xla_real(text, "leakyrelualpha", "0"));
 }
 
 // cuDNN's graphs have no 1-D convolution, and only a lone one is widened later.

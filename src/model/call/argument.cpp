@@ -15,10 +15,7 @@ const Kind& content_of(const Argument& argument) {
 }  // namespace
 
 const Argument* Argument::find(std::initializer_list<std::string_view> names) const {
-  for (const Argument& field : fields) {
-    if (contains(names, field.name)) return &field;
-  }
-  return nullptr;
+  return first_where(fields, [&](const Argument& field) { return contains(names, field.name); });
 }
 
 const Argument& Argument::at(std::initializer_list<std::string_view> names) const {

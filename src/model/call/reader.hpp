@@ -14,8 +14,7 @@ struct CallReader {
     compute,
     preparation,  // gives a case only if it fails; the call is kept for later readers
     context,      // the call is only kept
-    detail,       // no call of its own: it says more about the one just before, and its reading replaces that
-                  // one's
+    detail,       // no call of its own: its reading replaces that of the one just before
   };
 
   std::string_view function;

@@ -41,16 +41,9 @@ TensorArgument::TensorArgument(const Argument& descriptor) {
   shape = tensor.shape;
   strides = tensor.strides;
   if (shape.empty() || shape.size() > kMaxArgumentRank) throw IncompleteCall{};
-  if (*std::min_element(shape.begin(), shape.end()) < 1) throw UncoveredCall{"an empty tensor"};
+  if (std::ranges::min(shape) < 1) throw UncoveredCall{"an empty tensor"};
   element_count(shape);  // refuses sizes that would overflow
   if (strides.size() != shape.size()) throw IncompleteCall{};
-}
-
-bool TensorArgument::has_strides(const Ints& other_strides) const {
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1 && strides[axis] != other_strides[axis]) return false;
-  }
-  return true;
 }
 
 void read_layout(CallReading& reading, const std::vector<const TensorArgument*>& tensors) {
@@ -136,17 +129,16 @@ Value read_lengths(CallReading& reading, const Argument* list, int64_t count, in
     reading.assume_otherwise(fmt::format("{} of {}, since the log does not hold them", what, fallback));
     return fallback;
   }
-  const bool all_equal = std::count(lengths.begin(), lengths.end(), lengths.front()) == logged;
-  if (!all_equal && count > kMaxListed) {
+  if (!all_equal(lengths) && count > kMaxListed) {
     reading.assume_otherwise(fmt::format("equal {}, since there are too many to list", what));
-    return *std::max_element(lengths.begin(), lengths.end());
+    return std::ranges::max(lengths);
   }
   if (logged < count) {
     reading.notes.push_back(
         fmt::format("Assumed: the {} past the first {}, where the record stops, repeat the last.", what,
                     with_commas(logged)));
   }
-  if (all_equal) return lengths.front();
+  if (all_equal(lengths)) return lengths.front();
   lengths.resize(count, lengths.back());
   return lengths;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/call/call.hpp"
+#include "model/case/layout.hpp"
 #include "model/case/param.hpp"
 
 namespace dnnrepro {
@@ -19,10 +20,10 @@ using Params = std::map<std::string, Value>;
 struct LiveTensors {
   std::map<std::string, Argument::Pointer> places{};  // of those that the call was given
   Strings carried{};  // inputs that matter, which only an earlier call of the same case was given
-  std::vector<uint64_t>
-      links{};      // addresses that such calls share; by default those of the inputs that are no gradients
-  Strings masks{};  // those in which -inf is an ordinary value
-  Params params{};  // parameters that are the program's data, and so are in no captured case
+  // Addresses that such calls share; by default those of the inputs that are no gradients.
+  std::vector<uint64_t> links{};
+  Strings masks{};           // those in which -inf is an ordinary value
+  Params params{};           // parameters that are the program's data, and so are in no captured case
   std::string inexact{};     // why the case computes something other than the call, if it does
   std::string misplaced{};   // a pointer that breaks cuDNN's contract, which some machines forgive
   bool backward = false;     // it computes gradients, though neither its name nor a tensor called dy says so
@@ -78,8 +79,7 @@ struct TensorArgument {
 
   // From a tensor, filter or graph tensor descriptor. Throws UncoveredCall for any other tensor.
   explicit TensorArgument(const Argument& descriptor);
-  // The stride of a dimension of size 1 means nothing, so it is not compared.
-  bool has_strides(const Ints& other_strides) const;
+  bool has_strides(const Ints& other_strides) const { return same_places(shape, strides, other_strides); }
 };
 
 using Spellings = std::initializer_list<std::pair<std::string_view, const char*>>;

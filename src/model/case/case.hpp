@@ -32,6 +32,7 @@ struct Case {
 
   const std::string& op() const;
   bool has_tag(std::string_view tag) const { return contains(tags, tag); }
+  std::vector<Symptom> symptoms() const { return known ? known->symptoms : std::vector<Symptom>(); }
 
   // These give the default where the case sets nothing.
   Value value(const std::string& name) const;

@@ -52,9 +52,8 @@ DNNREPRO_VECTORISED void generate(const Data& data, uint64_t key, int64_t first,
 
 Data Data::listed(const Ints& values) {
   if (values.empty()) return {Kind::constant, {0}};
-  const bool equal = std::all_of(values.begin(), values.end(), [&](int64_t v) { return v == values[0]; });
-  return equal ? Data{Kind::constant, {static_cast<double>(values[0])}}
-               : Data{Kind::values, Reals(values.begin(), values.end())};
+  if (all_equal(values)) return {Kind::constant, {static_cast<double>(values[0])}};
+  return {Kind::values, Reals(values.begin(), values.end())};
 }
 
 const Strings& data_kind_names() {

@@ -34,11 +34,8 @@ const TypeFacts& facts_of(DType type) { return kTypeFacts.at(static_cast<size_t>
 }  // namespace
 
 const Strings& dtype_names() {
-  static const Strings names = [] {
-    Strings all;
-    for (const TypeFacts& type : kTypeFacts) all.emplace_back(type.name);
-    return all;
-  }();
+  static const Strings names =
+      map_each(kTypeFacts, [](const TypeFacts& type) { return std::string(type.name); });
   return names;
 }
 

@@ -14,8 +14,7 @@ std::string yaml_text(const std::string& text) {
   };
   const bool starts_plainly = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0;
   const bool reserved = contains(Strings{"null", "true", "false", "yes", "no", "on", "off"}, lower(text));
-  if (starts_plainly && !reserved && text.back() != ' ' && std::all_of(text.begin(), text.end(), plain))
-    return text;
+  if (starts_plainly && !reserved && text.back() != ' ' && std::ranges::all_of(text, plain)) return text;
   return replace_all(json_text(text, -1), kNoBreakSpace, "\\u00a0");
 }
 
@@ -25,9 +24,6 @@ std::string flow_map(const Fields& fields) {
   return fmt::format("{{{}}}", join(pairs));
 }
 
-std::string flow_list(Strings texts) {
-  for (std::string& text : texts) text = yaml_text(text);
-  return value_text(texts);
-}
+std::string flow_list(const Strings& texts) { return value_text(map_each(texts, yaml_text)); }
 
 }  // namespace dnnrepro

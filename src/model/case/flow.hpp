@@ -9,6 +9,6 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 
 std::string yaml_text(const std::string& text);
 std::string flow_map(const Fields& fields);
-std::string flow_list(Strings texts);
+std::string flow_list(const Strings& texts);
 
 }  // namespace dnnrepro

@@ -24,10 +24,9 @@ Strings read_tensor_names(const YamlNode& node) {
 }
 
 std::string read_kind(const YamlNode& node) {
-  Strings spellings = kWrongValueKinds;
-  spellings.insert(spellings.end(), kDamageKinds.begin(), kDamageKinds.end());
-  for (std::string& spelling : spellings) spelling = canonical_key(spelling);
-  return replace_all(read_choice(node, spellings), "_", "-");
+  Strings kinds = kWrongValueKinds;
+  append(kinds, kDamageKinds);
+  return replace_all(read_choice(node, map_each(kinds, canonical_key)), "_", "-");
 }
 
 AxisRange read_range(const YamlNode& node) {
@@ -83,9 +82,7 @@ std::string symptom_text(const Symptom& symptom) {
     return words.size() == 1 ? yaml_text(words[0]) : flow_list(words);
   };
   Fields fields{{"tensor", one_or_list(symptom.tensors)}};
-  Strings ranges;
-  for (const AxisRange range : symptom.at) ranges.push_back(range_text(range));
-  if (!ranges.empty()) fields.emplace_back("at", value_text(ranges));
+  if (!symptom.at.empty()) fields.emplace_back("at", value_text(map_each(symptom.at, range_text)));
   if (!symptom.kinds.empty()) fields.emplace_back("kind", one_or_list(symptom.kinds));
   if (!symptom.values.empty()) fields.emplace_back("value", value_text(symptom.values));
   if (symptom.error) fields.emplace_back("error", value_text(*symptom.error));
@@ -163,10 +160,8 @@ Known read_known(const YamlNode& node) {
 
 std::string known_text(const Known& known) {
   Fields fields{{"verdict", known.verdict}};
-  Strings symptoms;
-  for (const Symptom& symptom : known.symptoms) symptoms.push_back(symptom_text(symptom));
-  if (!symptoms.empty()) {
-    fields.emplace_back("symptoms", value_text(symptoms));
+  if (!known.symptoms.empty()) {
+    fields.emplace_back("symptoms", value_text(map_each(known.symptoms, symptom_text)));
   } else if (!known.tensors.empty()) {
     fields.emplace_back("tensors", value_text(known.tensors));
   }

@@ -35,8 +35,7 @@ Ints channels_last_strides(const Ints& shape) {
 }
 
 Ints memory_order(const Ints& shape, const Ints& strides) {
-  Ints order(shape.size());
-  std::iota(order.begin(), order.end(), 0);
+  Ints order = counting_up(std::ssize(shape));
   // An axis of size 1 has the stride of the axis outside it in a dense layout, or of none.
   std::ranges::stable_sort(order, std::greater(),
                            [&](int64_t axis) { return std::pair(strides[axis], shape[axis] > 1); });
@@ -103,15 +102,15 @@ Layout::Layout(Ints shape, Ints strides)
 }
 
 Layout Layout::packed(const Ints& shape, const Ints& lengths) {
-  Layout layout(shape);
-  if (layout.count_ == 0 || lengths.back() == shape[0]) return layout;
-  layout.step_starts_ = {0};
+  if (element_count(shape) == 0 || lengths.back() == shape[0]) return Layout(shape);
+  Ints starts{0};
   auto running = std::ssize(lengths);
   for (int64_t step = 0; step < shape[0]; ++step) {
     while (running > 0 && lengths[running - 1] <= step) --running;
-    layout.step_starts_.push_back(layout.step_starts_.back() + running);
+    starts.push_back(starts.back() + running * shape[2]);
   }
-  layout.extent_ = layout.step_starts_.back() * shape[2];
+  Layout layout = ragged(shape, dense_strides(shape), std::move(starts));
+  layout.packed_ = true;
   return layout;
 }
 
@@ -122,18 +121,17 @@ Layout Layout::ragged(Ints shape, Ints strides, Ints starts) {
   layout.extent_ = starts.back();
   layout.shape_ = std::move(shape);
   layout.strides_ = std::move(strides);
-  layout.sample_starts_ = std::move(starts);
+  layout.starts_ = std::move(starts);
   return layout;
 }
 
 bool Layout::is_dense() const {
-  return !is_packed() && sample_starts_.empty() &&
-         (count_ == 0 || (merged_.size() == 1 && merged_[0].stride == 1));
+  return starts_.empty() && (count_ == 0 || (merged_.size() == 1 && merged_[0].stride == 1));
 }
 
 bool Layout::may_overlap() const {
   std::vector<Axis> axes = merged_;
-  std::sort(axes.begin(), axes.end(), [](Axis a, Axis b) { return a.stride < b.stride; });
+  std::ranges::sort(axes, {}, &Axis::stride);
   int64_t reach = 0;
   for (const Axis& axis : axes) {
     if (axis.stride <= reach) return true;
@@ -143,19 +141,11 @@ bool Layout::may_overlap() const {
 }
 
 Layout::Run Layout::run_at(int64_t index) const {
-  if (is_packed()) {
-    const int64_t width = shape_[2];
-    const int64_t step = index / strides_[0];
-    const int64_t within = index % strides_[0];
-    const int64_t stored = (step_starts_[step + 1] - step_starts_[step]) * width;
-    if (within >= stored) return {kAbsent, 0, strides_[0] - within};
-    return {step_starts_[step] * width + within, 1, stored - within};
-  }
-  if (sample_starts_.empty()) return strided_run_at(index);
+  if (starts_.empty()) return strided_run_at(index);
   const int64_t per_sample = count_ / shape_[0];
-  const int64_t start = sample_starts_[index / per_sample];
+  const int64_t start = starts_[index / per_sample];
   const Run run = strided_run_at(index % per_sample);
-  const int64_t room = sample_starts_[index / per_sample + 1] - start - run.offset;
+  const int64_t room = starts_[index / per_sample + 1] - start - run.offset;
   if (room <= 0) return {kAbsent, 0, run.length};
   return {start + run.offset, run.stride,
           run.stride == 0 ? run.length : std::min(run.length, (room - 1) / run.stride + 1)};
@@ -171,22 +161,17 @@ Layout::Run Layout::strided_run_at(int64_t index) const {
 }
 
 int64_t Layout::index_near(int64_t offset) const {
-  if (is_packed()) {
-    const auto step = std::upper_bound(step_starts_.begin(), step_starts_.end() - 1, offset / shape_[2]) - 1;
-    return std::min(count_ - 1, (step - step_starts_.begin()) * strides_[0] + offset - *step * shape_[2]);
-  }
-  std::vector<size_t> axes(shape_.size());
-  std::iota(axes.begin(), axes.end(), size_t{0});
-  std::sort(axes.begin(), axes.end(), [&](size_t a, size_t b) { return strides_[a] > strides_[b]; });
+  Ints axes = counting_up(std::ssize(shape_));
+  std::ranges::sort(axes, std::greater(), [&](int64_t axis) { return strides_[axis]; });
   const Ints logical = dense_strides(shape_);
   int64_t index = 0;
-  if (!sample_starts_.empty()) {
-    const auto start = std::upper_bound(sample_starts_.begin(), sample_starts_.end() - 1, offset) - 1;
-    index = (start - sample_starts_.begin()) * logical[0];
+  if (!starts_.empty()) {
+    const auto start = std::upper_bound(starts_.begin(), starts_.end() - 1, offset) - 1;
+    index = (start - starts_.begin()) * logical[0];
     offset -= *start;
     std::erase(axes, 0);
   }
-  for (const size_t axis : axes) {
+  for (const int64_t axis : axes) {
     const int64_t coordinate = std::min(offset / std::max<int64_t>(strides_[axis], 1), shape_[axis] - 1);
     offset -= coordinate * strides_[axis];
     index += coordinate * logical[axis];

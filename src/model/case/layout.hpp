@@ -41,20 +41,28 @@ class Layout {
   // absent.
   static Layout ragged(Ints shape, Ints strides, Ints starts);
 
-  const Ints& sample_starts() const { return sample_starts_; }  // empty unless it is ragged
+  const Ints& starts() const { return starts_; }  // empty unless it is packed or ragged
+  bool is_packed() const { return packed_; }
+  bool is_ragged() const { return !starts_.empty() && !packed_; }
   const Ints& shape() const { return shape_; }
   const Ints& strides() const { return strides_; }
   int64_t count() const { return count_; }
   int64_t extent() const { return extent_; }  // elements of memory, gaps included
-  bool is_packed() const { return !step_starts_.empty(); }
-  const Ints& step_starts() const {
-    return step_starts_;
-  }  // packed: each time step's first row, then the total
   bool is_dense() const;
   bool may_overlap() const;
 
   Run run_at(int64_t index) const;
   int64_t offset_of(int64_t index) const { return run_at(index).offset; }
+  // Calls visit(run, how many elements came before it) for the runs that make up a stretch of elements.
+  template <class Visit>
+  void each_run(int64_t first, int64_t count, Visit visit) const {
+    for (int64_t done = 0; done < count;) {
+      Run run = run_at(first + done);
+      run.length = std::min(run.length, count - done);
+      visit(run, done);
+      done += run.length;
+    }
+  }
   // The element at or just before a place in memory.
   int64_t index_near(int64_t offset) const;
 
@@ -69,8 +77,8 @@ class Layout {
   Ints shape_;
   Ints strides_;
   std::vector<Axis> merged_;  // innermost first, with neighbours joined wherever memory allows
-  Ints step_starts_;
-  Ints sample_starts_;
+  Ints starts_;               // of each sample, or of each time step if it is packed; then the end
+  bool packed_ = false;
   int64_t count_ = 0;
   int64_t extent_ = 0;
 };

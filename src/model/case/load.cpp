@@ -31,7 +31,7 @@ std::pair<std::vector<YamlNode::Entry>, int64_t> matrix_axes(const YamlNode& map
   if (matrix == nullptr) return {{}, 1};
   std::vector<YamlNode::Entry> axes = matrix->value->entries;
   if (axes.empty()) throw LineError(matrix->line, "matrix: needs a map of lists, as in {dtype: [f32, f16]}");
-  std::sort(axes.begin(), axes.end(), [](const auto& a, const auto& b) { return a.key < b.key; });
+  std::ranges::sort(axes, {}, &YamlNode::Entry::key);
   int64_t count = 1;
   for (const YamlNode::Entry& axis : axes) {
     const auto fail = [&](const std::string& why) {
@@ -61,8 +61,8 @@ std::vector<YamlNode::Entry> matrix_point(std::vector<YamlNode::Entry> axes, int
 // An ID made from a path or a matrix must be one that a file could give, or `show` would not load again.
 std::string usable_id(const std::string& text) {
   std::string id = printable(text);
-  std::replace_if(
-      id.begin(), id.end(), [](char c) { return contains(std::string_view(" *?[]{};\\"), c); }, '_');
+  std::ranges::replace_if(
+      id, [](char c) { return contains(std::string_view(" *?[]{};\\"), c); }, '_');
   if (id.empty() || id[0] == '-') id.insert(0, 1, '_');
   if (id.size() <= kMaxIdBytes) return id;
   const std::string ending = fmt::format("~{:016x}", hash_bytes(id));
@@ -76,7 +76,7 @@ std::vector<YamlNode::Pointer> case_nodes(const std::string& text) {
   std::vector<YamlNode::Pointer> nodes;
   for (const YamlNode::Pointer& document : parse_yaml(text)) {
     if (document->kind != YamlNode::Kind::list) nodes.push_back(document);
-    nodes.insert(nodes.end(), document->items.begin(), document->items.end());
+    append(nodes, document->items);
   }
   if (nodes.empty()) throw LineError(1, "holds no case");
   int64_t cases = 0;
@@ -132,7 +132,7 @@ void CaseLoader::add_text(const std::string& text, const std::string& origin, co
         YamlNode map = *nodes[position];
         std::erase_if(map.entries, [](const YamlNode::Entry& entry) { return entry.key == "matrix"; });
         const std::vector<YamlNode::Entry> point = matrix_point(axes, number);
-        map.entries.insert(map.entries.end(), point.begin(), point.end());
+        append(map.entries, point);
         Case c = read_case(map, schemas_, folder);
         tensors += std::ssize(c.schema->tensors(c));
         if (tensors > kMaxTensorsPerFile) {
@@ -180,7 +180,7 @@ void CaseLoader::add_path(const fs::path& file_or_folder) {
   if (error) add_error(fmt::format("cannot read {}: {}", file_or_folder.string(), error.message()));
   if (!error && files.empty())
     add_error(fmt::format("{} holds no .yaml or .yml file", file_or_folder.string()));
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   for (const fs::path& file : files) add_file(file, file.lexically_relative(file_or_folder));
 }
 
@@ -190,8 +190,7 @@ void CaseLoader::add_case(Case c, const std::string& origin) {
     cases_.push_back(std::move(c));
     return;
   }
-  const Case& first =
-      *std::find_if(cases_.begin(), cases_.end(), [&](const Case& other) { return other.id == c.id; });
+  const Case& first = *find_by(cases_, &Case::id, c.id);
   if (earlier->second != origin || case_yaml(first) != case_yaml(c)) {
     add_error(fmt::format("{}: id: duplicate ID '{}'; it is also in {}", origin, c.id, earlier->second));
   }

@@ -1,7 +1,5 @@
 #include "model/case/npy.hpp"
 
-#include <charconv>
-#include <cstring>
 #include <mutex>
 
 #include "base/error.hpp"
@@ -34,11 +32,8 @@ Ints header_shape(std::string_view header) {
   for (const std::string& piece : split(header_field(header, "shape", '(', ")"), ',')) {
     const std::string_view digits = trim(piece);
     if (digits.empty()) continue;  // after a last comma
-    int64_t size = -1;
-    if (std::from_chars(digits.begin(), digits.end(), size).ptr != digits.end() || size < 0 ||
-        shape.size() == 32) {
-      reject("its shape is damaged");
-    }
+    const int64_t size = parse_number<int64_t>(digits).value_or(-1);
+    if (size < 0 || shape.size() == 32) reject("its shape is damaged");
     shape.push_back(size);
   }
   return shape;
@@ -114,7 +109,7 @@ NpyFormat npy_format(std::string_view bytes) {
   Ints strides = dense_strides(shape);
   if (header_field(header, "fortran_order", ':', ",}") == "True") {
     strides = dense_strides(Ints(shape.rbegin(), shape.rend()));
-    std::reverse(strides.begin(), strides.end());
+    std::ranges::reverse(strides);
   }
   return {type[1], size, type[0] == '>', Layout(shape, strides)};
 }
@@ -149,20 +144,15 @@ bool may_hold_bits(const NpyFile& file, DType type) {
   bool has_large = false;
   bool has_small = false;
   bool has_mask_value = false;
-  Reals values;
-  for (int64_t first = 0; first < format.layout.count(); first += std::ssize(values)) {
-    values.resize(std::min<int64_t>(format.layout.count() - first, 4096));
-    file.read(first, values);
-    for (const double value : values) {
-      if (std::abs(value) >= least_bits) {
-        has_large = true;
-      } else if (width == 2 && value <= kBf16MinusInfinity) {
-        has_mask_value = true;
-      } else if (value != 0) {
-        has_small = true;
-      }
+  file.each_value([&](double value) {
+    if (std::abs(value) >= least_bits) {
+      has_large = true;
+    } else if (width == 2 && value <= kBf16MinusInfinity) {
+      has_mask_value = true;
+    } else if (value != 0) {
+      has_small = true;
     }
-  }
+  });
   return same_width ? has_large || (has_mask_value && !has_small) : has_large && !has_small;
 }
 
@@ -200,6 +190,15 @@ NpyFile::NpyFile(const fs::path& path, const Ints& shape) : file_(path, kMaxNpyB
 
 void NpyFile::read(int64_t first, std::span<double> values) const {
   read_npy_values(file_.bytes(), format_, first, values);
+}
+
+void NpyFile::each_value(const std::function<void(double)>& visit) const {
+  Reals block;
+  for (int64_t first = 0; first < format_.layout.count(); first += std::ssize(block)) {
+    block.resize(std::min<int64_t>(format_.layout.count() - first, 4096));
+    read(first, block);
+    for (const double value : block) visit(value);
+  }
 }
 
 void check_npy(const fs::path& path, DType type, const Ints& shape) {

@@ -34,6 +34,7 @@ class NpyFile {
   const NpyFormat& format() const { return format_; }
   // In row-major order. Several threads may read at once.
   void read(int64_t first, std::span<double> values) const;
+  void each_value(const std::function<void(double)>& visit) const;
 
  private:
   MappedFile file_;

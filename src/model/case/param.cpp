@@ -47,16 +47,10 @@ Tree::Tree(std::shared_ptr<const YamlNode> node) : root(std::move(node)), text(t
 
 Tree Tree::parse(const std::string& yaml) { return Tree(parse_yaml(yaml).at(0)); }
 
+void to_json(Json& json, const Tree& tree) { json = tree_json(*tree.root); }
+
 Json value_json(const Value& value) {
-  return std::visit(
-      []<class T>(const T& held) {
-        if constexpr (std::is_same_v<T, Tree>) {
-          return tree_json(*held.root);
-        } else {
-          return Json(held);
-        }
-      },
-      value);
+  return std::visit([](const auto& held) { return Json(held); }, value);
 }
 
 Param Param::integer(std::string name, std::string help, int64_t low, int64_t high) {
@@ -65,21 +59,17 @@ Param Param::integer(std::string name, std::string help, int64_t low, int64_t hi
 }
 
 Param Param::integers(std::string name, std::string help, int64_t low, int64_t high) {
-  Param param = integer(std::move(name), std::move(help), low, high);
-  param.type = Type::integers;
-  return param;
+  return integer(std::move(name), std::move(help), low, high).with(&Param::type, Type::integers);
 }
 
 Param Param::size(std::string name, std::string help, int64_t low) {
-  Param param = integer(std::move(name), std::move(help), low);
-  param.is_size = true;
-  return param;
+  return integer(std::move(name), std::move(help), low).with(&Param::is_size, true);
 }
 
 Param Param::sizes(std::string name, std::string help, size_t shortest, size_t longest) {
-  Param param = integers(std::move(name), std::move(help), 1).of_length(shortest, longest);
-  param.is_size = true;
-  return param;
+  return size(std::move(name), std::move(help))
+      .with(&Param::type, Type::integers)
+      .of_length(shortest, longest);
 }
 
 Param Param::real(std::string name, std::string help, double fallback, double low, double high) {
@@ -90,61 +80,12 @@ Param Param::flag(std::string name, std::string help, bool fallback) {
   return Param{std::move(name), Type::boolean, std::move(help)}.defaults_to(fallback);
 }
 
-Param Param::choice(std::string name, std::string help, Strings choices) {
-  return Param{std::move(name), Type::word, std::move(help)}.or_words(std::move(choices));
+Param Param::choice(std::string name, std::string help, const Strings& choices) {
+  return Param{std::move(name), Type::word, std::move(help)}.or_words(choices);
 }
 
-Param&& Param::defaults_to(Value value) && {
-  fallback = [value = std::move(value)](const Case&) { return value; };
-  return std::move(*this);
-}
-
-Param&& Param::derived_by(std::function<Value(const Case&)> derive) && {
-  fallback = std::move(derive);
-  fallback_is_fixed = false;
-  return std::move(*this);
-}
-
-Param&& Param::or_words(Strings words) && {
-  choices = std::move(words);
-  const std::string first = choices.front();
-  return std::move(*this).defaults_to(first);
-}
-
-Param&& Param::also_spelled(OtherNames names) && {
-  other_names = std::move(names);
-  return std::move(*this);
-}
-
-Param&& Param::without_default() && {
-  fallback = nullptr;
-  return std::move(*this);
-}
-
-Param&& Param::of_length(size_t least, size_t most) && {
-  shortest = least;
-  longest = most;
-  return std::move(*this);
-}
-
-Param&& Param::naming() && {
-  is_name = true;
-  return std::move(*this);
-}
-
-Param&& Param::broadcasting() && {
-  broadcasts = true;
-  return std::move(*this);
-}
-
-Param&& Param::one_per(std::string count) && {
-  count_from = std::move(count);
-  return std::move(*this).broadcasting();
-}
-
-Param&& Param::at_most(std::string cap) && {
-  cap_from = std::move(cap);
-  return std::move(*this);
+Param Param::defaults_to(Value value) const {
+  return with(&Param::fallback, [value = std::move(value)](const Case&) { return value; });
 }
 
 std::string value_text(const Value& value) {
@@ -156,11 +97,7 @@ std::string value_text(const Value& value) {
     std::string operator()(const Tree& tree) const { return tree.text; }
     std::string operator()(const Ints& numbers) const { return fmt::format("[{}]", join(numbers)); }
     std::string operator()(const Strings& words) const { return fmt::format("[{}]", join(words)); }
-    std::string operator()(const Reals& numbers) const {
-      Strings words;
-      for (const double number : numbers) words.push_back(real_text(number));
-      return (*this)(words);
-    }
+    std::string operator()(const Reals& numbers) const { return (*this)(map_each(numbers, real_text)); }
   };
   return std::visit(Speller(), value);
 }

@@ -35,6 +35,7 @@ using OtherNames = std::map<std::string, std::string>;
 // One parameter of an op. Parsing, printing, help, the JSON Schema, shrinking and hunting all read this.
 struct Param {
   enum class Type { boolean, integer, real, word, integers, reals, words, tree };
+  using Fallback = std::function<Value(const Case&)>;
 
   std::string name;
   Type type;
@@ -44,13 +45,13 @@ struct Param {
   Strings choices{};    // the words that it takes
   size_t shortest = 0;  // a list's length
   size_t longest = SIZE_MAX;
-  std::function<Value(const Case&)> fallback{};  // the default; none if required
-  bool fallback_is_fixed = true;                 // false if it depends on other parameters
-  bool broadcasts = false;                       // one number may stand for a list of equal ones
-  std::string count_from{};                      // a list has as many entries as this parameter says
-  std::string cap_from{};                        // no value exceeds this parameter
-  bool is_size = false;                          // the work grows with it
-  bool is_name = false;                          // its numbers name things, so a smaller one is no simpler
+  Fallback fallback{};            // the default; none if required
+  bool fallback_is_fixed = true;  // false if it depends on other parameters
+  bool broadcasts = false;        // one number may stand for a list of equal ones
+  std::string count_from{};       // a list has as many entries as this parameter says
+  std::string cap_from{};         // no value exceeds this parameter
+  bool is_size = false;           // the work grows with it
+  bool is_name = false;           // its numbers name things, so a smaller one is no simpler
   OtherNames other_names{};
 
   bool required() const { return !fallback; }
@@ -66,18 +67,32 @@ struct Param {
     return {std::move(name), Type::tree, std::move(help)};
   }
   static Param flag(std::string name, std::string help, bool fallback);
-  static Param choice(std::string name, std::string help, Strings choices);  // the first is the default
+  // The first choice, or the first of or_words(), is the default.
+  static Param choice(std::string name, std::string help, const Strings& choices);
 
-  Param&& defaults_to(Value value) &&;
-  Param&& derived_by(std::function<Value(const Case&)> derive) &&;
-  Param&& or_words(Strings words) &&;  // the first is the default
-  Param&& also_spelled(OtherNames names) &&;
-  Param&& without_default() &&;
-  Param&& of_length(size_t least, size_t most) &&;
-  Param&& broadcasting() &&;
-  Param&& naming() &&;
-  Param&& one_per(std::string count) &&;
-  Param&& at_most(std::string cap) &&;
+  // Each of these gives a changed copy.
+  Param defaults_to(Value value) const;
+  Param derived_by(const Fallback& derive) const {
+    return with(&Param::fallback, derive).with(&Param::fallback_is_fixed, false);
+  }
+  Param or_words(const Strings& words) const { return with(&Param::choices, words).defaults_to(words[0]); }
+  Param also_spelled(const OtherNames& names) const { return with(&Param::other_names, names); }
+  Param without_default() const { return with(&Param::fallback, nullptr); }
+  Param of_length(size_t least, size_t most) const {
+    return with(&Param::shortest, least).with(&Param::longest, most);
+  }
+  Param broadcasting() const { return with(&Param::broadcasts, true); }
+  Param naming() const { return with(&Param::is_name, true); }
+  Param one_per(const std::string& count) const { return with(&Param::count_from, count).broadcasting(); }
+  Param at_most(const std::string& cap) const { return with(&Param::cap_from, cap); }
+
+ private:
+  template <class Member>
+  Param with(Member Param::*member, const std::type_identity_t<Member>& value) const {
+    Param changed = *this;
+    changed.*member = value;
+    return changed;
+  }
 };
 
 // As YAML spells it.

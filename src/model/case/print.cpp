@@ -53,8 +53,7 @@ Fields workload_fields(const Case& c, Defaults defaults) {
 }
 
 Json data_json(const Data& data) {
-  Json numbers = Json::array();
-  for (const double number : data.numbers) numbers.push_back(json_real(number));
+  const Json numbers = map_each(data.numbers, json_real);
   if (data.kind == Data::Kind::file) return {{"file", path_text(data.path)}};
   return {{kind_name(data), data.kind == Data::Kind::constant ? numbers[0] : numbers}};
 }
@@ -64,10 +63,8 @@ std::string hashed_text(const Value& value) {
   const auto* single = std::get_if<double>(&value);
   const auto* list = std::get_if<Reals>(&value);
   if (single == nullptr && list == nullptr) return value_text(value);
-  Ints bits;
-  for (const double number : single != nullptr ? Reals{*single} : *list)
-    bits.push_back(std::bit_cast<int64_t>(number));
-  return value_text(bits);
+  const auto bits_of = [](double number) { return std::bit_cast<int64_t>(number); };
+  return value_text(map_each(single != nullptr ? Reals{*single} : *list, bits_of));
 }
 
 }  // namespace
@@ -80,7 +77,7 @@ std::string case_yaml(const Case& c, Defaults defaults) {
     if (!text.empty()) fields.emplace_back(key, yaml_text(text));
   }
   if (!c.tags.empty()) fields.emplace_back("tags", flow_list(c.tags));
-  for (auto& field : workload_fields(c, defaults)) fields.push_back(std::move(field));
+  append(fields, workload_fields(c, defaults));
   if (!c.only_on.empty()) fields.emplace_back("only_on", fmt::format("[{}]", capabilities_text(c.only_on)));
   if (!c.expect.empty()) fields.emplace_back("expect", c.expect);
   if (c.known) fields.emplace_back("known", known_text(*c.known));
@@ -126,10 +123,8 @@ std::string fingerprint(const Case& c) {
 std::string generated_id(const Case& c) { return fmt::format("{}/{}", c.op(), fingerprint(c).substr(0, 8)); }
 
 std::string capabilities_text(const Ints& capabilities) {
-  Strings texts;
-  for (const int64_t capability : capabilities)
-    texts.push_back(fmt::format("{}.{}", capability / 10, capability % 10));
-  return join(texts);
+  return join(
+      map_each(capabilities, [](int64_t each) { return fmt::format("{}.{}", each / 10, each % 10); }));
 }
 
 }  // namespace dnnrepro

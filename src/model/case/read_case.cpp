@@ -17,7 +17,7 @@ Data read_data(const YamlNode& node, const fs::path& folder) {
   for_each_entry(node, [&](const std::string& key, const YamlNode& value) {
     const Strings& names = data_kind_names();
     if (!contains(names, key)) reject_unknown_key(key, names);
-    data = {static_cast<Data::Kind>(std::find(names.begin(), names.end(), key) - names.begin()), {}};
+    data = {static_cast<Data::Kind>(position_of(names, key)), {}};
     if (data.kind == Data::Kind::file) {
       data.path = fs::absolute(folder / path_from_text(read_text(value))).lexically_normal();
       return;
@@ -106,13 +106,13 @@ const Schema* read_op(const YamlNode& map, const Schemas& schemas) {
   const YamlNode::Entry* entry = map.find("op");
   if (entry == nullptr) {
     const auto run_together = [](const YamlNode::Entry& e) { return e.key.starts_with("op:"); };
-    const bool cramped = std::any_of(map.entries.begin(), map.entries.end(), run_together);
+    const bool cramped = std::ranges::any_of(map.entries, run_together);
     throw LineError(map.line, cramped ? "op: YAML needs a space after the colon"
                                       : "op: missing; it is one of " + join(names));
   }
   std::string name;
   blaming(*entry, [&] { name = read_choice(*entry->value, names, other_names); });
-  return schemas[std::find(names.begin(), names.end(), name) - names.begin()];
+  return schemas[position_of(names, name)];
 }
 
 }  // namespace

@@ -1,8 +1,6 @@
 #include "model/case/scalars.hpp"
 
-#include <charconv>
 #include <cmath>
-#include <map>
 #include <optional>
 
 namespace dnnrepro {
@@ -66,9 +64,8 @@ double read_real(const YamlNode& node) {
   std::string text = replace_all(lower(trim(read_text(node))), "_", "");
   if (text.starts_with('+')) text.erase(0, 1);
   text = replace_all(replace_all(text, ".inf", "inf"), ".nan", "nan");
-  double number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && stop == text.data() + text.size()) return std::isnan(number) ? NAN : number;
+  if (const std::optional<double> number = parse_number<double>(text))
+    return std::isnan(*number) ? NAN : *number;
   if (has_text(text, ",")) {
     reject("'{}' is ambiguous: write a list as [1, 2], thousands as 65_536 and a fraction as 0.5",
            excerpt(node.text));

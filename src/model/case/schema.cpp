@@ -48,12 +48,11 @@ void make_canonical(Case& c, const Param& param) {
   const auto given = c.params.find(param.name);
   if (given == c.params.end()) return;
   Value& value = given->second;
-  if (const auto* list = std::get_if<Ints>(&value); list != nullptr && param.broadcasts && !list->empty()) {
-    const int64_t first = list->front();
-    if (std::count(list->begin(), list->end(), first) == std::ssize(*list)) value = first;
-  }
+  const auto* list = std::get_if<Ints>(&value);
+  if (list != nullptr && param.broadcasts && !list->empty() && all_equal(*list))
+    value = int64_t{list->front()};
   if (auto* words = std::get_if<Strings>(&value)) {
-    std::sort(words->begin(), words->end());
+    std::ranges::sort(*words);
     words->erase(std::unique(words->begin(), words->end()), words->end());
   }
   if (!param.required() && value == param.fallback(c)) c.params.erase(given);
@@ -106,8 +105,7 @@ void check_tensor_keys(Case& c) {
     if (!name.ends_with("workspace") && name != "reserve")
       named_tensor(specs, "known", name, [](const TensorSpec&) { return true; });
   }
-  for (const Symptom& symptom : c.known ? c.known->symptoms : std::vector<Symptom>())
-    check_place(symptom, specs);
+  for (const Symptom& symptom : c.symptoms()) check_place(symptom, specs);
 }
 
 }  // namespace
@@ -120,12 +118,6 @@ Schema::Schema(std::string name, std::string summary, const Strings& passes, std
   params_.push_back(Param::integer("seed", "selects the random inputs", 0, (int64_t{1} << 53) - 1)
                         .naming()
                         .defaults_to(int64_t{0}));
-}
-
-const Param* Schema::find_param(std::string_view name) const {
-  const auto found =
-      std::find_if(params_.begin(), params_.end(), [&](const Param& p) { return p.name == name; });
-  return found == params_.end() ? nullptr : &*found;
 }
 
 const Param& Schema::param(std::string_view name) const {
@@ -164,9 +156,13 @@ std::vector<TensorSpec> tensors_of(const Case& c) {
 }
 
 const TensorSpec* find_tensor(const std::vector<TensorSpec>& specs, std::string_view name) {
-  const auto found =
-      std::find_if(specs.begin(), specs.end(), [&](const TensorSpec& s) { return s.name == name; });
-  return found == specs.end() ? nullptr : &*found;
+  return find_by(specs, &TensorSpec::name, name);
+}
+
+Strings output_names(const Case& c) {
+  std::vector<TensorSpec> specs = c.schema->tensors(c);
+  std::erase_if(specs, std::mem_fn(&TensorSpec::is_input));
+  return map_each(specs, &TensorSpec::name);
 }
 
 Tensors generate_inputs(const Case& c) {

@@ -54,13 +54,13 @@ class Schema {
   const std::string& name() const { return name_; }
   const std::string& summary() const { return summary_; }
   const std::vector<Param>& params() const { return params_; }
-  const Param* find_param(std::string_view name) const;
+  const Param* find_param(std::string_view name) const { return find_by(params_, &Param::name, name); }
   const Param& param(std::string_view name) const;
   // What else `op:` may call it.
   virtual Strings other_names() const { return {}; }
 
   // Throws KeyError for values that make no sense together. What cuDNN merely refuses is valid.
-  virtual void validate(const Case& c) const = 0;
+  virtual void validate(const Case& /*c*/) const {}
   // Gives each tree of a valid case its one spelling, so that equal workloads have equal fingerprints.
   virtual void respell(Case& /*c*/) const {}
   // Inputs first.
@@ -83,5 +83,6 @@ void forget_absent_tensors(Case& c);
 std::vector<TensorSpec> tensors_of(const Case& c);
 const TensorSpec* find_tensor(const std::vector<TensorSpec>& specs, std::string_view name);
 Tensors generate_inputs(const Case& c);
+Strings output_names(const Case& c);
 
 }  // namespace dnnrepro

@@ -14,17 +14,14 @@ std::string without_prefix(std::string_view status) {
 }  // namespace
 
 bool is_environment_status(std::string_view status) {
-  for (const char* part :
-       {"NOT_INITIALIZED", "VERSION_MISMATCH", "SUBLIBRARY", "INCOMPATIBLE_CUDA", "ARCH_MISMATCH",
-        "PREREQUISITE_MISSING", "LICENSE_ERROR", "ECC_UNCORRECTABLE", "SYMBOL_NOT_FOUND"}) {
-    if (has_text(status, part)) return true;
-  }
-  return is_out_of_memory_status(status);
+  return is_out_of_memory_status(status) ||
+         has_any_text(status, {"NOT_INITIALIZED", "VERSION_MISMATCH", "SUBLIBRARY", "INCOMPATIBLE_CUDA",
+                               "ARCH_MISMATCH", "PREREQUISITE_MISSING", "LICENSE_ERROR", "ECC_UNCORRECTABLE",
+                               "SYMBOL_NOT_FOUND"});
 }
 
 bool is_out_of_memory_status(std::string_view status) {
-  return has_text(status, "OUT_OF_MEMORY") || has_text(status, "ALLOC_FAILED") ||
-         has_text(status, "ALLOCATION_FAILED");
+  return has_any_text(status, {"OUT_OF_MEMORY", "ALLOC_FAILED", "ALLOCATION_FAILED"});
 }
 
 std::string status_category(std::string_view status) {

@@ -41,29 +41,19 @@ Tensor::Tensor(DType type, Layout layout, void* memory)
 
 void Tensor::read(int64_t first, std::span<double> values) const {
   with_storage_type(type_, [&]<class T>(T) {
-    for (int64_t done = 0; done < std::ssize(values);) {
-      const Layout::Run run = layout_.run_at(first + done);
-      const int64_t length = std::min(run.length, std::ssize(values) - done);
-      if (run.offset == Layout::kAbsent) {
-        std::fill_n(&values[done], length, 0.0);
-      } else {
-        convert(reinterpret_cast<const T*>(memory_) + run.offset, run.stride, &values[done], 1, length);
-      }
-      done += length;
-    }
+    layout_.each_run(first, std::ssize(values), [&](const Layout::Run& run, int64_t done) {
+      if (run.offset == Layout::kAbsent) return std::fill(&values[done], &values[done] + run.length, 0.0);
+      convert(reinterpret_cast<const T*>(memory_) + run.offset, run.stride, &values[done], 1, run.length);
+    });
   });
 }
 
 void Tensor::write(int64_t first, std::span<const double> values) const {
   with_storage_type(type_, [&]<class T>(T) {
-    for (int64_t done = 0; done < std::ssize(values);) {
-      const Layout::Run run = layout_.run_at(first + done);
-      const int64_t length = std::min(run.length, std::ssize(values) - done);
-      if (run.offset != Layout::kAbsent) {
-        convert(&values[done], 1, reinterpret_cast<T*>(memory_) + run.offset, run.stride, length);
-      }
-      done += length;
-    }
+    layout_.each_run(first, std::ssize(values), [&](const Layout::Run& run, int64_t done) {
+      if (run.offset == Layout::kAbsent) return;
+      convert(&values[done], 1, reinterpret_cast<T*>(memory_) + run.offset, run.stride, run.length);
+    });
   });
 }
 
@@ -82,15 +72,8 @@ Reals Tensor::values() const {
 }
 
 Tensor Tensor::permuted(const Ints& axes) const {
-  Ints sizes;
-  Ints strides;
-  for (const int64_t axis : axes) {
-    sizes.push_back(shape()[axis]);
-    strides.push_back(layout_.strides()[axis]);
-  }
-  Tensor view = *this;
-  view.layout_ = Layout(sizes, strides);
-  return view;
+  return viewed_as({map_each(axes, [&](int64_t axis) { return shape()[axis]; }),
+                    map_each(axes, [&](int64_t axis) { return layout_.strides()[axis]; })});
 }
 
 bool Tensor::holds_poison(int64_t index) const {
@@ -104,8 +87,8 @@ bool is_all_within(const Tensor& tensor, double largest) {
   constexpr int64_t kPiece = 1024;
   const Layout& layout = tensor.layout();
   // The order does not matter here, and that of memory is the quickest.
-  const bool fills_its_memory = layout.extent() == layout.count() && !layout.is_packed() &&
-                                layout.sample_starts().empty() && !layout.may_overlap();
+  const bool fills_its_memory =
+      layout.extent() == layout.count() && layout.starts().empty() && !layout.may_overlap();
   const Tensor view = fills_its_memory ? tensor.viewed_as(Layout({layout.count()})) : tensor;
   std::atomic<bool> all = true;
   parallel_for(view.count(), grain_for(0), [&](int64_t first, int64_t last) {

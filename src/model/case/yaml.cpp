@@ -97,8 +97,7 @@ class TreeBuilder : public YAML::EventHandler {
       if (key.kind != YamlNode::Kind::scalar || key.text.size() > kMaxKeyBytes)
         throw LineError(key.line, "a key must be a plain word");
       if (key.text == "<<") {
-        const auto sources = value->kind == YamlNode::Kind::list ? value->items : std::vector{value};
-        merged.insert(merged.end(), sources.begin(), sources.end());
+        append(merged, value->kind == YamlNode::Kind::list ? value->items : std::vector{value});
       } else if (!add_if_new({canonical_key(key.text), key.line, value})) {
         const YamlNode::Entry* earlier = map.find(canonical_key(key.text));
         throw LineError(key.line,
@@ -163,12 +162,6 @@ std::string without_paste_marks(const std::string& text) {
 }
 
 }  // namespace
-
-const YamlNode::Entry* YamlNode::find(std::string_view key) const {
-  const auto found =
-      std::find_if(entries.begin(), entries.end(), [&](const Entry& e) { return e.key == key; });
-  return found == entries.end() ? nullptr : &*found;
-}
 
 std::string canonical_key(std::string_view key) {
   return replace_all(replace_all(lower(printable(key)), "-", "_"), " ", "_");

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace dnnrepro {
@@ -37,7 +38,7 @@ struct YamlNode {
   std::vector<Entry> entries{};
   int64_t weight = 1;  // values in it with every alias expanded, a long text counting as several
 
-  const Entry* find(std::string_view key) const;
+  const Entry* find(std::string_view key) const { return find_by(entries, &Entry::key, key); }
 };
 
 // Bad input at a line; the loader adds the file's name.

@@ -9,8 +9,8 @@ namespace dnnrepro {
 using Knobs = std::map<int64_t, int64_t>;  // values by cuDNN's knob type
 
 struct EngineChoice {
-  std::optional<int64_t>
-      pinned{};  // else the first that works, from the heuristic's list and then the fallbacks
+  // Without it, the first that works, from the heuristic's list and then the fallbacks.
+  std::optional<int64_t> pinned{};
   bool tensor_cores = true;
   Knobs knobs{};                // of a pinned engine
   bool records_offers = false;  // in the readback "<name>.offers"

@@ -21,29 +21,29 @@ Plan::Plan(const Case& c) : tensors_(tensors_of(c)), offsets_(c.offsets) {
 
 Operand Plan::declare(Variable variable) {
   // Asking for a name again gives the same variable; loop counters may differ.
-  const auto same = std::find_if(variables_.begin(), variables_.end(),
-                                 [&](const Variable& other) { return other.name == variable.name; });
-  if (same != variables_.end() && !variable.name.empty() && !variable.declared_by_step) {
-    return {.text = variable.name,
-            .variable = static_cast<int>(same - variables_.begin()),
-            .address = variable.length > 0};
-  }
-  Operand operand{
-      .text = variable.name, .variable = static_cast<int>(variables_.size()), .address = variable.length > 0};
-  variables_.push_back(std::move(variable));
+  const bool is_shared = !variable.name.empty() && !variable.declared_by_step;
+  const Variable* same = is_shared ? find_by(variables_, &Variable::name, variable.name) : nullptr;
+  const auto number = static_cast<int>(same != nullptr ? same - variables_.data() : std::ssize(variables_));
+  Operand operand{.text = variable.name, .variable = number, .address = variable.length > 0};
+  if (same == nullptr) variables_.push_back(std::move(variable));
   return operand;
 }
 
-Operand Plan::unnamed_list(const char* type, const Ints& values, const std::string& bytes) {
-  Operand operand = declare({"", type, bytes.size(), 1, bytes});
-  const bool is_int = type == std::string_view("int");
-  if (values.size() > 8 && std::count(values.begin(), values.end(), values[0]) == std::ssize(values)) {
-    operand.text = fmt::format("std::vector<{}>({}, {}).data()", type, values.size(), values[0]);
-  } else {
-    operand.text =
-        fmt::format("std::vector{}{{{}}}.data()", is_int ? "" : fmt::format("<{}>", type), join(values));
-  }
+Operand Plan::declare_in_step(const std::string& name, size_t length) {
+  return declare({name, "", sizeof(RawArgument), length, {}, {}, true});
+}
+
+Operand Plan::constant(std::string text, const void* bytes, size_t size) {
+  Operand operand = declare({"", "", size, 1, {static_cast<const char*>(bytes), size}});
+  operand.text = std::move(text);
   return operand;
+}
+
+std::string Plan::list_text(std::string_view type, const Ints& values) {
+  if (values.size() > 8 && all_equal(values))
+    return fmt::format("std::vector<{}>({}, {}).data()", type, values.size(), values[0]);
+  return fmt::format("std::vector{}{{{}}}.data()", type == "int" ? "" : fmt::format("<{}>", type),
+                     join(values));
 }
 
 Arg<void*> Plan::scalar(const std::string& name, DType type, double value) {
@@ -57,17 +57,12 @@ Arg<void*> Plan::scalar(const std::string& name, DType type, double value) {
 
 Arg<const void*> Plan::number(DType type, double value) {
   const std::string bytes = stored_bytes(type, value);
-  Operand operand = declare({"", "", bytes.size(), 1, bytes});
-  operand.text = fmt::format("std::vector<{}>(1, {}).data()", cpp_type_name(type), cpp_real(value));
-  return Arg<const void*>(operand);
+  const std::string text = fmt::format("std::vector<{}>(1, {}).data()", cpp_type_name(type), cpp_real(value));
+  return Arg<const void*>(constant(text, bytes.data(), bytes.size()));
 }
 
 Array<void*> Plan::gather(const std::string& name, const std::vector<Arg<void*>>& pointers) {
-  const Operand array = declare({.name = name,
-                                 .type = "",
-                                 .element_size = sizeof(void*),
-                                 .length = pointers.size(),
-                                 .declared_by_step = true});
+  const Operand array = declare_in_step(name, pointers.size());
   add({Gather{array.variable, {pointers.begin(), pointers.end()}}});
   return Array<void*>(array);
 }
@@ -82,17 +77,13 @@ void Plan::compute(Phase phase, CallStep call) {
   add({std::move(call)});
 }
 
-Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name) {
-  return descriptor(name, CUDNN(cudnnCreateTensorDescriptor), CUDNN(cudnnDestroyTensorDescriptor));
-}
-
 Var<cudnnTensorDescriptor_t> Plan::tensor_descriptor(const std::string& name, DType type, const Ints& shape,
                                                      const Ints& strides) {
   // A stride that an int cannot hold belongs to a tensor past cuDNN's size limit; clamped,
   // cuDNN still sees that.
   Ints narrow = strides;
   for (int64_t& stride : narrow) stride = std::min<int64_t>(stride, INT32_MAX);
-  auto handle = tensor_descriptor(name);
+  auto handle = descriptor(name, DESCRIPTOR(Tensor));
   setup(CUDNN(cudnnSetTensorNdDescriptor)(handle, data_type(type), shape.size(), list<int>(shape),
                                           list<int>(narrow)));
   return handle;
@@ -104,8 +95,7 @@ const TensorSpec& Plan::home_of(const TensorSpec& spec) const {
 }
 
 bool Plan::is_overwritten(const TensorSpec& spec) const {
-  return std::any_of(tensors_.begin(), tensors_.end(),
-                     [&](const TensorSpec& other) { return other.overwrites == spec.name; });
+  return find_by(tensors_, &TensorSpec::overwrites, spec.name) != nullptr;
 }
 
 int64_t Plan::offset_of(const TensorSpec& home) const {
@@ -120,11 +110,7 @@ Operand Plan::tensor_buffer(const std::string& name, bool on_host) {
   if (spec == nullptr) return Arg<void*>(nullptr);
   const std::string& home = home_of(*spec).name;
   if (!named_.contains(home)) {
-    named_[home] = declare({.name = tensor_prefix_ + home,
-                            .type = "",
-                            .element_size = sizeof(void*),
-                            .length = 0,
-                            .declared_by_step = true});
+    named_[home] = declare_in_step(tensor_prefix_ + home);
     add({Allocate{named_[home].variable, Allocate::Content::tensor, {}, on_host, home}});
   }
   return named_[home];
@@ -137,8 +123,7 @@ Arg<const int*> Plan::integer_tensor(const std::string& name, bool on_host) {
 }
 
 Arg<void*> Plan::buffer(const std::string& name, Allocate::Content content, const Arg<size_t>& bytes) {
-  const Operand pointer = declare(
-      {.name = name, .type = "", .element_size = sizeof(void*), .length = 0, .declared_by_step = true});
+  const Operand pointer = declare_in_step(name);
   add({Allocate{pointer.variable, content, bytes}});
   return Arg<void*>(pointer);
 }
@@ -153,8 +138,7 @@ Arg<void*> Plan::piece(const std::string& name, const Counter& counter, int64_t 
 
 void Plan::loop(const std::string& counter, const Operand& count, bool search,
                 const std::function<void(const Counter&)>& body) {
-  const Counter index(declare(
-      {.name = counter, .type = "", .element_size = sizeof(int64_t), .length = 0, .declared_by_step = true}));
+  const Counter index(declare_in_step(counter));
   std::vector<Step> outer = std::exchange(steps_, {});
   body(index);
   outer.push_back({Loop{index, count, search, std::move(steps_)}});

@@ -31,6 +31,8 @@ struct Function<cudnnStatus_t(Parameters...)> {
 
 #define CUDNN(function) \
   ::dnnrepro::Function<decltype(function)> { #function }
+#define DESCRIPTOR(kind) \
+  "cudnn" #kind "Descriptor_t", CUDNN(cudnnCreate##kind##Descriptor), CUDNN(cudnnDestroy##kind##Descriptor)
 
 // The name of a type that a plan's variable may have.
 template <class T>
@@ -45,7 +47,6 @@ DNNREPRO_TYPE_NAME(size_t);
 DNNREPRO_TYPE_NAME(float);
 DNNREPRO_TYPE_NAME(double);
 DNNREPRO_TYPE_NAME(cudnnHandle_t);
-DNNREPRO_TYPE_NAME(cudnnTensorDescriptor_t);
 
 // Buffers, descriptors and cuDNN calls in order. The worker executes it, the timer repeats its compute calls,
 // and the emitter prints it. Ask for buffers after descriptors and sizes, so that a refusal costs no memory.
@@ -77,16 +78,12 @@ class Plan {
   template <class T>
   Arg<const T*> list(const Ints& values) {
     const std::vector<T> narrow(values.begin(), values.end());
-    return Arg<const T*>(unnamed_list(
-        kTypeName<T>, values, {reinterpret_cast<const char*>(narrow.data()), narrow.size() * sizeof(T)}));
+    return Arg<const T*>(constant(list_text(kTypeName<T>, values), narrow.data(), narrow.size() * sizeof(T)));
   }
   // The address of a named constant.
   template <class T>
   Arg<const T*> list(const Arg<T>& named) {
-    const std::string bytes(reinterpret_cast<const char*>(&named.constant), sizeof(T));
-    Operand operand = declare({"", "", sizeof(T), 1, bytes});
-    operand.text = "std::vector{" + named.text + "}.data()";
-    return Arg<const T*>(operand);
+    return Arg<const T*>(constant("std::vector{" + named.text + "}.data()", &named.constant, sizeof(T)));
   }
   // The address of a constant number.
   Arg<const void*> number(DType type, double value);
@@ -94,14 +91,14 @@ class Plan {
   // The address of a host number.
   Arg<void*> scalar(const std::string& name, DType type, double value);
 
+  // One that is destroyed once the plan has run. DESCRIPTOR() gives the last three arguments.
   template <class T>
-  Var<T> descriptor(const std::string& name, Function<cudnnStatus_t(T*)> make,
+  Var<T> descriptor(const std::string& name, const char* type, Function<cudnnStatus_t(T*)> make,
                     Function<cudnnStatus_t(T)> destroy) {
-    const Var<T> handle = variable<T>(name);
+    const Var<T> handle(declare({name, type, sizeof(void*), 0}));
     create(make(handle.address()), destroy(handle));
     return handle;
   }
-  Var<cudnnTensorDescriptor_t> tensor_descriptor(const std::string& name);
   Var<cudnnTensorDescriptor_t> tensor_descriptor(const std::string& name, DType type, const Ints& shape,
                                                  const Ints& strides);
 
@@ -154,7 +151,10 @@ class Plan {
 
  private:
   Operand declare(Variable variable);
-  Operand unnamed_list(const char* type, const Ints& values, const std::string& bytes);
+  Operand declare_in_step(const std::string& name, size_t length = 0);  // a pointer, several, or a counter
+  // The address of some bytes, which a program spells as `text`.
+  Operand constant(std::string text, const void* bytes, size_t size);
+  static std::string list_text(std::string_view type, const Ints& values);
   Operand tensor_buffer(const std::string& name, bool on_host);
   void loop(const std::string& counter, const Operand& count, bool search,
             const std::function<void(const Counter&)>& body);
@@ -180,15 +180,6 @@ Arg<T*> only_before(Version version, Arg<T*> pointer) {
   pointer.text = fmt::format("cudnnGetVersion() < {} ? {} : nullptr", number, pointer.text);
   pointer.only_before = version;
   return pointer;
-}
-
-// The argument that goes with the word that a case gives a parameter.
-template <class T>
-Arg<T> choose(const std::string& word, std::initializer_list<std::pair<const char*, Arg<T>>> choices) {
-  for (const auto& [name, argument] : choices) {
-    if (word == name) return argument;
-  }
-  throw std::logic_error("no cuDNN constant for " + word);
 }
 
 }  // namespace dnnrepro

@@ -1,11 +1,21 @@
 #pragma once
 
+#include "model/plan/constants.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {
 
+inline const Constants<Arg<cudnnBatchNormMode_t>> kBatchNormModes{
+    {"spatial", NAMED(CUDNN_BATCHNORM_SPATIAL)},
+    {"per_activation", NAMED(CUDNN_BATCHNORM_PER_ACTIVATION)},
+    {"persistent", NAMED(CUDNN_BATCHNORM_SPATIAL_PERSISTENT)}};
+inline const Constants<Arg<cudnnBatchNormOps_t>> kBatchNormFusions{
+    {"none", NAMED(CUDNN_BATCHNORM_OPS_BN)},
+    {"relu", NAMED(CUDNN_BATCHNORM_OPS_BN_ACTIVATION)},
+    {"add_relu", NAMED(CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION)}};
+
 // Batch norm sees its input as [batch, features, positions], and keeps statistics for each feature.
-struct BatchNormShape {
+struct BatchNormShape : ImageParams {
   explicit BatchNormShape(const Case& c);
 
   Ints shape;
@@ -13,11 +23,9 @@ struct BatchNormShape {
   int64_t batch;
   int64_t features;
   int64_t positions;
-  bool channels_last;
 
-  Ints strides_for(const Ints& dims) const {
-    return channels_last ? channels_last_strides(dims) : dense_strides(dims);
-  }
+  // The parameters' shape as cuDNN is given it, with a batch of one.
+  Ints parameter_dims() const;
 };
 
 class BatchNormOp : public Op {

@@ -3,12 +3,18 @@
 namespace dnnrepro {
 
 BatchNormShape::BatchNormShape(const Case& c)
-    : shape(c.integers("shape")),
+    : ImageParams(c),
+      shape(c.integers("shape")),
       parameter_shape(shape.begin() + 1, c.is("mode", "per_activation") ? shape.end() : shape.begin() + 2),
       batch(shape[0]),
       features(element_count(parameter_shape)),
-      positions(element_count(shape) / batch / features),
-      channels_last(c.is("layout", "nhwc")) {}
+      positions(element_count(shape) / batch / features) {}
+
+Ints BatchNormShape::parameter_dims() const {
+  Ints dims{1};
+  append(dims, parameter_shape);
+  return dims;
+}
 
 BatchNormOp::BatchNormOp()
     : Op("batchnorm", "batch normalisation", {"backward", "forward", "inference"},
@@ -16,13 +22,13 @@ BatchNormOp::BatchNormOp()
              Param::sizes("shape", "N, C, then up to three more", 2, 5),
              Param::choice("layout", "how x lies in memory", {"nchw", "nhwc"}),
              Param::choice("mode", "cuDNN's mode; `per_activation` keeps statistics for each position",
-                           {"spatial", "per_activation", "persistent"})
+                           words_of(kBatchNormModes))
                  .also_spelled({{"spatial_persistent", "persistent"}}),
              Param::real("epsilon", "added to the variance", 1e-5, 0),
              Param::real("momentum", "the new batch's share in the running statistics", 0.1, 0, 1),
              Param::choice("api", "`ex` uses the calls that take a workspace", {"ex", "plain"}),
              Param::choice("fuse", "what follows in the same call; `add_relu` adds `z` first",
-                           {"none", "relu", "add_relu"}),
+                           words_of(kBatchNormFusions)),
              Param::flag("pad_rank", "pads the shape to four dimensions with trailing ones", true),
          }) {}
 
@@ -36,26 +42,23 @@ std::vector<TensorSpec> BatchNormOp::tensors(const Case& c) const {
   const BatchNormShape s(c);
   const DType type = c.dtype();
   const DType wide = accumulator_of(type);
-  const Layout activations(s.shape, s.strides_for(s.shape));
-  Ints batch_of_one = s.parameter_shape;
-  batch_of_one.insert(batch_of_one.begin(), 1);
-  const Ints strides = s.strides_for(batch_of_one);
+  const Layout activations = s.dense_layout(s.shape);
+  const Ints strides = s.strides_for(s.parameter_dims());
   const Layout parameters(s.parameter_shape, Ints(strides.begin() + 1, strides.end()));
-  const bool backward = c.is("pass", "backward");
   const bool adds = c.is("fuse", "add_relu");
 
   std::vector specs{input_spec("x", type, activations)};
   if (adds) specs.push_back(input_spec("z", type, activations));
   for (const char* name : {"scale", "bias", "running_mean", "running_var"})
     specs.push_back(input_spec(name, wide, parameters, Data::uniform(0.5, 1.5)));
-  if (backward) specs.push_back(input_spec("dy", type, activations));
+  if (s.backward) specs.push_back(input_spec("dy", type, activations));
   specs.push_back(output_spec("y", type, activations));
   if (c.is("pass", "inference")) return specs;
   specs.push_back(output_spec("new_running_mean", wide, parameters, "running_mean"));
   specs.push_back(output_spec("new_running_var", wide, parameters, "running_var"));
   for (const char* name : {"saved_mean", "saved_inv_std"})
     specs.push_back(output_spec(name, wide, parameters));
-  if (!backward) return specs;
+  if (!s.backward) return specs;
   specs.push_back(output_spec("dx", type, activations));
   if (adds) specs.push_back(output_spec("dz", type, activations));
   for (const char* name : {"dscale", "dbias"}) specs.push_back(output_spec(name, wide, parameters));

@@ -3,8 +3,6 @@
 
 namespace dnnrepro {
 
-DNNREPRO_TYPE_NAME(cudnnActivationDescriptor_t);
-
 namespace {
 
 // What the forward and backward calls share.
@@ -27,7 +25,7 @@ class BatchNormCalls {
                   CUDNN(cudnnBatchNormalizationForwardTraining)(
                       handle_, mode_, one_, zero_, x_desc_, x, x_desc_, y, parameter_desc_, scale, bias,
                       case_.real("momentum"), mean, variance, epsilon_, saved_mean, saved_inv_std));
-    if (!case_.is("pass", "backward")) return;
+    if (!shape_.backward) return;
     const auto [dy, dx, dscale, dbias] = plan_.tensors_named("dy", "dx", "dscale", "dbias");
     plan_.compute(Phase::backward,
                   CUDNN(cudnnBatchNormalizationBackward)(handle_, mode_, one_, zero_, one_, zero_, x_desc_, x,
@@ -37,10 +35,7 @@ class BatchNormCalls {
 
   void extended_training() {
     const bool fused = !case_.is("fuse", "none");
-    const auto ops = choose<cudnnBatchNormOps_t>(
-        case_.word("fuse"), {{"none", NAMED(CUDNN_BATCHNORM_OPS_BN)},
-                             {"relu", NAMED(CUDNN_BATCHNORM_OPS_BN_ACTIVATION)},
-                             {"add_relu", NAMED(CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION)}});
+    const auto ops = constant_for(kBatchNormFusions, case_.word("fuse"));
     const auto relu = fused ? describe_relu() : nullptr;
     const auto z_desc = case_.is("fuse", "add_relu") ? x_desc_ : nullptr;
     const auto bytes = plan_.variable<size_t>("workspace_bytes");
@@ -58,7 +53,7 @@ class BatchNormCalls {
                       handle_, mode_, ops, one_, zero_, x_desc_, x, z_desc, z, x_desc_, y, parameter_desc_,
                       scale, bias, case_.real("momentum"), mean, variance, epsilon_, saved_mean,
                       saved_inv_std, relu, workspace, bytes, reserve, reserve_bytes));
-    if (!case_.is("pass", "backward")) return;
+    if (!shape_.backward) return;
 
     const auto y_desc = fused ? x_desc_ : nullptr;
     const auto backward_bytes = plan_.variable<size_t>("backward_bytes");
@@ -83,15 +78,8 @@ class BatchNormCalls {
     return plan_.tensor_descriptor(name, type, dims, shape_.strides_for(dims));
   }
 
-  Ints parameter_dims() const {
-    Ints dims = shape_.parameter_shape;
-    dims.insert(dims.begin(), 1);
-    return dims;
-  }
-
   Arg<cudnnActivationDescriptor_t> describe_relu() {
-    const auto relu = plan_.descriptor("relu", CUDNN(cudnnCreateActivationDescriptor),
-                                       CUDNN(cudnnDestroyActivationDescriptor));
+    const auto relu = plan_.descriptor("relu", DESCRIPTOR(Activation));
     plan_.setup(CUDNN(cudnnSetActivationDescriptor)(relu, NAMED(CUDNN_ACTIVATION_RELU),
                                                     NAMED(CUDNN_PROPAGATE_NAN), 0));
     return relu;
@@ -103,11 +91,8 @@ class BatchNormCalls {
   DType wide_ = accumulator_of(case_.dtype());
   Arg<cudnnHandle_t> handle_ = plan_.handle();
   Arg<cudnnTensorDescriptor_t> x_desc_ = describe("x_desc", case_.dtype(), shape_.shape);
-  Arg<cudnnTensorDescriptor_t> parameter_desc_ = describe("parameter_desc", wide_, parameter_dims());
-  Arg<cudnnBatchNormMode_t> mode_ = choose<cudnnBatchNormMode_t>(
-      case_.word("mode"), {{"spatial", NAMED(CUDNN_BATCHNORM_SPATIAL)},
-                           {"per_activation", NAMED(CUDNN_BATCHNORM_PER_ACTIVATION)},
-                           {"persistent", NAMED(CUDNN_BATCHNORM_SPATIAL_PERSISTENT)}});
+  Arg<cudnnTensorDescriptor_t> parameter_desc_ = describe("parameter_desc", wide_, shape_.parameter_dims());
+  Arg<cudnnBatchNormMode_t> mode_ = constant_for(kBatchNormModes, case_.word("mode"));
   Arg<void*> one_ = plan_.scalar("one", wide_, 1);
   Arg<void*> zero_ = plan_.scalar("zero", wide_, 0);
   double epsilon_ = case_.real("epsilon");
@@ -117,13 +102,8 @@ class BatchNormCalls {
 
 void BatchNormOp::plan(const Case& c, Plan& plan) const {
   BatchNormCalls calls(c, plan);
-  if (c.is("pass", "inference")) {
-    calls.inference();
-  } else if (c.is("api", "plain")) {
-    calls.plain_training();
-  } else {
-    calls.extended_training();
-  }
+  if (c.is("pass", "inference")) return calls.inference();
+  c.is("api", "plain") ? calls.plain_training() : calls.extended_training();
 }
 
 }  // namespace dnnrepro

@@ -5,10 +5,7 @@ namespace dnnrepro {
 namespace {
 
 std::string batchnorm_fusion(const Argument& arguments) {
-  const std::string fuse =
-      translate(arguments["bnOps"], {{"CUDNN_BATCHNORM_OPS_BN", "none"},
-                                     {"CUDNN_BATCHNORM_OPS_BN_ACTIVATION", "relu"},
-                                     {"CUDNN_BATCHNORM_OPS_BN_ADD_ACTIVATION", "add_relu"}});
+  const std::string fuse = translate(arguments["bnOps"], kBatchNormFusions);
   if (fuse != "none") translate(arguments["activationDesc"]["mode"], {{"CUDNN_ACTIVATION_RELU", "relu"}});
   return fuse;
 }
@@ -19,14 +16,11 @@ CallReading read_batchnorm(const Call& call) {
   const TensorArgument x(arguments["xDesc"]);
   if (x.shape.size() < 2) throw UncoveredCall{"a tensor of one dimension"};
   CallReading reading = reading_of(call, "batchnorm");
-  reading.params = {
-      {"shape", x.shape},
-      {"dtype", x.dtype},
-      {"pad_rank", x.shape.size() >= 4},
-      {"epsilon", arguments["epsilon"].real()},
-      {"mode", translate(arguments["mode"], {{"CUDNN_BATCHNORM_SPATIAL", "spatial"},
-                                             {"CUDNN_BATCHNORM_PER_ACTIVATION", "per_activation"},
-                                             {"CUDNN_BATCHNORM_SPATIAL_PERSISTENT", "persistent"}})}};
+  reading.params = {{"shape", x.shape},
+                    {"dtype", x.dtype},
+                    {"pad_rank", x.shape.size() >= 4},
+                    {"epsilon", arguments["epsilon"].real()},
+                    {"mode", translate(arguments["mode"], kBatchNormModes)}};
   const bool backward = has_text(function, "Backward");
   const TensorArgument other(arguments[backward ? "dyDesc" : "yDesc"]);
   if (other.shape != x.shape) throw UncoveredCall{"tensors of different shapes"};

@@ -55,34 +55,14 @@ struct Feature {
 
 class Normaliser {
  public:
-  Normaliser(const Case& c, Tensors inputs, bool wide)
-      : shape_(c),
-        inputs_(std::move(inputs)),
-        accumulator_(accumulator_of(c.dtype())),
-        tiniest_output_(smallest_step(c.dtype())),
-        epsilon_(c.real("epsilon")),
-        training_(!c.is("pass", "inference")),
-        rectified_(!c.is("fuse", "none")),
-        fixed_point_noise_(c.is("mode", "persistent") && accumulator_ == DType::f32 &&
-                                   !(c.is("api", "ex") && shape_.channels_last && shape_.positions > 1 &&
-                                     shape_.features > 1)
-                               ? kFixedPointNoise
-                               : 0),
-        // cuDNN may leave a whole feature to one warp, or to one thread where each position is a feature.
-        longest_chain_(
-            std::max(16.0, static_cast<double>(members()) / (c.is("mode", "per_activation") ? 1 : 32))),
-        wide_(wide),
-        features_(shape_.features) {
-    Ints order;
-    for (int64_t axis = 1; axis < std::ssize(shape_.shape); ++axis) order.push_back(axis);
+  Normaliser(const Case& c, Tensors inputs, bool wide) : case_(c), inputs_(std::move(inputs)), wide_(wide) {
+    Ints order = counting_up(std::ssize(shape_.shape) - 1, 1);
     order.insert(order.begin() + std::ssize(shape_.parameter_shape), 0);
     for (const char* name : {"x", "z", "dy"}) {
       if (inputs_.contains(name)) by_feature_.emplace(name, inputs_.at(name).permuted(order));
     }
-    parallel_for(shape_.features, grain_for(static_cast<double>(8 * members() + 500)),
-                 [&](int64_t first, int64_t last) {
-                   for (int64_t index = first; index < last; ++index) features_[index] = measure(index);
-                 });
+    parallel_each(shape_.features, grain_for(8 * members() + 500),
+                  [&](int64_t index) { features_[index] = measure(index); });
   }
 
   int64_t members() const { return shape_.batch * shape_.positions; }
@@ -243,18 +223,27 @@ class Normaliser {
     if (plain.may_overflow(accumulator_) || weighted.may_overflow(accumulator_)) f.defined = false;
   }
 
-  BatchNormShape shape_;
+  bool uses_fixed_point() const {
+    const bool has_other_kernel =
+        case_.is("api", "ex") && shape_.channels_last && shape_.positions > 1 && shape_.features > 1;
+    return case_.is("mode", "persistent") && accumulator_ == DType::f32 && !has_other_kernel;
+  }
+
+  Case case_;
   Tensors inputs_;
-  Tensors by_feature_;  // views in which each feature's elements are consecutive
-  DType accumulator_;
-  double tiniest_output_;
-  double epsilon_;
-  bool training_;
-  bool rectified_;
-  double fixed_point_noise_;
-  double longest_chain_;
   bool wide_;
-  std::vector<Feature> features_;
+  BatchNormShape shape_{case_};
+  Tensors by_feature_;  // views in which each feature's elements are consecutive
+  DType accumulator_ = accumulator_of(shape_.dtype);
+  double tiniest_output_ = smallest_step(shape_.dtype);
+  double epsilon_ = case_.real("epsilon");
+  bool training_ = !case_.is("pass", "inference");
+  bool rectified_ = !case_.is("fuse", "none");
+  double fixed_point_noise_ = uses_fixed_point() ? kFixedPointNoise : 0;
+  // cuDNN may leave a whole feature to one warp, or to one thread where each position is a feature.
+  double longest_chain_ =
+      std::max(16.0, static_cast<double>(members()) / (case_.is("mode", "per_activation") ? 1 : 32));
+  std::vector<Feature> features_ = std::vector<Feature>(shape_.features);
 };
 
 template <class Formula>

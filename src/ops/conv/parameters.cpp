@@ -1,22 +1,15 @@
-#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "model/case/flow.hpp"
 #include "model/case/scalars.hpp"
 #include "ops/conv/conv.hpp"
+#include "ops/spatial_axes.hpp"
 
 namespace dnnrepro {
 namespace {
 
-constexpr std::array kPerAxisKeys{"kernel", "stride", "padding", "post_padding", "dilation"};
-
-Param per_axis(std::string name, std::string help, int64_t low) {
-  return Param::integers(std::move(name), std::move(help) + ": one number, or one for each spatial axis", low,
-                         1 << 24)
-      .of_length(1, 3)
-      .broadcasting();
-}
+const Strings kPerAxisKeys{"kernel", "stride", "padding", "post_padding", "dilation"};
 
 std::map<std::string, Ints> read_strides(const YamlNode* tree, size_t rank) {
   std::map<std::string, Ints> strides;
@@ -35,17 +28,18 @@ std::map<std::string, Ints> read_strides(const YamlNode* tree, size_t rank) {
 }  // namespace
 
 ConvShape::ConvShape(const Case& c)
-    : x(c.integers("shape")), groups(c.integer("groups")), channels_last(c.is("layout", "nhwc")) {
-  const int64_t axes = std::ssize(x) - 2;
-  const Ints kernel = c.integers("kernel", axes);
-  stride = c.integers("stride", axes);
-  padding = c.integers("padding", axes);
-  post_padding = c.integers("post_padding", axes);
-  dilation = c.integers("dilation", axes);
-  own_strides = read_strides(c.tree("strides"), x.size());
+    : x(c.integers("shape")),
+      stride(for_each_axis(c, "stride")),
+      padding(for_each_axis(c, "padding")),
+      post_padding(for_each_axis(c, "post_padding")),
+      dilation(for_each_axis(c, "dilation")),
+      groups(c.integer("groups")),
+      channels_last(c.is("layout", "nhwc")),
+      own_strides(read_strides(c.tree("strides"), x.size())) {
+  const Ints kernel = for_each_axis(c, "kernel");
   weight = {c.integer("filters"), x[1] / groups};
   y = {x[0], weight[0]};
-  for (int64_t axis = 0; axis < axes; ++axis) {
+  for (size_t axis = 0; axis < kernel.size(); ++axis) {
     const int64_t slack =
         x[2 + axis] + padding[axis] + post_padding[axis] - dilation[axis] * (kernel[axis] - 1) - 1;
     weight.push_back(kernel[axis]);
@@ -73,10 +67,10 @@ ConvOp::ConvOp()
           with_engine_params({
               Param::sizes("shape", "N, C, then one to three more", 3, 5),
               Param::size("filters", "output channels"),
-              per_axis("kernel", "the filter's size", 1),
-              per_axis("stride", "the step between outputs", 1).defaults_to(int64_t{1}),
-              per_axis("padding", "zeros on each side", 0).defaults_to(int64_t{0}),
-              per_axis("dilation", "the step between the filter's taps", 1).defaults_to(int64_t{1}),
+              per_spatial_axis("kernel", "the filter's size", 1),
+              per_spatial_axis("stride", "the step between outputs", 1).defaults_to(int64_t{1}),
+              per_spatial_axis("padding", "zeros on each side", 0).defaults_to(int64_t{0}),
+              per_spatial_axis("dilation", "the step between the filter's taps", 1).defaults_to(int64_t{1}),
               Param::integer("groups", "divides both the channels and the filters", 1)
                   .defaults_to(int64_t{1}),
               Param::choice("layout", "how every tensor lies in memory", {"nchw", "nhwc"}),
@@ -85,7 +79,7 @@ ConvOp::ConvOp()
               engine_param(),
               Param::choice("only", "computes one output alone, since each has its own engine numbers",
                             {"all", "y", "dx", "dweight"}),
-              per_axis("post_padding", "zeros after the input, if not as many as `padding`", 0)
+              per_spatial_axis("post_padding", "zeros after the input, if not as many as `padding`", 0)
                   .derived_by([](const Case& c) { return c.value("padding"); }),
               Param::tree("strides",
                           "a map from x, weight or y to its strides, in place of `layout`'s; a gradient has "
@@ -98,11 +92,7 @@ ConvOp::ConvOp()
 
 void ConvOp::validate(const Case& c) const {
   const Ints shape = c.integers("shape");
-  const int64_t axes = std::ssize(shape) - 2;
-  for (const char* key : kPerAxisKeys) {
-    if (std::ssize(c.integers(key, axes)) != axes)
-      reject_key(key, "needs one number, or a list of {}: one for each spatial axis", axes);
-  }
+  require_one_for_each_axis(c, kPerAxisKeys);
   const int64_t groups = c.integer("groups");
   if (shape[1] % groups != 0 || c.integer("filters") % groups != 0) {
     reject_key("groups", "{} must divide both the {} channels and the {} filters", groups, shape[1],
@@ -161,12 +151,8 @@ std::vector<Requirement> ConvOp::requirements(const Case& c) const {
 
 void ConvOp::repair(Case& c) const {
   Ints shape = c.integers("shape");
-  const int64_t axes = std::ssize(shape) - 2;
-  for (const char* key : kPerAxisKeys) {
-    if (!c.params.contains(key)) continue;
-    Ints values = c.integers(key, axes);
-    values.resize(axes, values.back());
-    c.params[key] = values;
+  for (const std::string& key : kPerAxisKeys) {
+    if (c.params.contains(key)) c.params[key] = for_each_axis(c, key);
   }
   const int64_t groups = std::min({c.integer("groups"), shape[1], c.integer("filters")});
   shape[1] -= shape[1] % groups;
@@ -174,10 +160,10 @@ void ConvOp::repair(Case& c) const {
   c.params["filters"] = c.integer("filters") / groups * groups;
   c.params["shape"] = shape;
   Ints kernel = c.integers("kernel");
-  for (int64_t axis = 0; axis < axes; ++axis) {
-    const int64_t room =
-        shape[2 + axis] + c.integers("padding", axes)[axis] + c.integers("post_padding", axes)[axis] - 1;
-    kernel[axis] = std::min(kernel[axis], room / c.integers("dilation", axes)[axis] + 1);
+  for (size_t axis = 0; axis < kernel.size(); ++axis) {
+    const auto along = [&](const char* key) { return for_each_axis(c, key)[axis]; };
+    const int64_t room = shape[2 + axis] + along("padding") + along("post_padding") - 1;
+    kernel[axis] = std::min(kernel[axis], room / along("dilation") + 1);
   }
   c.params["kernel"] = kernel;
   if (c.is("pass", "forward")) c.params.erase("only");

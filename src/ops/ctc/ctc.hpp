@@ -1,8 +1,16 @@
 #pragma once
 
+#include "model/plan/constants.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {
+
+inline const Constants<Arg<cudnnCTCLossAlgo_t>> kCtcAlgorithms{
+    {"deterministic", NAMED(CUDNN_CTC_LOSS_ALGO_DETERMINISTIC)},
+    {"nondeterministic", NAMED(CUDNN_CTC_LOSS_ALGO_NON_DETERMINISTIC)}};
+inline const Constants<Arg<cudnnLossNormalizationMode_t>> kCtcInputs{
+    {"logits", NAMED(CUDNN_LOSS_NORMALIZATION_SOFTMAX)},
+    {"probabilities", NAMED(CUDNN_LOSS_NORMALIZATION_NONE)}};
 
 // A CTC case with its defaults and single numbers spelled out.
 struct CtcShape {

@@ -3,14 +3,6 @@
 #include "ops/ctc/ctc.hpp"
 
 namespace dnnrepro {
-namespace {
-
-Value longest_label_of(const Case& c) {
-  const Ints lengths = c.integers("label_lengths");
-  return *std::max_element(lengths.begin(), lengths.end());
-}
-
-}  // namespace
 
 CtcShape::CtcShape(const Case& c)
     : time(c.integer("time")),
@@ -18,7 +10,7 @@ CtcShape::CtcShape(const Case& c)
       classes(c.integer("classes")),
       label_lengths(c.integers("label_lengths")),
       input_lengths(c.integers("input_lengths")),
-      longest_label(std::get<int64_t>(longest_label_of(c))),
+      longest_label(std::ranges::max(label_lengths)),
       label_count(label_lengths.size() == 1 ? checked_product(batch, longest_label)
                                             : std::reduce(label_lengths.begin(), label_lengths.end())) {}
 
@@ -39,8 +31,8 @@ CtcOp::CtcOp()
                  .or_words({"seeded"}),
              Param::integer("max_label_length", "what the descriptor is told; by default the longest label",
                             0)
-                 .derived_by(longest_label_of),
-             Param::choice("algo", "cuDNN's algorithm", {"deterministic", "nondeterministic"})
+                 .derived_by([](const Case& c) { return std::ranges::max(c.integers("label_lengths")); }),
+             Param::choice("algo", "cuDNN's algorithm", words_of(kCtcAlgorithms))
                  .also_spelled({{"non_deterministic", "nondeterministic"}}),
              Param::choice("api", "`host` calls cudnnCTCLoss, and `device` cudnnCTCLoss_v8",
                            {"host", "device"})
@@ -50,7 +42,7 @@ CtcOp::CtcOp()
                            {"host", "device"})
                  .also_spelled({{"cpu", "host"}, {"gpu", "device"}})
                  .derived_by([](const Case& c) { return c.value("api"); }),
-             Param::choice("input", "what `x` holds", {"logits", "probabilities"}),
+             Param::choice("input", "what `x` holds", words_of(kCtcInputs)),
              Param::choice("infeasible", "what happens to the gradient of a sample that cannot be aligned",
                            {"zero", "skip"}),
              Param::choice("padding_gradient", "`zero` demands zeros in the rows past a sample's length",
@@ -122,7 +114,7 @@ Misuse CtcOp::misuse(const Case& c) const {
   if (c.is("input", "probabilities") && c.data.contains("x")) {
     const Data& x = c.data.at("x");
     const auto outside = [](double value) { return !(value >= 0 && value <= 1); };
-    if (x.kind == Data::Kind::normal || std::any_of(x.numbers.begin(), x.numbers.end(), outside))
+    if (x.kind == Data::Kind::normal || std::ranges::any_of(x.numbers, outside))
       return {"x holds values that are not probabilities"};
   }
   if (Misuse misaligned = Op::misuse(c); misaligned || c.is("pass", "forward")) return misaligned;

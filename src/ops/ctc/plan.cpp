@@ -3,22 +3,16 @@
 
 namespace dnnrepro {
 
-DNNREPRO_TYPE_NAME(cudnnCTCLossDescriptor_t);
-
 void CtcOp::plan(const Case& c, Plan& plan) const {
   const CtcShape s(c);
   const Ints dims{s.time, s.batch, s.classes};
   const auto x_desc = plan.tensor_descriptor("x_desc", c.dtype(), dims, dense_strides(dims));
-  const auto ctc =
-      plan.descriptor("ctc", CUDNN(cudnnCreateCTCLossDescriptor), CUDNN(cudnnDestroyCTCLossDescriptor));
+  const auto ctc = plan.descriptor("ctc", DESCRIPTOR(CTCLoss));
   plan.setup(CUDNN(cudnnSetCTCLossDescriptor_v8)(
-      ctc, data_type(accumulator_of(c.dtype())),
-      c.is("input", "logits") ? NAMED(CUDNN_LOSS_NORMALIZATION_SOFTMAX)
-                              : NAMED(CUDNN_LOSS_NORMALIZATION_NONE),
+      ctc, data_type(accumulator_of(c.dtype())), constant_for(kCtcInputs, c.word("input")),
       c.is("infeasible", "zero") ? NAMED(CUDNN_NOT_PROPAGATE_NAN) : NAMED(CUDNN_PROPAGATE_NAN),
       c.integer("max_label_length")));
-  const auto algo = c.is("algo", "deterministic") ? NAMED(CUDNN_CTC_LOSS_ALGO_DETERMINISTIC)
-                                                  : NAMED(CUDNN_CTC_LOSS_ALGO_NON_DETERMINISTIC);
+  const auto algo = constant_for(kCtcAlgorithms, c.word("algo"));
   const bool backward = c.is("pass", "backward");
   const bool host_api = c.is("api", "host");
 
@@ -34,9 +28,7 @@ void CtcOp::plan(const Case& c, Plan& plan) const {
                                                           bytes.address()));
 
   const auto workspace = plan.buffer("workspace", Allocate::Content::scratch, bytes);
-  const auto x = plan.tensor("x");
-  const auto cost = plan.tensor("cost");
-  const auto dx = plan.tensor("dx");
+  const auto [x, cost, dx] = plan.tensors_named("x", "cost", "dx");
   // One call gives both the cost and the gradient.
   plan.compute(Phase::forward,
                host_api ? CUDNN(cudnnCTCLoss)(plan.handle(), x_desc, x, labels, label_lengths, input_lengths,

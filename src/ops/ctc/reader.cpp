@@ -18,21 +18,18 @@ CallReading read_ctc_settings(const Call& call, const Argument& arguments, bool 
   const Argument& descriptor = arguments["ctcLossDesc"];
   CallReading reading =
       reading_of(call, "ctc", arguments["gradientsDesc"].is_null() ? "forward" : "backward");
-  reading.params = {
-      {"time", x.shape[0]},
-      {"batch", x.shape[1]},
-      {"classes", x.shape[2]},
-      {"dtype", x.dtype},
-      {"api", std::string(on_device ? "device" : "host")},
-      {"algo", translate(arguments["algo"], {{"CUDNN_CTC_LOSS_ALGO_DETERMINISTIC", "deterministic"},
-                                             {"CUDNN_CTC_LOSS_ALGO_NON_DETERMINISTIC", "nondeterministic"}})},
-      {"input", translate(descriptor["normMode"], {{"CUDNN_LOSS_NORMALIZATION_SOFTMAX", "logits"},
-                                                   {"CUDNN_LOSS_NORMALIZATION_NONE", "probabilities"}})},
-      {"infeasible",
-       translate(descriptor.at({"gradMode", "ctcGradMode"}), {{"CUDNN_NOT_PROPAGATE_NAN", "zero"},
-                                                              {"CUDNN_PROPAGATE_NAN", "skip"},
-                                                              {"CUDNN_CTC_ZERO_OOB_GRADIENTS", "zero"},
-                                                              {"CUDNN_CTC_SKIP_OOB_GRADIENTS", "skip"}})}};
+  reading.params = {{"time", x.shape[0]},
+                    {"batch", x.shape[1]},
+                    {"classes", x.shape[2]},
+                    {"dtype", x.dtype},
+                    {"api", std::string(on_device ? "device" : "host")},
+                    {"algo", translate(arguments["algo"], kCtcAlgorithms)},
+                    {"input", translate(descriptor["normMode"], kCtcInputs)},
+                    {"infeasible", translate(descriptor.at({"gradMode", "ctcGradMode"}),
+                                             {{"CUDNN_NOT_PROPAGATE_NAN", "zero"},
+                                              {"CUDNN_PROPAGATE_NAN", "skip"},
+                                              {"CUDNN_CTC_ZERO_OOB_GRADIENTS", "zero"},
+                                              {"CUDNN_CTC_SKIP_OOB_GRADIENTS", "skip"}})}};
   if (on_device)
     reading.params["max_label_length"] = (call.memory ? descriptor : arguments)["maxLabelLength"].integer();
   if (!x.has_strides(dense_strides(x.shape))) reading.assume_otherwise("a dense x; the program's was not");

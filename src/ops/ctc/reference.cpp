@@ -121,17 +121,14 @@ std::vector<Alignment> align_all(const Case& c, const Tensors& inputs) {
   const bool logits = c.is("input", "logits");
   const bool gradient = c.is("pass", "backward");
   const double roundoff = unit_roundoff(accumulator_of(c.dtype()));
-  parallel_for(std::ssize(samples), grain_for(20.0 * static_cast<double>(x.shape()[0] * x.shape()[2])),
-               [&](int64_t first, int64_t last) {
-                 for (int64_t n = first; n < last; ++n) {
-                   Alignment& a = samples[n];
-                   if (!a.feasible || a.steps == 0) continue;
-                   const Reals emitted = emissions(a, x, n, logits);
-                   run_recursions(a, emitted, gradient);
-                   const bool finite = std::isfinite(a.log_likelihood);
-                   a.noise = finite ? recursion_noise(a, emitted, roundoff, x.shape()[2]) : 0;
-                 }
-               });
+  const int64_t grain = grain_for(20.0 * static_cast<double>(x.shape()[0] * x.shape()[2]));
+  parallel_each(std::ssize(samples), grain, [&](int64_t n) {
+    Alignment& a = samples[n];
+    if (!a.feasible || a.steps == 0) return;
+    const Reals emitted = emissions(a, x, n, logits);
+    run_recursions(a, emitted, gradient);
+    a.noise = std::isfinite(a.log_likelihood) ? recursion_noise(a, emitted, roundoff, x.shape()[2]) : 0;
+  });
   return samples;
 }
 

@@ -27,7 +27,7 @@ class GraphOp : public GraphBasedOp {
   }
   std::vector<Requirement> requirements(const Case& c) const override;
   Misuse misuse(const Case& c) const override;
-  Strings main_outputs(const Case& c) const override;
+  Strings main_outputs(const Case& c) const override { return output_names(c); }
   std::string graph_of(const std::string& /*output*/) const override { return "graph"; }
   void repair(Case& c) const override;
   std::vector<Case> with_fewer_parts(const Case& c) const override;

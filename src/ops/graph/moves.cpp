@@ -114,10 +114,8 @@ std::vector<Case> GraphOp::with_fewer_parts(const Case& c) const {
 }
 
 std::vector<std::pair<std::string, int64_t>> GraphOp::tree_sizes(const Case& c) const {
-  std::vector<std::pair<std::string, int64_t>> sizes;
-  for (const SharedDimension& dimension : shared_dimensions(graph(c)))
-    sizes.emplace_back(dimension.name, dimension.size);
-  return sizes;
+  return map_each(shared_dimensions(graph(c)),
+                  [](const auto& each) { return std::pair(each.name, each.size); });
 }
 
 void GraphOp::resize(Case& c, const std::string& size, int64_t value) const {
@@ -128,10 +126,9 @@ void GraphOp::resize(Case& c, const std::string& size, int64_t value) const {
 }
 
 bool GraphOp::has_parts_of(const Case& c, const Case& smaller) const {
-  const Graph whole = graph(c);
-  return std::ranges::all_of(graph(smaller).nodes, [&](const Node& part) {
-    return std::ranges::any_of(whole.nodes, [&](const Node& node) { return node.label() == part.label(); });
-  });
+  const Strings labels = map_each(graph(c).nodes, &Node::label);
+  return std::ranges::all_of(graph(smaller).nodes,
+                             [&](const Node& part) { return contains(labels, part.label()); });
 }
 
 void GraphOp::redraw(Case& c, Random& random) const {

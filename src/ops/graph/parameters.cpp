@@ -107,14 +107,6 @@ Misuse GraphOp::misuse(const Case& c) const {
   return GraphBasedOp::misuse(c);
 }
 
-Strings GraphOp::main_outputs(const Case& c) const {
-  Strings outputs;
-  for (const TensorSpec& spec : tensors(c)) {
-    if (!spec.is_input()) outputs.push_back(spec.name);
-  }
-  return outputs;
-}
-
 Data GraphOp::default_data(const Case& /*c*/, const Graph& graph, const GraphTensor& input) const {
   if (input.type == DType::boolean) return {Data::Kind::integers, {0, 1}};
   if (input.type == DType::i8) return {Data::Kind::integers, {-4, 4}};

@@ -8,28 +8,21 @@
 
 namespace dnnrepro {
 
-struct GridSampleParams {
+struct GridSampleParams : ImageParams {
   explicit GridSampleParams(const Case& c);
 
   Ints x;     // N, C, H, W
   Ints y;     // N, C, and the output's size
   Ints grid;  // N, the output's size, and a point's two coordinates
-  DType dtype;
-  bool channels_last;
-  bool backward;
 
   int64_t pixels() const { return x[2] * x[3]; }
   int64_t points() const { return y[2] * y[3]; }
-  Ints strides_for(const Ints& dims) const {
-    return channels_last ? channels_last_strides(dims) : dense_strides(dims);
-  }
 };
 
 class GridSampleOp : public Op {
  public:
   GridSampleOp();
 
-  void validate(const Case& /*c*/) const override {}  // its parameters are independent
   std::vector<TensorSpec> tensors(const Case& c) const override;
   void plan(const Case& c, Plan& plan) const override;
   Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const override;

@@ -13,11 +13,7 @@ Value sampled_image_size(const Case& c) {
 
 }  // namespace
 
-GridSampleParams::GridSampleParams(const Case& c)
-    : x(c.integers("shape")),
-      dtype(c.dtype()),
-      channels_last(c.is("layout", "nhwc")),
-      backward(c.is("pass", "backward")) {
+GridSampleParams::GridSampleParams(const Case& c) : ImageParams(c), x(c.integers("shape")) {
   const Ints output = c.integers("output", 2);
   y = {x[0], x[1], output.front(), output.back()};
   grid = {x[0], output.front(), output.back(), 2};
@@ -36,15 +32,9 @@ GridSampleOp::GridSampleOp()
 
 std::vector<TensorSpec> GridSampleOp::tensors(const Case& c) const {
   const GridSampleParams p(c);
-  const Layout x(p.x, p.strides_for(p.x));
-  const Layout y(p.y, p.strides_for(p.y));
-  std::vector specs{input_spec("x", p.dtype, x),
-                    input_spec("grid", p.dtype, Layout(p.grid), Data::uniform(-1, 1))};
-  if (p.backward) specs.push_back(input_spec("dy", p.dtype, y));
-  specs.push_back(output_spec("y", p.dtype, y));
-  if (!p.backward) return specs;
-  specs.push_back(output_spec("dx", p.dtype, x));
-  specs.push_back(output_spec("dgrid", p.dtype, Layout(p.grid)));
+  std::vector<TensorSpec> specs = p.x_and_y(p.dense_layout(p.x), p.dense_layout(p.y));
+  specs.insert(specs.begin() + 1, input_spec("grid", p.dtype, Layout(p.grid), Data::uniform(-1, 1)));
+  if (p.backward) specs.push_back(output_spec("dgrid", p.dtype, Layout(p.grid)));
   return specs;
 }
 

@@ -4,14 +4,11 @@
 
 namespace dnnrepro {
 
-DNNREPRO_TYPE_NAME(cudnnSpatialTransformerDescriptor_t);
-
 void GridSampleOp::plan(const Case& c, Plan& plan) const {
   const GridSampleParams p(c);
   const auto x_desc = plan.tensor_descriptor("x_desc", p.dtype, p.x, p.strides_for(p.x));
   const auto y_desc = plan.tensor_descriptor("y_desc", p.dtype, p.y, p.strides_for(p.y));
-  const auto sampler = plan.descriptor("sampler", CUDNN(cudnnCreateSpatialTransformerDescriptor),
-                                       CUDNN(cudnnDestroySpatialTransformerDescriptor));
+  const auto sampler = plan.descriptor("sampler", DESCRIPTOR(SpatialTransformer));
   plan.setup(CUDNN(cudnnSetSpatialTransformerNdDescriptor)(
       sampler, NAMED(CUDNN_SAMPLER_BILINEAR), data_type(p.dtype), p.y.size(), plan.list<int>(p.y)));
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -70,9 +69,7 @@ class GridSampler {
   Expected image_gradient() const {
     SampledOutput dx(element_count(p_.x));
     const auto image_cost = 200 * static_cast<double>(channels_ * (p_.pixels() + p_.points()));
-    parallel_for(p_.x[0], grain_for(image_cost), [&](int64_t first, int64_t last) {
-      for (int64_t image = first; image < last; ++image) add_image_gradient(image, dx);
-    });
+    parallel_each(p_.x[0], grain_for(image_cost), [&](int64_t image) { add_image_gradient(image, dx); });
     return std::move(dx).expected("dx");
   }
 

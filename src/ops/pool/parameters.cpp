@@ -1,31 +1,11 @@
 #include <algorithm>
-#include <array>
 #include <functional>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "ops/pool/pool.hpp"
+#include "ops/spatial_axes.hpp"
 
 namespace dnnrepro {
-namespace {
-
-constexpr std::array kPoolAxisKeys{"window", "stride", "padding"};
-
-Param pool_axis_param(std::string name, const std::string& help, int64_t low) {
-  return Param::integers(std::move(name), help + ": one number, or one for each spatial axis", low, 1 << 24)
-      .of_length(1, 3)
-      .broadcasting();
-}
-
-PoolParams::Mode pool_mode_of(const Case& c) {
-  using Mode = PoolParams::Mode;
-  if (c.is("mode", "max")) return Mode::max;
-  if (c.is("mode", "max_deterministic")) return Mode::max_deterministic;
-  return c.is("mode", "average") ? Mode::average : Mode::average_exclude_padding;
-}
-
-}  // namespace
 
 Ints pooled_shape(const Ints& x, const Ints& window, const Ints& stride, const Ints& padding) {
   Ints y = x;
@@ -37,16 +17,14 @@ Ints pooled_shape(const Ints& x, const Ints& window, const Ints& stride, const I
 }
 
 PoolParams::PoolParams(const Case& c)
-    : x(c.integers("shape")),
-      window(c.integers("window", std::ssize(x) - 2)),
-      stride(c.integers("stride", std::ssize(x) - 2)),
-      padding(c.integers("padding", std::ssize(x) - 2)),
+    : ImageParams(c),
+      x(c.integers("shape")),
+      window(for_each_axis(c, "window")),
+      stride(for_each_axis(c, "stride")),
+      padding(for_each_axis(c, "padding")),
       y(pooled_shape(x, window, stride, padding)),
-      dtype(c.dtype()),
-      mode(pool_mode_of(c)),
-      propagates_nan(c.is("nan", "propagate")),
-      channels_last(c.is("layout", "nhwc")),
-      backward(c.is("pass", "backward")) {}
+      mode(c.word("mode")),
+      propagates_nan(c.is("nan", "propagate")) {}
 
 bool PoolParams::windows_overlap() const { return !std::ranges::equal(window, stride, std::less_equal()); }
 
@@ -54,24 +32,20 @@ PoolOp::PoolOp()
     : Op("pool", "2-D or 3-D max or average pooling", {"backward", "forward"},
          {
              Param::sizes("shape", "N, C, then two or three more", 4, 5),
-             pool_axis_param("window", "the window's size", 1).defaults_to(int64_t{2}),
-             pool_axis_param("stride", "the step between windows, by default their size", 1)
+             per_spatial_axis("window", "the window's size", 1).defaults_to(int64_t{2}),
+             per_spatial_axis("stride", "the step between windows, by default their size", 1)
                  .derived_by([](const Case& c) { return c.value("window"); }),
-             pool_axis_param("padding", "places added on each side", 0).defaults_to(int64_t{0}),
+             per_spatial_axis("padding", "places added on each side", 0).defaults_to(int64_t{0}),
              Param::choice("mode", "cuDNN's mode; `average` counts the padding as zeros",
-                           {"max", "max_deterministic", "average", "average_exclude_padding"})
+                           words_of(kPoolingModes))
                  .also_spelled(
                      {{"avg", "average"}, {"mean", "average"}, {"average_include_padding", "average"}}),
-             Param::choice("nan", "whether a maximum passes a NaN on", {"propagate", "ignore"}),
+             Param::choice("nan", "whether a maximum passes a NaN on", words_of(kNanOptions)),
              Param::choice("layout", "how every tensor lies in memory", {"nchw", "nhwc"}),
          }) {}
 
 void PoolOp::validate(const Case& c) const {
-  const int64_t axes = std::ssize(c.integers("shape")) - 2;
-  for (const char* key : kPoolAxisKeys) {
-    if (std::ssize(c.integers(key, axes)) != axes)
-      reject_key(key, "needs one number, or a list of {}: one for each spatial axis", axes);
-  }
+  require_one_for_each_axis(c, {"window", "stride", "padding"});
   const Ints y = PoolParams(c).y;
   if (contains(y, 0)) reject_key("window", "is larger than the padded input");
   if (std::ranges::max(y) > INT32_MAX) reject_key("padding", "makes the output too large for cuDNN's sizes");
@@ -79,13 +53,7 @@ void PoolOp::validate(const Case& c) const {
 
 std::vector<TensorSpec> PoolOp::tensors(const Case& c) const {
   const PoolParams p(c);
-  const Layout x(p.x, p.strides_for(p.x));
-  const Layout y(p.y, p.strides_for(p.y));
-  std::vector specs{input_spec("x", p.dtype, x)};
-  if (p.backward) specs.push_back(input_spec("dy", p.dtype, y));
-  specs.push_back(output_spec("y", p.dtype, y));
-  if (p.backward) specs.push_back(output_spec("dx", p.dtype, x));
-  return specs;
+  return p.x_and_y(p.dense_layout(p.x), p.dense_layout(p.y));
 }
 
 Work PoolOp::work(const Case& c) const {
@@ -103,8 +71,7 @@ TorchBody PoolOp::torch(const Case& /*c*/) const {
 }
 
 bool PoolOp::deterministic(const Case& c, const Readbacks& /*readbacks*/) const {
-  const PoolParams p(c);
-  return !p.backward || p.mode != PoolParams::Mode::max;
+  return !c.is("pass", "backward") || !c.is("mode", "max");
 }
 
 Misuse PoolOp::misuse(const Case& c) const {
@@ -116,19 +83,13 @@ Misuse PoolOp::misuse(const Case& c) const {
 
 void PoolOp::repair(Case& c) const {
   const Ints shape = c.integers("shape");
-  const int64_t axes = std::ssize(shape) - 2;
-  const auto fitted = [&](const char* key) {
-    Ints values = c.integers(key, axes);
-    values.resize(axes, values.back());
-    return values;
-  };
-  Ints window = fitted("window");
-  Ints padding = fitted("padding");
-  for (int64_t axis = 0; axis < axes; ++axis) {
+  Ints window = for_each_axis(c, "window");
+  Ints padding = for_each_axis(c, "padding");
+  for (size_t axis = 0; axis < window.size(); ++axis) {
     padding[axis] = std::min(padding[axis], window[axis] - 1);
     window[axis] = std::min(window[axis], shape[2 + axis] + 2 * padding[axis]);
   }
-  if (c.params.contains("stride")) c.params["stride"] = fitted("stride");
+  if (c.params.contains("stride")) c.params["stride"] = for_each_axis(c, "stride");
   c.params["window"] = window;
   c.params["padding"] = padding;
 }

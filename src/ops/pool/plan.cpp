@@ -4,25 +4,14 @@
 
 namespace dnnrepro {
 
-DNNREPRO_TYPE_NAME(cudnnPoolingDescriptor_t);
-
 void PoolOp::plan(const Case& c, Plan& plan) const {
-  using Mode = PoolParams::Mode;
   const PoolParams p(c);
   const auto x_desc = plan.tensor_descriptor("x_desc", p.dtype, p.x, p.strides_for(p.x));
   const auto y_desc = plan.tensor_descriptor("y_desc", p.dtype, p.y, p.strides_for(p.y));
-  const auto mode = p.mode == Mode::max                 ? NAMED(CUDNN_POOLING_MAX)
-                    : p.mode == Mode::max_deterministic ? NAMED(CUDNN_POOLING_MAX_DETERMINISTIC)
-                    : p.mode == Mode::average           ? NAMED(CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING)
-                                                        : NAMED(CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING);
-  const auto pooling =
-      plan.descriptor("pooling", CUDNN(cudnnCreatePoolingDescriptor), CUDNN(cudnnDestroyPoolingDescriptor));
-  const auto window = plan.list<int>(p.window);
-  const auto padding = plan.list<int>(p.padding);
-  const auto stride = plan.list<int>(p.stride);
+  const auto pooling = plan.descriptor("pooling", DESCRIPTOR(Pooling));
   plan.setup(CUDNN(cudnnSetPoolingNdDescriptor)(
-      pooling, mode, p.propagates_nan ? NAMED(CUDNN_PROPAGATE_NAN) : NAMED(CUDNN_NOT_PROPAGATE_NAN),
-      p.window.size(), window, padding, stride));
+      pooling, constant_for(kPoolingModes, p.mode), constant_for(kNanOptions, c.word("nan")), p.window.size(),
+      plan.list<int>(p.window), plan.list<int>(p.padding), plan.list<int>(p.stride)));
 
   const auto one = plan.scalar("one", accumulator_of(p.dtype), 1);
   const auto zero = plan.scalar("zero", accumulator_of(p.dtype), 0);

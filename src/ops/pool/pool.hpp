@@ -3,14 +3,19 @@
 #include <string>
 #include <vector>
 
+#include "model/plan/constants.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {
 
-// A pooling with every list at one entry for each spatial axis.
-struct PoolParams {
-  enum class Mode { max, max_deterministic, average, average_exclude_padding };
+inline const Constants<Arg<cudnnPoolingMode_t>> kPoolingModes{
+    {"max", NAMED(CUDNN_POOLING_MAX)},
+    {"max_deterministic", NAMED(CUDNN_POOLING_MAX_DETERMINISTIC)},
+    {"average", NAMED(CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING)},
+    {"average_exclude_padding", NAMED(CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING)}};
 
+// A pooling with every list at one entry for each spatial axis.
+struct PoolParams : ImageParams {
   explicit PoolParams(const Case& c);
 
   Ints x;
@@ -18,17 +23,11 @@ struct PoolParams {
   Ints stride;
   Ints padding;
   Ints y;
-  DType dtype;
-  Mode mode;
+  std::string mode;
   bool propagates_nan;
-  bool channels_last;
-  bool backward;
 
-  bool takes_maximum() const { return mode == Mode::max || mode == Mode::max_deterministic; }
+  bool takes_maximum() const { return mode.starts_with("max"); }
   bool windows_overlap() const;
-  Ints strides_for(const Ints& dims) const {
-    return channels_last ? channels_last_strides(dims) : dense_strides(dims);
-  }
 };
 
 // The output's shape as cuDNN advises it, with 0 on an axis where no window fits.

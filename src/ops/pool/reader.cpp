@@ -33,19 +33,13 @@ CallReading read_pool(const Call& call) {
   const Ints padding = read_pool_axes(descriptor["paddingA"], axes, 0);
 
   CallReading reading = reading_of(call, "pool", backward ? "backward" : "forward");
-  reading.params = {
-      {"shape", x.shape},
-      {"dtype", x.dtype},
-      {"window", window},
-      {"stride", stride},
-      {"padding", padding},
-      {"mode", translate(descriptor["mode"],
-                         {{"CUDNN_POOLING_MAX", "max"},
-                          {"CUDNN_POOLING_MAX_DETERMINISTIC", "max_deterministic"},
-                          {"CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING", "average"},
-                          {"CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING", "average_exclude_padding"}})},
-      {"nan", translate(descriptor["maxpoolingNanOpt"],
-                        {{"CUDNN_PROPAGATE_NAN", "propagate"}, {"CUDNN_NOT_PROPAGATE_NAN", "ignore"}})}};
+  reading.params = {{"shape", x.shape},
+                    {"dtype", x.dtype},
+                    {"window", window},
+                    {"stride", stride},
+                    {"padding", padding},
+                    {"mode", translate(descriptor["mode"], kPoolingModes)},
+                    {"nan", translate(descriptor["maxpoolingNanOpt"], kNanOptions)}};
   read_layout(reading, {&x, &y});
   if (!backward) read_offset(reading, "x", arguments.find("srcData"));
   check_scaling(reading, arguments["alpha"], arguments["beta"]);

@@ -46,12 +46,13 @@ Reference average_pool_reference(const PoolParams& p, const Tensors& inputs, boo
   const DType accumulator = accumulator_of(p.dtype);
   const Reals x = inputs.at("x").values();
   Reals divisors(element_count(p.y));
+  const bool counts_padding = p.mode == "average";
   // The documents give the NaN option for maxima, but do not say that averages are free of it.
   const auto may_skip_nan = [&](double value) { return std::isnan(value) && !p.propagates_nan; };
   Reference reference{each_pooled_element("y", p.y, [&](int64_t window, Reals& terms) -> ValueAndNoise {
     windows.for_inputs_of(window, [&](int64_t input) { terms.push_back(x[input]); });
     const double divisor = divisors[window] =
-        p.mode == PoolParams::Mode::average ? windows.volume() : static_cast<double>(terms.size());
+        counts_padding ? windows.volume() : static_cast<double>(terms.size());
     const auto [sum, noise] = pooled_sum(terms, accumulator);
     if (terms.empty() || noise < 0 || may_skip_nan(sum)) return {sum / divisor, Expected::kUnknowable};
     const double of_parts = wide ? sum_without_zeros(terms).noise_of_parts(p.dtype) : 0;
@@ -78,9 +79,8 @@ class MaxPooling {
         x_(inputs.at("x").values()),
         dy_(p.backward ? inputs.at("dy").values() : Reals()),
         peaks_(element_count(p.y)) {
-    parallel_for(std::ssize(peaks_), grain_for(windows_.volume()), [&](int64_t first, int64_t last) {
-      for (int64_t window = first; window < last; ++window) peaks_[window] = find_peak(window);
-    });
+    parallel_each(std::ssize(peaks_), grain_for(windows_.volume()),
+                  [&](int64_t window) { peaks_[window] = find_peak(window); });
   }
 
   ValueAndNoise output(int64_t window) const {

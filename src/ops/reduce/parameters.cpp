@@ -20,7 +20,7 @@ ReduceShape::ReduceShape(const Case& c)
     if (axis < 0) axis += std::ssize(input);
     output[axis] = 1;
   }
-  std::sort(axes.begin(), axes.end());
+  std::ranges::sort(axes);
   terms = element_count(input) / element_count(output);
 }
 
@@ -31,8 +31,7 @@ ReduceOp::ReduceOp()
              Param::integers("axes", "the axes to reduce; negative ones count from the end",
                              -int64_t{kMaxReduceRank}, kMaxReduceRank - 1)
                  .naming(),
-             Param::choice("function", "what is computed",
-                           {"sum", "mean", "min", "max", "amax", "prod", "prod_nonzero", "norm1", "norm2"})
+             Param::choice("function", "what is computed", words_of(kReductions))
                  .also_spelled({{"add", "sum"},
                                 {"avg", "mean"},
                                 {"average", "mean"},
@@ -41,7 +40,7 @@ ReduceOp::ReduceOp()
                                 {"l1", "norm1"},
                                 {"l2", "norm2"}}),
              Param::flag("indices", "also asks where each extreme is", false),
-             Param::choice("nan", "whether min, max and amax pass a NaN on", {"propagate", "ignore"}),
+             Param::choice("nan", "whether min, max and amax pass a NaN on", words_of(kNanOptions)),
              Param::integers("strides", "the strides of x, in elements", 0).naming().or_words({"dense"}),
              Param::real("alpha", "scales the result", 1),
              Param::real("beta", "scales the output's earlier content, `y0`, which is added", 0),
@@ -57,7 +56,7 @@ void ReduceOp::validate(const Case& c) const {
   if (!c.is("strides", "dense") && std::ssize(c.integers("strides")) != rank)
     reject_key("strides", "needs one number for each of the {}", counted(rank, "dimension"));
   const Ints axes = ReduceShape(c).axes;
-  if (const auto twice = std::adjacent_find(axes.begin(), axes.end()); twice != axes.end())
+  if (const auto twice = std::ranges::adjacent_find(axes); twice != axes.end())
     reject_key("axes", "axis {} is named twice", *twice);
   if (c.flag("indices") && !picks_an_element(c)) reject_key("indices", "only min, max and amax have them");
 }
@@ -98,7 +97,7 @@ void ReduceOp::repair(Case& c) const {
     const int64_t within = axis < 0 ? (axis % rank + rank) % rank : std::min(axis, rank - 1);
     if (!contains(axes, within)) axes.push_back(within);
   }
-  std::sort(axes.begin(), axes.end());
+  std::ranges::sort(axes);
   c.params["axes"] = axes;
   if (!picks_an_element(c)) c.params.erase("indices");
   if (c.is("strides", "dense")) return;

@@ -3,8 +3,6 @@
 
 namespace dnnrepro {
 
-DNNREPRO_TYPE_NAME(cudnnReduceTensorDescriptor_t);
-
 void ReduceOp::plan(const Case& c, Plan& plan) const {
   const ReduceShape s(c);
   const size_t rank = c.flag("pad_rank") ? 4 : 0;
@@ -12,32 +10,19 @@ void ReduceOp::plan(const Case& c, Plan& plan) const {
   const auto x_desc = plan.tensor_descriptor("x_desc", c.dtype(), padded_with_ones(s.input, rank),
                                              padded_with_ones(s.strides, rank));
   const auto y_desc = plan.tensor_descriptor("y_desc", c.dtype(), y_shape, dense_strides(y_shape));
-  const auto function = choose<cudnnReduceTensorOp_t>(
-      c.word("function"), {{"sum", NAMED(CUDNN_REDUCE_TENSOR_ADD)},
-                           {"mean", NAMED(CUDNN_REDUCE_TENSOR_AVG)},
-                           {"min", NAMED(CUDNN_REDUCE_TENSOR_MIN)},
-                           {"max", NAMED(CUDNN_REDUCE_TENSOR_MAX)},
-                           {"amax", NAMED(CUDNN_REDUCE_TENSOR_AMAX)},
-                           {"prod", NAMED(CUDNN_REDUCE_TENSOR_MUL)},
-                           {"prod_nonzero", NAMED(CUDNN_REDUCE_TENSOR_MUL_NO_ZEROS)},
-                           {"norm1", NAMED(CUDNN_REDUCE_TENSOR_NORM1)},
-                           {"norm2", NAMED(CUDNN_REDUCE_TENSOR_NORM2)}});
   const DType accumulator = accumulator_of(c.dtype());
-  const auto reduce = plan.descriptor("reduce", CUDNN(cudnnCreateReduceTensorDescriptor),
-                                      CUDNN(cudnnDestroyReduceTensorDescriptor));
-  plan.setup(CUDNN(cudnnSetReduceTensorDescriptor)(
-      reduce, function, data_type(accumulator),
-      c.is("nan", "propagate") ? NAMED(CUDNN_PROPAGATE_NAN) : NAMED(CUDNN_NOT_PROPAGATE_NAN),
-      c.flag("indices") ? NAMED(CUDNN_REDUCE_TENSOR_FLATTENED_INDICES)
-                        : NAMED(CUDNN_REDUCE_TENSOR_NO_INDICES),
-      NAMED(CUDNN_32BIT_INDICES)));
+  const auto reduce = plan.descriptor("reduce", DESCRIPTOR(ReduceTensor));
+  plan.setup(
+      CUDNN(cudnnSetReduceTensorDescriptor)(reduce, constant_for(kReductions, c.word("function")),
+                                            data_type(accumulator), constant_for(kNanOptions, c.word("nan")),
+                                            c.flag("indices") ? NAMED(CUDNN_REDUCE_TENSOR_FLATTENED_INDICES)
+                                                              : NAMED(CUDNN_REDUCE_TENSOR_NO_INDICES),
+                                            NAMED(CUDNN_32BIT_INDICES)));
   const auto bytes = plan.variable<size_t>("workspace_bytes");
   plan.setup(CUDNN(cudnnGetReductionWorkspaceSize)(plan.handle(), reduce, x_desc, y_desc, bytes.address()));
 
   const auto workspace = plan.buffer("workspace", Allocate::Content::scratch, bytes);
-  const auto x = plan.tensor("x");
-  const auto y = plan.tensor("y");
-  const auto indices = plan.tensor("indices");
+  const auto [x, y, indices] = plan.tensors_named("x", "y", "indices");
   const auto alpha = plan.scalar("alpha", accumulator, c.real("alpha"));
   const auto beta = plan.scalar("beta", accumulator, c.real("beta"));
   const int64_t index_bytes = c.flag("indices") ? element_count(s.output) * size_of(DType::i32) : 0;

@@ -21,16 +21,7 @@ CallReading read_reduce(const Call& call) {
   const TensorArgument x(arguments["aDesc"]);
   const TensorArgument y(arguments.at({"destDesc", "cDesc"}));
   if (x.dtype != y.dtype) throw UncoveredCall{"mixed types"};
-  const std::string function =
-      translate(descriptor["op"], {{"CUDNN_REDUCE_TENSOR_ADD", "sum"},
-                                   {"CUDNN_REDUCE_TENSOR_AVG", "mean"},
-                                   {"CUDNN_REDUCE_TENSOR_MIN", "min"},
-                                   {"CUDNN_REDUCE_TENSOR_MAX", "max"},
-                                   {"CUDNN_REDUCE_TENSOR_AMAX", "amax"},
-                                   {"CUDNN_REDUCE_TENSOR_MUL", "prod"},
-                                   {"CUDNN_REDUCE_TENSOR_MUL_NO_ZEROS", "prod_nonzero"},
-                                   {"CUDNN_REDUCE_TENSOR_NORM1", "norm1"},
-                                   {"CUDNN_REDUCE_TENSOR_NORM2", "norm2"}});
+  const std::string function = translate(descriptor["op"], kReductions);
   const bool has_indices = function == "min" || function.ends_with("max");
   CallReading reading = reading_of(call, "reduce");
   reading.params = {{"shape", x.shape},
@@ -40,8 +31,7 @@ CallReading read_reduce(const Call& call) {
                     {"pad_rank", x.shape.size() >= 4},
                     {"indices", has_indices && descriptor["indices"].enumerator() ==
                                                    "CUDNN_REDUCE_TENSOR_FLATTENED_INDICES"},
-                    {"nan", translate(descriptor["nanOpt"], {{"CUDNN_PROPAGATE_NAN", "propagate"},
-                                                             {"CUDNN_NOT_PROPAGATE_NAN", "ignore"}})}};
+                    {"nan", translate(descriptor["nanOpt"], kNanOptions)}};
   if (!x.has_strides(dense_strides(x.shape))) reading.params["strides"] = x.strides;
   if (!y.has_strides(dense_strides(y.shape)))
     reading.assume_otherwise("a dense output; the program's was not");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/plan/constants.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {

@@ -8,17 +8,8 @@
 namespace dnnrepro {
 namespace {
 
-enum class Reduction {
-  sum,
-  mean,
-  min,
-  max,
-  amax,
-  prod,
-  prod_nonzero,
-  norm1,
-  norm2
-};  // as the parameter lists them
+// In the order of kReductions.
+enum class Reduction { sum, mean, min, max, amax, prod, prod_nonzero, norm1, norm2 };
 
 constexpr int64_t kTermsPerPiece = 256 * kBlock;
 
@@ -56,11 +47,8 @@ class Reducer {
         accumulator_(accumulator_of(c.dtype())),
         parts_(wide ? std::optional(c.dtype()) : std::nullopt),
         repetitive_(Texture(x_).repetitive),
-        propagates_(c.is("nan", "propagate")) {
-    const Strings& names = c.schema->param("function").choices;
-    function_ =
-        static_cast<Reduction>(std::find(names.begin(), names.end(), c.word("function")) - names.begin());
-  }
+        propagates_(c.is("nan", "propagate")),
+        function_(static_cast<Reduction>(position_of(words_of(kReductions), c.word("function")))) {}
 
   bool picks() const {
     return function_ == Reduction::min || function_ == Reduction::max || function_ == Reduction::amax;
@@ -129,8 +117,7 @@ class Reducer {
 
   Partial piece(int64_t output, int64_t first, int64_t last) const {
     Partial p;
-    std::array<double, kBlock>
-        block;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled before each use
+    std::array<double, kBlock> block;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     for (; first < last; first += kBlock) {
       const std::span<double> values(block.data(), std::min(kBlock, last - first));
       x_.read(output * shape_.terms + first, values);
@@ -146,10 +133,10 @@ class Reducer {
             (std::abs(value) > 1 ? p.growth : p.decay) += std::log2(std::abs(value));
         }
       } else {
-        if (function_ == Reduction::norm1)
-          std::transform(values.begin(), values.end(), values.begin(), [](double v) { return std::abs(v); });
-        if (function_ == Reduction::norm2)
-          std::transform(values.begin(), values.end(), values.begin(), [](double v) { return v * v; });
+        if (function_ == Reduction::norm1 || function_ == Reduction::norm2) {
+          for (double& value : values)
+            value = function_ == Reduction::norm1 ? std::abs(value) : value * value;
+        }
         p.sum.add(values);
       }
     }
@@ -162,7 +149,7 @@ class Reducer {
   std::optional<DType> parts_;  // for the wide limit
   bool repetitive_;
   bool propagates_;
-  Reduction function_{};
+  Reduction function_;
 };
 
 Reference reduce_reference(const Case& c, const Tensors& inputs, bool wide) {
@@ -177,16 +164,14 @@ Reference reduce_reference(const Case& c, const Tensors& inputs, bool wide) {
   const auto partials = std::make_shared<std::vector<Partial>>(count);
   Reals values(count);
   Reals noise(count);
-  parallel_for(count, grain_for(static_cast<double>(s.terms + 32)), [&](int64_t first, int64_t last) {
-    for (int64_t i = first; i < last; ++i) {
-      std::tie(values[i], noise[i]) = reducer.finish((*partials)[i] = reducer.reduce(i));
-      if (alpha == 1 && beta == 0) continue;
-      const double rounding =
-          unit_roundoff(accumulator) * (std::abs(alpha * values[i]) + std::abs(beta * earlier[i]));
-      values[i] = alpha * values[i] + beta * earlier[i];
-      if (noise[i] >= 0 || noise[i] == Expected::kExact)
-        noise[i] = std::abs(alpha) * std::max(noise[i], 0.0) + rounding;
-    }
+  parallel_each(count, grain_for(s.terms + 32), [&](int64_t i) {
+    std::tie(values[i], noise[i]) = reducer.finish((*partials)[i] = reducer.reduce(i));
+    if (alpha == 1 && beta == 0) return;
+    const double rounding =
+        unit_roundoff(accumulator) * (std::abs(alpha * values[i]) + std::abs(beta * earlier[i]));
+    values[i] = alpha * values[i] + beta * earlier[i];
+    if (noise[i] >= 0 || noise[i] == Expected::kExact)
+      noise[i] = std::abs(alpha) * std::max(noise[i], 0.0) + rounding;
   });
   Reference reference{Expected::stored("y", values, noise)};
   if (!c.flag("indices")) return reference;

@@ -3,7 +3,6 @@
 #include "ops/rnn/dropout.hpp"
 
 #include <cstring>
-#include <numeric>
 #include <set>
 
 #include "ops/rnn/network.hpp"
@@ -69,8 +68,7 @@ class MaskReader {
  private:
   // Only the units of one direction relay the lights, so that only their masks are in the way.
   void turn_to(int64_t direction) {
-    units_.resize(s_.output);
-    std::iota(units_.begin(), units_.end(), direction * s_.output);
+    units_ = counting_up(s_.output, direction * s_.output);
     kept_.clear();
     for (int64_t layer = 0; layer + 1 < s_.layers; ++layer)
       kept_.push_back(reinterpret_cast<int8_t*>(masks_.at(mask_name(layer, direction)).memory()));
@@ -113,8 +111,7 @@ class MaskReader {
   }
 
   void read_mask(int64_t layer) {
-    Ints pending(width_);  // columns, in the order of their turns
-    std::iota(pending.begin(), pending.end(), 0);
+    Ints pending = counting_up(width_);  // columns, in the order of their turns
     if (!std::ranges::all_of(rows_, [&](int64_t row) { return gets_through(layer + 1, row, units_); }))
       throw Unreadable{"a later layer drops the whole of a step, which hides it from a probe"};
     std::vector<int8_t> readings(s_.time * s_.batch * width_);
@@ -188,7 +185,7 @@ class MaskReader {
     Groups groups;
     for (int64_t direction = 0; direction < s_.directions; ++direction) {
       turn_to(direction);
-      std::ranges::move(random_groups(groups_that_survive(s_.layers - 2)), std::back_inserter(groups));
+      append(groups, random_groups(groups_that_survive(s_.layers - 2)));
     }
     Case forward = case_;
     forward.params["pass"] = std::string("forward");

@@ -66,13 +66,10 @@ double peak_of(std::span<const double> values) {
 
 Reals row_norms(const Matrix& matrix) {
   Reals norms(matrix.rows());
-  parallel_for(matrix.rows(), grain_for(static_cast<double>(matrix.columns())),
-               [&](int64_t first, int64_t last) {
-                 for (int64_t i = first; i < last; ++i) {
-                   const std::span<const double> row = matrix.row(i);
-                   norms[i] = std::sqrt(std::transform_reduce(row.begin(), row.end(), row.begin(), 0.0));
-                 }
-               });
+  parallel_each(matrix.rows(), grain_for(matrix.columns()), [&](int64_t i) {
+    const std::span<const double> row = matrix.row(i);
+    norms[i] = std::sqrt(std::transform_reduce(row.begin(), row.end(), row.begin(), 0.0));
+  });
   return norms;
 }
 
@@ -132,18 +129,14 @@ struct Network {
 
   template <class Visit>
   void each_direction(Visit visit) const {
-    parallel_for(s.directions, s.hidden < 64 ? 2 : 1, [&](int64_t first, int64_t last) {
-      for (int64_t direction = first; direction < last; ++direction) visit(direction);
-    });
+    parallel_each(s.directions, s.hidden < 64 ? 2 : 1, visit);
   }
 
   // Visits (sequence, row) for each sequence that is still running at time t.
   template <class Visit>
   void each_running(int64_t t, double operations, Visit visit) const {
-    parallel_for(s.batch, grain_for(operations), [&](int64_t first, int64_t last) {
-      for (int64_t n = first; n < last; ++n) {
-        if (t < lengths[n]) visit(n, t * s.batch + n);
-      }
+    parallel_each(s.batch, grain_for(operations), [&](int64_t n) {
+      if (t < lengths[n]) visit(n, t * s.batch + n);
     });
   }
 };

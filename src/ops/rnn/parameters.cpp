@@ -10,8 +10,6 @@ namespace {
 // A packed layout lists where each step starts, so its sizes cost memory as soon as a case is read.
 constexpr int64_t kMaxPackedSize = 1 << 17;
 
-const Strings kCellNames{"gru", "lstm", "tanh", "relu"};
-
 Layout sequence_layout(const Case& c, const RnnShape& s, int64_t width) {
   const Ints shape{s.time, s.batch, width};
   if (c.is("layout", "batch_major")) return {shape, {width, checked_product(s.time, width), 1}};
@@ -57,8 +55,7 @@ double reference_numbers(const Case& c, const RnnShape& s, double weights) {
 }  // namespace
 
 RnnShape::RnnShape(const Case& c)
-    : cell(static_cast<Cell>(std::find(kCellNames.begin(), kCellNames.end(), c.word("cell")) -
-                             kCellNames.begin())),
+    : cell(static_cast<Cell>(position_of(words_of(kRnnCells), c.word("cell")))),
       time(c.integer("time")),
       batch(c.integer("batch")),
       input_size(c.integer("input_size")),
@@ -81,7 +78,7 @@ std::string RnnShape::suffix(int64_t run) const {
 RnnOp::RnnOp()
     : Op("rnn", "a stack of GRU, LSTM, tanh or ReLU layers", {"backward", "forward", "inference"},
          {
-             Param::choice("cell", "the kind of cell", kCellNames)
+             Param::choice("cell", "the kind of cell", words_of(kRnnCells))
                  .also_spelled({{"rnn_tanh", "tanh"}, {"rnn_relu", "relu"}})
                  .without_default(),
              Param::size("time", "time steps"),
@@ -98,15 +95,12 @@ RnnOp::RnnOp()
                  .at_most("time")
                  .derived_by([](const Case& c) { return c.value("time"); }),
              Param::choice("layout", "how x and y lie in memory; `packed` needs descending lengths",
-                           {"time_major", "batch_major", "packed"})
+                           words_of(kRnnLayouts))
                  .also_spelled({{"batch_first", "batch_major"}, {"seq_major", "time_major"}}),
-             Param::choice("bias", "which of each gate's two biases exist",
-                           {"double", "none", "input", "recurrent"})
+             Param::choice("bias", "which of each gate's two biases exist", words_of(kRnnBiases))
                  .also_spelled({{"true", "double"}}),
-             Param::choice("algo", "cuDNN's algorithm",
-                           {"standard", "persist_static", "persist_dynamic", "persist_small"}),
-             Param::choice("math", "cuDNN's math type; all but `fma` allow TF32",
-                           {"default", "fma", "tensor_op", "allow_conversion"}),
+             Param::choice("algo", "cuDNN's algorithm", words_of(kRnnAlgorithms)),
+             Param::choice("math", "cuDNN's math type; all but `fma` allow TF32", words_of(kRnnMathTypes)),
              Param::real("dropout", "the probability of dropping a value between layers", 0, 0, 1),
              Param{"clip", Param::Type::reals, "[low, high] for an LSTM's cell state"}
                  .of_length(2, 2)

@@ -3,10 +3,6 @@
 
 namespace dnnrepro {
 
-DNNREPRO_TYPE_NAME(cudnnRNNDescriptor_t);
-DNNREPRO_TYPE_NAME(cudnnRNNDataDescriptor_t);
-DNNREPRO_TYPE_NAME(cudnnDropoutDescriptor_t);
-
 namespace {
 
 class RnnCalls {
@@ -49,8 +45,7 @@ class RnnCalls {
 
  private:
   Arg<cudnnDropoutDescriptor_t> describe_dropout() {
-    const auto dropout = plan_.descriptor("dropout", CUDNN(cudnnCreateDropoutDescriptor),
-                                          CUDNN(cudnnDestroyDropoutDescriptor));
+    const auto dropout = plan_.descriptor("dropout", DESCRIPTOR(Dropout));
     if (case_.real("dropout") == 0) {
       plan_.setup(CUDNN(cudnnSetDropoutDescriptor)(dropout, handle_, 0, nullptr, 0, 0));
       return dropout;
@@ -64,28 +59,12 @@ class RnnCalls {
   }
 
   Arg<cudnnRNNDescriptor_t> describe_network() {
-    const auto algo = choose<cudnnRNNAlgo_t>(
-        case_.word("algo"), {{"standard", NAMED(CUDNN_RNN_ALGO_STANDARD)},
-                             {"persist_static", NAMED(CUDNN_RNN_ALGO_PERSIST_STATIC)},
-                             {"persist_dynamic", NAMED(CUDNN_RNN_ALGO_PERSIST_DYNAMIC)},
-                             {"persist_small", NAMED(CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H)}});
-    const auto cell = choose<cudnnRNNMode_t>(case_.word("cell"), {{"gru", NAMED(CUDNN_GRU)},
-                                                                  {"lstm", NAMED(CUDNN_LSTM)},
-                                                                  {"tanh", NAMED(CUDNN_RNN_TANH)},
-                                                                  {"relu", NAMED(CUDNN_RNN_RELU)}});
-    const auto bias =
-        choose<cudnnRNNBiasMode_t>(case_.word("bias"), {{"double", NAMED(CUDNN_RNN_DOUBLE_BIAS)},
-                                                        {"none", NAMED(CUDNN_RNN_NO_BIAS)},
-                                                        {"input", NAMED(CUDNN_RNN_SINGLE_INP_BIAS)},
-                                                        {"recurrent", NAMED(CUDNN_RNN_SINGLE_REC_BIAS)}});
-    const auto math = choose<cudnnMathType_t>(
-        case_.word("math"), {{"default", NAMED(CUDNN_DEFAULT_MATH)},
-                             {"fma", NAMED(CUDNN_FMA_MATH)},
-                             {"tensor_op", NAMED(CUDNN_TENSOR_OP_MATH)},
-                             {"allow_conversion", NAMED(CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION)}});
+    const auto algo = constant_for(kRnnAlgorithms, case_.word("algo"));
+    const auto cell = constant_for(kRnnCells, case_.word("cell"));
+    const auto bias = constant_for(kRnnBiases, case_.word("bias"));
+    const auto math = constant_for(kRnnMathTypes, case_.word("math"));
     const auto dropout = describe_dropout();
-    const auto rnn =
-        plan_.descriptor("rnn", CUDNN(cudnnCreateRNNDescriptor), CUDNN(cudnnDestroyRNNDescriptor));
+    const auto rnn = plan_.descriptor("rnn", DESCRIPTOR(RNN));
     plan_.setup(CUDNN(cudnnSetRNNDescriptor_v8)(
         rnn, algo, cell, bias, s_.directions == 2 ? NAMED(CUDNN_BIDIRECTIONAL) : NAMED(CUDNN_UNIDIRECTIONAL),
         NAMED(CUDNN_LINEAR_INPUT), data_type(type_), data_type(accumulator_of(type_)), math, s_.input_size,
@@ -101,14 +80,10 @@ class RnnCalls {
   }
 
   Arg<cudnnRNNDataDescriptor_t> describe_sequence(const std::string& name, int64_t width) {
-    const auto layout = choose<cudnnRNNDataLayout_t>(
-        case_.word("layout"), {{"time_major", NAMED(CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED)},
-                               {"batch_major", NAMED(CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED)},
-                               {"packed", NAMED(CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED)}});
+    const auto layout = constant_for(kRnnLayouts, case_.word("layout"));
     const bool padded = case_.params.contains("lengths") && !case_.is("layout", "packed");
     const auto fill = padded ? plan_.scalar("padding", DType::f64, 0) : nullptr;  // zero in every type
-    const auto sequence =
-        plan_.descriptor(name, CUDNN(cudnnCreateRNNDataDescriptor), CUDNN(cudnnDestroyRNNDataDescriptor));
+    const auto sequence = plan_.descriptor(name, DESCRIPTOR(RNNData));
     plan_.setup(CUDNN(cudnnSetRNNDataDescriptor)(sequence, data_type(type_), layout, s_.time, s_.batch, width,
                                                  lengths_, fill));
     return sequence;
@@ -165,8 +140,8 @@ class RnnCalls {
   Arg<cudnnRNNDataDescriptor_t> y_desc_ = describe_sequence("y_desc", s_.directions* s_.output);
   Arg<cudnnTensorDescriptor_t> h_desc_ = describe_state("h_desc", s_.output);
   Arg<cudnnTensorDescriptor_t> c_desc_ = s_.projects() ? describe_state("c_desc", s_.hidden) : h_desc_;
-  Arg<cudnnTensorDescriptor_t> matrix_desc_ = plan_.tensor_descriptor("matrix_desc");
-  Arg<cudnnTensorDescriptor_t> bias_desc_ = plan_.tensor_descriptor("bias_desc");
+  Arg<cudnnTensorDescriptor_t> matrix_desc_ = plan_.descriptor("matrix_desc", DESCRIPTOR(Tensor));
+  Arg<cudnnTensorDescriptor_t> bias_desc_ = plan_.descriptor("bias_desc", DESCRIPTOR(Tensor));
   Var<size_t> weight_bytes_ = plan_.variable<size_t>("weight_bytes");
   Var<void*> matrix_ = plan_.variable<void*>("matrix");
   Var<void*> bias_ = plan_.variable<void*>("bias");

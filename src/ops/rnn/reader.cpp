@@ -29,9 +29,7 @@ void read_clip(CallReading& reading, const Call& call, const Argument& descripto
 CallReading read_network(const Call& call, const Argument& descriptor, const std::string& dtype) {
   translate(descriptor["inputMode"], {{"CUDNN_LINEAR_INPUT", "linear"}});
   const int64_t hidden = descriptor["hiddenSize"].integer();
-  const std::string cell = translate(
-      descriptor.at({"cellMode", "mode"}),
-      {{"CUDNN_GRU", "gru"}, {"CUDNN_LSTM", "lstm"}, {"CUDNN_RNN_TANH", "tanh"}, {"CUDNN_RNN_RELU", "relu"}});
+  const std::string cell = translate(descriptor.at({"cellMode", "mode"}), kRnnCells);
   CallReading reading = reading_of(call, "rnn");
   reading.params = {
       {"cell", cell},
@@ -39,19 +37,9 @@ CallReading read_network(const Call& call, const Argument& descriptor, const std
       {"hidden_size", hidden},
       {"layers", descriptor["numLayers"].integer()},
       {"bidirectional", descriptor.at({"bidirectional", "dirMode"}).enumerator() == "CUDNN_BIDIRECTIONAL"},
-      {"bias", translate(descriptor["biasMode"], {{"CUDNN_RNN_DOUBLE_BIAS", "double"},
-                                                  {"CUDNN_RNN_NO_BIAS", "none"},
-                                                  {"CUDNN_RNN_SINGLE_INP_BIAS", "input"},
-                                                  {"CUDNN_RNN_SINGLE_REC_BIAS", "recurrent"}})},
-      {"algo", translate(descriptor["algo"], {{"CUDNN_RNN_ALGO_STANDARD", "standard"},
-                                              {"CUDNN_RNN_ALGO_PERSIST_STATIC", "persist_static"},
-                                              {"CUDNN_RNN_ALGO_PERSIST_DYNAMIC", "persist_dynamic"},
-                                              {"CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H", "persist_small"}})},
-      {"math", translate(descriptor.at({"mathMode", "mathType"}),
-                         {{"CUDNN_DEFAULT_MATH", "default"},
-                          {"CUDNN_FMA_MATH", "fma"},
-                          {"CUDNN_TENSOR_OP_MATH", "tensor_op"},
-                          {"CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION", "allow_conversion"}})}};
+      {"bias", translate(descriptor["biasMode"], kRnnBiases)},
+      {"algo", translate(descriptor["algo"], kRnnAlgorithms)},
+      {"math", translate(descriptor.at({"mathMode", "mathType"}), kRnnMathTypes)}};
   if (const Argument& dropout = descriptor["dropoutDesc"]; !dropout.is_null())
     reading.params["dropout"] = dropout["dropout"].real();
   check_compute_type(reading, descriptor["mathPrec"]);
@@ -71,19 +59,14 @@ void set_sizes(CallReading& reading, const Ints& sizes, const Argument* lengths)
   reading.params["lengths"] = read_lengths(reading, lengths, sizes[1], sizes[0], "sequence lengths");
 }
 
-void set_sequence_layout(CallReading& reading, const Argument& layout) {
-  reading.params["layout"] = translate(layout, {{"CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED", "time_major"},
-                                                {"CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED", "batch_major"},
-                                                {"CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED", "packed"}});
-}
-
 // A large batch's lengths fill the record, and the layout follows them. The descriptor's setter has it first.
 void read_sequences(CallReading& reading, const Call& call, const Argument& data, const Ints& sizes) {
   set_sizes(reading, sizes, data.find("seqLengthArray"));
-  if (const Argument* layout = data.find("layout")) return set_sequence_layout(reading, *layout);
+  const Argument* layout = data.find("layout");
   const Call* setter = call.earlier_call(kSetRnnData);
-  if (setter == nullptr) throw IncompleteCall{};
-  set_sequence_layout(reading, setter->arguments["layout"]);
+  if (layout == nullptr && setter == nullptr) throw IncompleteCall{};
+  reading.params["layout"] =
+      translate(layout != nullptr ? *layout : setter->arguments["layout"], kRnnLayouts);
 }
 
 // cuDNN keeps each gate's matrix apart. A case's tensor holds a layer's gates end to end, and so far so does
@@ -182,7 +165,7 @@ CallReading read_rnn_data_setter(const Call& call) {
             {arguments["maxSeqLength"].integer(), arguments["batchSize"].integer(),
              setter->arguments["inputSize"].integer()},
             arguments.find("seqLengthArray"));
-  set_sequence_layout(reading, arguments["layout"]);
+  reading.params["layout"] = translate(arguments["layout"], kRnnLayouts);
   return reading;
 }
 

@@ -38,21 +38,12 @@ struct Deviation {
 
 using Deviations = std::map<std::string, Deviation>;
 
-// Which of an output's elements follow from a gate that may flip.
-class FlipReach {
- public:
-  FlipReach(const Survey& survey, const Ints& shape)
-      : sequences_(survey.flipping_sequences()), shape_(shape) {}
-
-  bool reaches(int64_t index) const {
-    // Sequences and states have the batch as the second of three axes. A weight's gradient sums over it.
-    return !sequences_.empty() && (shape_.size() != 3 || sequences_.contains(index / shape_[2] % shape_[1]));
-  }
-
- private:
-  const std::set<int64_t>& sequences_;
-  const Ints& shape_;
-};
+// Whether an output's element follows from a gate that may flip.
+bool follows_flip(const Survey& survey, const Ints& shape, int64_t index) {
+  const std::set<int64_t>& sequences = survey.flipping_sequences();
+  // Sequences and states have the batch as the second of three axes. A weight's gradient sums over it.
+  return !sequences.empty() && (shape.size() != 3 || sequences.contains(index / shape[2] % shape[1]));
+}
 
 // One run samples the errors of many alike units well. Supplied data can saturate all but a few units, or
 // give them all one error, and a small network has few to begin with.
@@ -89,11 +80,10 @@ std::optional<Deviations> measure_deviations(const Case& c, const Tensors& input
     for (const auto& [name, values] : run_network(c, inputs, arithmetic)) {
       const TensorSpec* spec = find_tensor(specs, name);
       if (spec == nullptr) continue;
-      const FlipReach flips(survey, spec->layout.shape());
       const Reals& right = exact.at(name);
       Deviation& deviation = deviations[name];
       for (int64_t i = 0; i < std::ssize(values); ++i) {
-        if (!flips.reaches(i) && values[i] != right[i])
+        if (!follows_flip(survey, spec->layout.shape(), i) && values[i] != right[i])
           note(deviation, i, values.size(), std::abs(values[i] - right[i]));
       }
     }
@@ -181,9 +171,8 @@ Reference reference_with(const Case& c, const Tensors& inputs, Noise kind) {
     if (predictable && lacks_masks && is_final_state)
       mark(0, s.directions * s.batch * width, deviation.typical());
     const bool uneven = !finite || !deviation.corner_squares.empty() || !survey.flipping_sequences().empty();
-    const FlipReach flips(survey, spec.layout.shape());
     for (int64_t i = 0; predictable && uneven && i < std::ssize(values); ++i) {
-      if (flips.reaches(i)) {
+      if (follows_flip(survey, spec.layout.shape(), i)) {
         mark(i, 1, Expected::kUnknowable);
       } else if (!std::isfinite(values[i])) {
         mark(i, 1, Expected::kInvariant);

@@ -1,7 +1,6 @@
 #include "ops/rnn/relay.hpp"
 
 #include <cstring>
-#include <numeric>
 
 namespace dnnrepro {
 namespace {
@@ -82,8 +81,7 @@ void Relay::wire(const Tensors& tensors, int64_t layer, const Ints& columns, con
                  double brightness) const {
   reset(tensors, brightness);
   const int64_t width = s_.directions * s_.output;
-  Ints lighting(std::min(width, kMostLightingInputs));
-  std::iota(lighting.begin(), lighting.end(), 0);
+  const Ints lighting = counting_up(std::min(width, kMostLightingInputs));
   for (int64_t unit = 0; unit < width; ++unit) {
     for (int64_t gate = 0; bias_ != nullptr && gate < s_.gates; ++gate)
       set(tensors, bias_, layer, unit, gate, 0, brightness * drive(gate));

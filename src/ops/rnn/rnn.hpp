@@ -1,10 +1,34 @@
 #pragma once
 
+#include "model/plan/constants.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {
 
-enum class Cell { gru, lstm, tanh, relu };
+enum class Cell { gru, lstm, tanh, relu };  // in the order of kRnnCells
+
+inline const Constants<Arg<cudnnRNNMode_t>> kRnnCells{{"gru", NAMED(CUDNN_GRU)},
+                                                      {"lstm", NAMED(CUDNN_LSTM)},
+                                                      {"tanh", NAMED(CUDNN_RNN_TANH)},
+                                                      {"relu", NAMED(CUDNN_RNN_RELU)}};
+inline const Constants<Arg<cudnnRNNDataLayout_t>> kRnnLayouts{
+    {"time_major", NAMED(CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_UNPACKED)},
+    {"batch_major", NAMED(CUDNN_RNN_DATA_LAYOUT_BATCH_MAJOR_UNPACKED)},
+    {"packed", NAMED(CUDNN_RNN_DATA_LAYOUT_SEQ_MAJOR_PACKED)}};
+inline const Constants<Arg<cudnnRNNBiasMode_t>> kRnnBiases{{"double", NAMED(CUDNN_RNN_DOUBLE_BIAS)},
+                                                           {"none", NAMED(CUDNN_RNN_NO_BIAS)},
+                                                           {"input", NAMED(CUDNN_RNN_SINGLE_INP_BIAS)},
+                                                           {"recurrent", NAMED(CUDNN_RNN_SINGLE_REC_BIAS)}};
+inline const Constants<Arg<cudnnRNNAlgo_t>> kRnnAlgorithms{
+    {"standard", NAMED(CUDNN_RNN_ALGO_STANDARD)},
+    {"persist_static", NAMED(CUDNN_RNN_ALGO_PERSIST_STATIC)},
+    {"persist_dynamic", NAMED(CUDNN_RNN_ALGO_PERSIST_DYNAMIC)},
+    {"persist_small", NAMED(CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H)}};
+inline const Constants<Arg<cudnnMathType_t>> kRnnMathTypes{
+    {"default", NAMED(CUDNN_DEFAULT_MATH)},
+    {"fma", NAMED(CUDNN_FMA_MATH)},
+    {"tensor_op", NAMED(CUDNN_TENSOR_OP_MATH)},
+    {"allow_conversion", NAMED(CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION)}};
 
 // An RNN case with its defaults spelled out. A "run" is one direction of one layer: cuDNN's pseudo-layer.
 struct RnnShape {

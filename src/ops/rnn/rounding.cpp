@@ -61,16 +61,13 @@ void RoundingArithmetic::disturb_by_parts(const Product& p) const {
   const Reals magnitudes = product_of(p, [](double v) { return std::abs(v); });
   const Reals squares = product_of(p, [](double v) { return v * v; });
   const Reals terms = product_of(p, [](double v) { return v != 0 ? 1.0 : 0.0; });
-  parallel_for(p.rows * p.columns, grain_for(64), [&](int64_t first, int64_t last) {
-    for (int64_t i = first; i < last; ++i) {
-      double& value = p.out[i / p.columns * p.out_stride + i % p.columns];
-      if (!std::isfinite(magnitudes[i])) continue;
-      Sum sum{value, magnitudes[i], squares[i], static_cast<int64_t>(terms[i])};
-      if (repetitive_)
-        std::tie(sum.repeated_magnitudes, sum.repeated_terms) = std::pair(sum.magnitudes, sum.terms);
-      // An even spread reaches this far, if the noise is its standard deviation.
-      disturb({&value, 1}, key_ + 5, 0, std::numbers::sqrt3 * sum.noise_of_parts(precision_.storage));
-    }
+  parallel_each(p.rows * p.columns, grain_for(64), [&](int64_t i) {
+    double& value = p.out[i / p.columns * p.out_stride + i % p.columns];
+    if (!std::isfinite(magnitudes[i])) return;
+    Sum sum{value, magnitudes[i], squares[i], static_cast<int64_t>(terms[i])};
+    if (repetitive_) sum.mark_all_repeated();
+    // An even spread reaches this far, if the noise is its standard deviation.
+    disturb({&value, 1}, key_ + 5, 0, std::numbers::sqrt3 * sum.noise_of_parts(precision_.storage));
   });
 }
 
@@ -80,13 +77,11 @@ void RoundingArithmetic::product(const Product& p) const {
   const auto depth = static_cast<double>(p.depth);
   const double error = precision_.accumulator_error * (0.5 + (repetitive_ ? depth : std::sqrt(depth)) / 4);
   const double split_error = p.depth >= kShortestSplitProduct ? precision_.storage_error : 0;
-  parallel_for(p.rows, grain_for(4 * static_cast<double>(p.columns)), [&](int64_t first, int64_t last) {
-    for (int64_t row = first; row < last; ++row) {
-      const std::span<double> values(p.out + row * p.out_stride, p.columns);
-      disturb(values, key_ + 1, error,
-              (error + split_error) * typical_size(values));  // partial sums outgrow a small result
-      store(values);
-    }
+  parallel_each(p.rows, grain_for(4 * static_cast<double>(p.columns)), [&](int64_t row) {
+    const std::span<double> values(p.out + row * p.out_stride, p.columns);
+    // Partial sums outgrow a small result.
+    disturb(values, key_ + 1, error, (error + split_error) * typical_size(values));
+    store(values);
   });
 }
 

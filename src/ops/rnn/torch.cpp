@@ -49,7 +49,7 @@ TorchBody RnnOp::torch(const Case& c) const {
   for (const std::string& name : results) body.outputs.push_back({name, name});
   if (s.backward) {
     Strings leaves{"x"};
-    for (const Strings& names : {states, weights}) leaves.insert(leaves.end(), names.begin(), names.end());
+    for (const Strings& names : {states, weights}) append(leaves, names);
     body.add_gradients(leaves, results);
   }
   return body;

@@ -5,15 +5,11 @@
 namespace dnnrepro {
 
 SoftmaxParams::SoftmaxParams(const Case& c)
-    : shape(c.integers("shape")),
-      dtype(c.dtype()),
-      algo(c.is("algo", "log")    ? Algo::log
-           : c.is("algo", "fast") ? Algo::fast
-                                  : Algo::accurate),
-      per_channel(c.is("mode", "channel")),
-      channels_last(c.is("layout", "nhwc")),
-      backward(c.is("pass", "backward")),
-      length(per_channel ? shape[1] : element_count(shape) / shape[0]),
+    : ImageParams(c),
+      shape(c.integers("shape")),
+      is_log(c.is("algo", "log")),
+      is_fast(c.is("algo", "fast")),
+      length(c.is("mode", "channel") ? shape[1] : element_count(shape) / shape[0]),
       positions(element_count(shape) / shape[0] / length) {}
 
 SoftmaxOp::SoftmaxOp()
@@ -21,20 +17,15 @@ SoftmaxOp::SoftmaxOp()
          {
              Param::sizes("shape", "N, C, then up to three more", 2, 5),
              Param::choice("algo", "`fast` does not subtract the maximum first, and `log` gives logarithms",
-                           {"accurate", "fast", "log"}),
+                           words_of(kSoftmaxAlgorithms)),
              Param::choice("mode", "`channel` normalises over C, and `instance` over all but N",
-                           {"channel", "instance"}),
+                           words_of(kSoftmaxModes)),
              Param::choice("layout", "how every tensor lies in memory", {"nchw", "nhwc"}),
          }) {}
 
 std::vector<TensorSpec> SoftmaxOp::tensors(const Case& c) const {
   const SoftmaxParams p(c);
-  const Layout layout(p.shape, p.strides_for(p.shape));
-  std::vector specs{input_spec("x", p.dtype, layout)};
-  if (p.backward) specs.push_back(input_spec("dy", p.dtype, layout));
-  specs.push_back(output_spec("y", p.dtype, layout));
-  if (p.backward) specs.push_back(output_spec("dx", p.dtype, layout));
-  return specs;
+  return p.x_and_y(p.dense_layout(p.shape), p.dense_layout(p.shape));
 }
 
 Work SoftmaxOp::work(const Case& c) const {

@@ -5,14 +5,11 @@
 namespace dnnrepro {
 
 void SoftmaxOp::plan(const Case& c, Plan& plan) const {
-  using Algo = SoftmaxParams::Algo;
   const SoftmaxParams p(c);
   const Ints dims = padded_with_ones(p.shape, 4);
   const auto desc = plan.tensor_descriptor("x_desc", p.dtype, dims, p.strides_for(dims));
-  const auto algo = p.algo == Algo::log    ? NAMED(CUDNN_SOFTMAX_LOG)
-                    : p.algo == Algo::fast ? NAMED(CUDNN_SOFTMAX_FAST)
-                                           : NAMED(CUDNN_SOFTMAX_ACCURATE);
-  const auto mode = p.per_channel ? NAMED(CUDNN_SOFTMAX_MODE_CHANNEL) : NAMED(CUDNN_SOFTMAX_MODE_INSTANCE);
+  const auto algo = constant_for(kSoftmaxAlgorithms, c.word("algo"));
+  const auto mode = constant_for(kSoftmaxModes, c.word("mode"));
   const auto one = plan.scalar("one", accumulator_of(p.dtype), 1);
   const auto zero = plan.scalar("zero", accumulator_of(p.dtype), 0);
   const auto [x, y] = plan.tensors_named("x", "y");

@@ -16,11 +16,8 @@ CallReading read_softmax(const Call& call) {
   CallReading reading = reading_of(call, "softmax", backward ? "backward" : "forward");
   reading.params = {{"shape", x.shape},
                     {"dtype", x.dtype},
-                    {"algo", translate(arguments["algorithm"], {{"CUDNN_SOFTMAX_ACCURATE", "accurate"},
-                                                                {"CUDNN_SOFTMAX_FAST", "fast"},
-                                                                {"CUDNN_SOFTMAX_LOG", "log"}})},
-                    {"mode", translate(arguments["mode"], {{"CUDNN_SOFTMAX_MODE_CHANNEL", "channel"},
-                                                           {"CUDNN_SOFTMAX_MODE_INSTANCE", "instance"}})}};
+                    {"algo", translate(arguments["algorithm"], kSoftmaxAlgorithms)},
+                    {"mode", translate(arguments["mode"], kSoftmaxModes)}};
   read_layout(reading, {&x, &y});
   if (!backward) read_offset(reading, "x", arguments.find("srcData"));
   check_scaling(reading, arguments["alpha"], arguments["beta"]);

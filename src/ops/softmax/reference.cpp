@@ -21,7 +21,6 @@ class SoftmaxRow {
         p_(p),
         accumulator_(accumulator_of(p.dtype)),
         roundoff_(unit_roundoff(accumulator_)),
-        is_log_(p.algo == SoftmaxParams::Algo::log),
         wide_(wide),
         terms_(p.length) {}
 
@@ -29,17 +28,16 @@ class SoftmaxRow {
   void forward(const Reals& x) {
     const double top = *std::max_element(x.begin(), x.end());
     for (size_t i = 0; i < x.size(); ++i) terms_[i] = std::exp(x[i] - top);
-    const Sum sum = sum_of_terms();
+    const Sum sum = sum_in_blocks(terms_);
     const double total = sum.value();
-    const bool is_fast = p_.algo == SoftmaxParams::Algo::fast;
-    const double shift = is_fast ? 0 : top;
+    const double shift = p_.is_fast ? 0 : top;
     double total_error = noise_of(sum) / total;  // relative
     for (size_t i = 0; i < x.size(); ++i)
       total_error += roundoff_ * exponential_roundings(x[i] - shift) * terms_[i] / total;
     const double kernels_total = total * std::exp(top - shift);
     const double log_total = std::log(total);
     for (size_t i = 0; i < x.size(); ++i) {
-      if (is_log_) {
+      if (p_.is_log) {
         values[i] = x[i] - top - log_total;
         // A kernel may add the maximum to the logarithm before it subtracts them.
         noise[i] = total_error + roundoff_ * (2 + std::abs(top) + 2 * log_total + std::abs(values[i]));
@@ -50,13 +48,13 @@ class SoftmaxRow {
       }
     }
     // The total is NaN if the row holds a NaN or +inf, or only -inf. No document says what cuDNN gives then.
-    knowable_ = std::isfinite(total) && (!is_fast || fits_unshifted(kernels_total));
+    knowable_ = std::isfinite(total) && (!p_.is_fast || fits_unshifted(kernels_total));
     if (!knowable_) std::fill(noise.begin(), noise.end(), Expected::kUnknowable);
   }
 
   // Turns `values` and `noise` from those of y into those of dx. cuDNN starts from the y that it stored.
   void backward(const Reals& dy) {
-    const Sum sum = is_log_ ? log_backward(dy) : plain_backward(dy);
+    const Sum sum = p_.is_log ? log_backward(dy) : plain_backward(dy);
     if (!knowable_ || !std::isfinite(sum.value()) || sum.may_overflow(accumulator_))
       std::fill(noise.begin(), noise.end(), Expected::kUnknowable);
   }
@@ -65,13 +63,6 @@ class SoftmaxRow {
   Reals noise;
 
  private:
-  Sum sum_of_terms() const {
-    Sum sum;
-    for (int64_t first = 0; first < p_.length; first += kBlock)
-      sum.add({terms_.data() + first, static_cast<size_t>(std::min(kBlock, p_.length - first))});
-    return sum;
-  }
-
   // One thread may add up a whole row.
   double noise_of(const Sum& sum) const {
     return sum.noise(accumulator_, static_cast<double>(p_.length)) +
@@ -100,7 +91,7 @@ class SoftmaxRow {
       storing_error += (round_to(p_.dtype, values[i]) - values[i]) * dy[i];
       if (values[i] > 0) least_share = std::min(least_share, noise[i] / values[i]);
     }
-    const Sum sum = sum_of_terms();
+    const Sum sum = sum_in_blocks(terms_);
     const double mean = sum.value();
     const double mean_noise =
         noise_of(sum) + std::sqrt(squared_errors) + std::abs(storing_error) + least_share * std::abs(mean);
@@ -115,7 +106,7 @@ class SoftmaxRow {
   // dx = dy - exp(y) sum(dy)
   Sum log_backward(const Reals& dy) {
     terms_ = dy;
-    const Sum sum = sum_of_terms();
+    const Sum sum = sum_in_blocks(terms_);
     const double total = sum.value();
     const double total_noise = noise_of(sum);
     for (size_t i = 0; i < dy.size(); ++i) {
@@ -133,7 +124,6 @@ class SoftmaxRow {
   const SoftmaxParams& p_;
   DType accumulator_;
   double roundoff_;
-  bool is_log_;
   bool wide_;
   Reals terms_;
   bool knowable_ = true;

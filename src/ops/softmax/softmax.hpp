@@ -4,36 +4,35 @@
 #include <string>
 #include <vector>
 
+#include "model/plan/constants.hpp"
 #include "ops/op.hpp"
 
 namespace dnnrepro {
 
-// Softmax sees its input as [batch, length, positions], and normalises each row along `length`.
-struct SoftmaxParams {
-  enum class Algo { accurate, fast, log };
+inline const Constants<Arg<cudnnSoftmaxAlgorithm_t>> kSoftmaxAlgorithms{
+    {"accurate", NAMED(CUDNN_SOFTMAX_ACCURATE)},
+    {"fast", NAMED(CUDNN_SOFTMAX_FAST)},
+    {"log", NAMED(CUDNN_SOFTMAX_LOG)}};
+inline const Constants<Arg<cudnnSoftmaxMode_t>> kSoftmaxModes{
+    {"channel", NAMED(CUDNN_SOFTMAX_MODE_CHANNEL)}, {"instance", NAMED(CUDNN_SOFTMAX_MODE_INSTANCE)}};
 
+// Softmax sees its input as [batch, length, positions], and normalises each row along `length`.
+struct SoftmaxParams : ImageParams {
   explicit SoftmaxParams(const Case& c);
 
   Ints shape;
-  DType dtype;
-  Algo algo;
-  bool per_channel;
-  bool channels_last;
-  bool backward;
+  bool is_log;
+  bool is_fast;
   int64_t length;
   int64_t positions;
 
   int64_t rows() const { return shape[0] * positions; }
-  Ints strides_for(const Ints& dims) const {
-    return channels_last ? channels_last_strides(dims) : dense_strides(dims);
-  }
 };
 
 class SoftmaxOp : public Op {
  public:
   SoftmaxOp();
 
-  void validate(const Case& /*c*/) const override {}  // its parameters are independent
   std::vector<TensorSpec> tensors(const Case& c) const override;
   void plan(const Case& c, Plan& plan) const override;
   Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const override;

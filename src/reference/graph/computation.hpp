@@ -15,7 +15,8 @@ class Computation {
 
   virtual ~Computation() = default;
 
-  virtual std::vector<Need> needs(const Box& box) const = 0;
+  // Nothing, for a node that reads whole tensors.
+  virtual std::vector<Need> needs(const Box& /*box*/) const { return {}; }
   // The operands are the needs' tiles, in their order. Without `noisy`, variances are left out.
   virtual Tile compute(const Box& box, const std::vector<SharedTile>& operands, bool noisy) const = 0;
   // Roughly its multiply-adds, beyond a pass over each tile.

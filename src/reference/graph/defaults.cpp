@@ -1,7 +1,5 @@
 #include "reference/graph/graph_yaml.hpp"
 
-#include <ranges>
-
 #include "reference/graph/shapes.hpp"
 
 namespace dnnrepro {
@@ -19,8 +17,7 @@ GraphTensor usual_tensor(const Graph& graph, const std::string& name, DType usua
   }
   const bool made = tensor.role == Role::passing;
   tensor.role = role.value_or(made && graph.consumers(name).empty() ? Role::output : tensor.role);
-  if (!made && contains(graph.tensors | std::views::transform(&GraphTensor::offsets), name))
-    expected = DType::i32;
+  if (!made && find_by(graph.tensors, &GraphTensor::offsets, name) != nullptr) expected = DType::i32;
   if (tensor.role == Role::constant) {
     tensor.type = expected.value_or(accumulator_of(usual_type));
   } else if (tensor.in_memory() && is_real(tensor.type)) {

@@ -22,9 +22,8 @@ Ints Node::per_axis(const std::string& name, size_t axes) const {
 }
 
 void Node::set(const std::string& name, Value value) {
-  if (const auto* list = std::get_if<Ints>(&value);
-      list != nullptr && !list->empty() && std::ranges::count(*list, list->front()) == std::ssize(*list))
-    value = int64_t{list->front()};
+  const auto* list = std::get_if<Ints>(&value);
+  if (list != nullptr && !list->empty() && all_equal(*list)) value = int64_t{list->front()};
   settings.erase(name);
   if (!kind->find_setting(name)->fallback || value != setting(name)) settings[name] = std::move(value);
 }
@@ -33,25 +32,12 @@ DType Node::compute_type() const {
   return kind->find_setting("compute") != nullptr ? dtype_named(word("compute")) : DType::f32;
 }
 
-Strings Node::inputs() const {
+Strings Node::tensors_at_ports(bool of_output) const {
   Strings names;
   for (const Port& port : kind->ports) {
-    if (!port.is_output() && has(port.name)) names.push_back(ports.at(port.name));
+    if (port.is_output() == of_output && has(port.name)) names.push_back(ports.at(port.name));
   }
   return names;
-}
-
-Strings Node::outputs() const {
-  Strings names;
-  for (const Port& port : kind->ports) {
-    if (port.is_output() && has(port.name)) names.push_back(ports.at(port.name));
-  }
-  return names;
-}
-
-const GraphTensor* Graph::find(std::string_view name) const {
-  const auto found = std::ranges::find(tensors, name, &GraphTensor::name);
-  return found == tensors.end() ? nullptr : &*found;
 }
 
 const GraphTensor& Graph::operator[](std::string_view name) const {
@@ -63,9 +49,7 @@ const GraphTensor& Graph::operator[](std::string_view name) const {
 GraphTensor& Graph::at(std::string_view name) { return tensors[&(*this)[name] - tensors.data()]; }
 
 const Node* Graph::producer(std::string_view tensor) const {
-  const auto found =
-      std::ranges::find_if(nodes, [&](const Node& node) { return contains(node.outputs(), tensor); });
-  return found == nodes.end() ? nullptr : &*found;
+  return first_where(nodes, [&](const Node& node) { return contains(node.outputs(), tensor); });
 }
 
 std::vector<const Node*> Graph::consumers(std::string_view tensor) const {
@@ -84,7 +68,7 @@ std::vector<const Node*> Graph::subgraph_of(const Node& attention) const {
                              [&](const std::string& name) { return contains(wanted, name); }))
       continue;
     found.insert(found.begin(), &*node);
-    if (!node->is("scores")) std::ranges::move(node->inputs(), std::back_inserter(wanted));
+    if (!node->is("scores")) append(wanted, node->inputs());
   }
   return found;
 }

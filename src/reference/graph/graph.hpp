@@ -51,9 +51,12 @@ struct Node {
   Ints per_axis(const std::string& name, size_t axes) const;
   void set(const std::string& name, Value value);
   DType compute_type() const;
-  Strings inputs() const;
-  Strings outputs() const;
+  Strings inputs() const { return tensors_at_ports(false); }
+  Strings outputs() const { return tensors_at_ports(true); }
   std::string label() const;  // "mul", "reduce", as a case file names it
+
+ private:
+  Strings tensors_at_ports(bool of_output) const;
 };
 
 // cuDNN's operation graph as data. Each node comes after those that feed it.
@@ -61,7 +64,7 @@ struct Graph {
   std::vector<GraphTensor> tensors{};
   std::vector<Node> nodes{};
 
-  const GraphTensor* find(std::string_view name) const;
+  const GraphTensor* find(std::string_view name) const { return find_by(tensors, &GraphTensor::name, name); }
   const GraphTensor& operator[](std::string_view name) const;
   GraphTensor& at(std::string_view name);
   const Node* producer(std::string_view tensor) const;

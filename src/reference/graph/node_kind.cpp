@@ -11,37 +11,13 @@ bool is_called(const Operand& constant, std::string_view name) {
          constant.text.ends_with(fmt::format("/* {} */)", name));
 }
 
-template <class Item>
-const Item* find_named(const std::vector<Item>& items, std::string_view name) {
-  const auto found = std::ranges::find(items, name, &Item::name);
-  return found == items.end() ? nullptr : &*found;
-}
-
 }  // namespace
-
-Strings Enumeration::words() const {
-  Strings all;
-  for (const auto& [word, operand] : constants) all.push_back(word);
-  return all;
-}
-
-const Operand& Enumeration::constant(const std::string& word) const {
-  for (const auto& [ours, operand] : constants) {
-    if (ours == word) return operand;
-  }
-  throw std::logic_error("no cuDNN constant for " + word);
-}
 
 std::string Enumeration::word_for(std::string_view name) const {
   for (const auto& [word, operand] : constants) {
     if (is_called(operand, name)) return word;
   }
   return {};
-}
-
-const Port* NodeKind::find_port(std::string_view port) const { return find_named(ports, port); }
-const Setting* NodeKind::find_setting(std::string_view setting) const {
-  return find_named(settings, setting);
 }
 
 DType NodeKind::type(const Graph& /*graph*/, const Node& node) const {
@@ -54,9 +30,8 @@ MadeComputation NodeKind::computation(const NodeContext& /*context*/) const {
 }
 
 const NodeKind& node_kind(std::string_view name) {
-  const auto found = std::ranges::find(node_kinds(), name, &NodeKind::name);
-  if (found == node_kinds().end()) throw std::logic_error("no kind of node is called " + std::string(name));
-  return **found;
+  if (const auto* kind = find_by(node_kinds(), &NodeKind::name, name)) return **kind;
+  throw std::logic_error("no kind of node is called " + std::string(name));
 }
 
 const NodeKind* find_node_kind(std::string_view descriptor, std::string_view pointwise_mode) {
@@ -71,12 +46,10 @@ const NodeKind* find_node_kind(std::string_view descriptor, std::string_view poi
 }
 
 const Enumeration& data_types() {
-  static const Enumeration types = [] {
-    Enumeration all{NAMED(CUDNN_TYPE_DATA_TYPE), {}};
-    for (const std::string& name : dtype_names())
-      all.constants.emplace_back(name, data_type(dtype_named(name)));
-    return all;
-  }();
+  static const Enumeration types{NAMED(CUDNN_TYPE_DATA_TYPE),
+                                 map_each(dtype_names(), [](const std::string& name) {
+                                   return std::pair(name, Operand(data_type(dtype_named(name))));
+                                 })};
   return types;
 }
 

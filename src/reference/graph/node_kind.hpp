@@ -2,6 +2,7 @@
 
 #include "base/version.hpp"
 #include "model/plan/backend.hpp"
+#include "model/plan/constants.hpp"
 
 #include <map>
 #include <memory>
@@ -34,24 +35,18 @@ struct Port {
 // Our words for the constants of one of cuDNN's enumerations.
 struct Enumeration {
   Arg<cudnnBackendAttributeType_t> type;
-  std::vector<std::pair<std::string, Operand>> constants;
+  Constants<Operand> constants;
 
-  Strings words() const;
-  const Operand& constant(const std::string& word) const;
+  Strings words() const { return words_of(constants); }
+  const Operand& constant(const std::string& word) const { return constant_for(constants, word); }
   // By cuDNN's name for the constant, or by its number. Empty if there is none.
   std::string word_for(std::string_view name) const;
 };
 
 // Anything else that a node is told.
 struct Setting {
-  enum class Type {
-    word,
-    flag,
-    integer,
-    integers,
-    real,
-    scaling
-  };                                       // a scaling has the type of the arithmetic
+  // A scaling has the type of the arithmetic.
+  enum class Type { word, flag, integer, integers, real, scaling };
   enum class Home { node, part, nested };  // the descriptor that holds it; the kind lowers nested ones itself
 
   std::string name;
@@ -91,8 +86,8 @@ class NodeKind : public NodeDeclaration {
   explicit NodeKind(NodeDeclaration declaration) : NodeDeclaration(std::move(declaration)) {}
   virtual ~NodeKind() = default;
 
-  const Port* find_port(std::string_view port) const;
-  const Setting* find_setting(std::string_view setting) const;
+  const Port* find_port(std::string_view key) const { return find_by(ports, &Port::name, key); }
+  const Setting* find_setting(std::string_view key) const { return find_by(settings, &Setting::name, key); }
 
   // Of the output at this port. Empty where it does not follow from the inputs.
   virtual Ints shape(const Graph& /*graph*/, const Node& /*node*/, const std::string& /*port*/) const {

@@ -1,6 +1,5 @@
 #include "reference/graph/graph_yaml.hpp"
 
-#include <ranges>
 #include <set>
 
 #include "model/case/scalars.hpp"
@@ -163,7 +162,7 @@ class GraphReader {
         throw LineError(declaration.line, fmt::format("tensor {}: no node uses it", name));
     }
     for (GraphTensor& tensor : graph_.tensors) settle_values(tensor);
-    if (!contains(graph_.tensors | std::views::transform(&GraphTensor::role), GraphTensor::Role::output))
+    if (find_by(graph_.tensors, &GraphTensor::role, GraphTensor::Role::output) == nullptr)
       throw LineError(written_.back().line, written_.back().place + ": the graph has no output");
     return std::move(graph_);
   }
@@ -227,9 +226,8 @@ class GraphReader {
       } else if (entry.key == "axes" && node.is("reduce")) {
         written.axes = read_list(*entry.value, read_integer);
       } else {
-        Strings keys;
-        for (const Port& each : node.kind->ports) keys.push_back(each.name);
-        for (const Setting& each : node.kind->settings) keys.push_back(each.name);
+        Strings keys = map_each(node.kind->ports, &Port::name);
+        append(keys, map_each(node.kind->settings, &Setting::name));
         reject("'{}' is not one of its keys; {}", printable(entry.key), suggest(entry.key, keys));
       }
     }
@@ -256,8 +254,7 @@ class GraphReader {
   }
 
   std::vector<size_t> ordered() const {
-    std::vector<Node> nodes;
-    for (const Written& written : written_) nodes.push_back(written.node);
+    const std::vector<Node> nodes = map_each(written_, &Written::node);
     std::vector<size_t> order = running_order(nodes);
     if (order.size() == nodes.size()) return order;
     // Going back from any node that waits leads into the cycle.
@@ -286,10 +283,9 @@ class GraphReader {
     // A number with no shape has as many axes as its neighbours.
     size_t rank = 0;
     for (const std::string& name : node.inputs()) {
-      if (const GraphTensor* known = graph_.find(name))
-        rank = std::max(rank, known->shape.size());
-      else
-        rank = std::max(rank, declared_.at(name).shape.value_or(Ints()).size());
+      const GraphTensor* known = graph_.find(name);
+      rank = std::max(rank,
+                      (known != nullptr ? known->shape : declared_.at(name).shape.value_or(Ints())).size());
     }
     for (const std::string& name : node.inputs()) add(name, Ints(rank > 0 ? rank : 4, 1), written);
     for (const std::string& name : node.outputs()) add(name, {}, written);

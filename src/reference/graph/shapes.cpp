@@ -1,6 +1,5 @@
 #include "reference/graph/shapes.hpp"
 
-#include <numeric>
 #include <set>
 
 #include "base/error.hpp"

@@ -6,9 +6,7 @@ namespace dnnrepro {
 namespace {
 
 std::string numbers_text(const Reals& values) {
-  Strings texts;
-  for (const double value : values) texts.push_back(fmt::format("{:.0f}", value));
-  return fmt::format("[{}]", join(texts));
+  return value_text(map_each(values, [](double value) { return fmt::format("{:.0f}", value); }));
 }
 
 // Empty if the reader infers all of it.
@@ -81,8 +79,7 @@ std::map<std::string, Value> graph_params(const Graph& graph, DType usual_type) 
     if (std::string text = tensor_text(graph, graph[name], usual_type); !text.empty())
       tensors.emplace_back(yaml_text(name), std::move(text));
   }
-  return {{"tensors", Tree::parse(flow_map(tensors))},
-          {"nodes", Tree::parse(fmt::format("[{}]", join(nodes)))}};
+  return {{"tensors", Tree::parse(flow_map(tensors))}, {"nodes", Tree::parse(value_text(nodes))}};
 }
 
 }  // namespace dnnrepro

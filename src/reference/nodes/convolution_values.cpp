@@ -77,8 +77,6 @@ class Convolution : public Computation {
     }
   }
 
-  std::vector<Need> needs(const Box& /*box*/) const override { return {}; }
-
   // Scattered reads make a term cost up to 20 times what a matrix product's does.
   double cost(const Box& box) const override {
     return 20 * (terms_per_element() + 40) * static_cast<double>(box.count());
@@ -101,10 +99,8 @@ class Convolution : public Computation {
 
  private:
   static Tensor operand(const Tensor& own, const Tensor& other) {
-    return own.type() == other.type() && own.layout().sample_starts().empty() &&
-                   other.layout().sample_starts().empty()
-               ? own
-               : widened(own);
+    const bool is_ragged = own.layout().is_ragged() || other.layout().is_ragged();
+    return own.type() == other.type() && !is_ragged ? own : widened(own);
   }
 
   static Ints mirrored(Ints at, const Ints& shape) {

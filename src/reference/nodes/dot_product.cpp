@@ -109,8 +109,7 @@ Sum dot_product(const Tensor& left, const Tensor& right, Terms terms) {
 }
 
 Tensor repacked(const Tensor& tensor, int64_t innermost) {
-  Ints order(tensor.shape().size());
-  std::iota(order.begin(), order.end(), 1);
+  Ints order = counting_up(std::ssize(tensor.shape()), 1);
   order.front() = 1 - innermost;
   order.back() = innermost;
   const Tensor source = tensor.permuted(order);

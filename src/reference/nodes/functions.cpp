@@ -20,6 +20,14 @@ double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double normal_share(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
 double gelu_argument(double x) { return kGeluScale * (x + kGeluCubic * x * x * x); }
 
+double softplus(double x, double beta) {
+  return std::max(beta * x, 0.0) / beta + std::log1p(std::exp(-std::abs(beta * x))) / beta;
+}
+
+double gelu_slope(double x) {
+  return normal_share(x) + x * std::exp(-x * x / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+}
+
 double approximate_gelu_slope(double x) {
   const double gate = sigmoid(2 * gelu_argument(x));
   return gate + 2 * x * gate * (1 - gate) * kGeluScale * (1 + 3 * kGeluCubic * x * x);
@@ -33,12 +41,18 @@ DNNREPRO_VECTORISED void apply_to_each(const double* a, const double* b, const S
 }
 
 template <class Formula>
-PointwiseFunction made(Formula /*formula*/, Error error) {
+PointwiseFunction function_of(Formula /*formula*/, Error error) {
   return {[](const double* a, const double* b, const Shape& shape, std::span<double> out) {
             apply_to_each<Formula>(a, b, shape, out);
           },
           error};
 }
+
+// A function of the operands `a` and `b`, and of an activation's settings `p`.
+#define FORMULA(error, ...)                                                          \
+  function_of([](double a, [[maybe_unused]] double b,                                \
+                 [[maybe_unused]] const Shape& p) -> double { return __VA_ARGS__; }, \
+              Error::error)
 
 void apply_exp(const double* a, const double* /*b*/, const Shape& /*shape*/, std::span<double> out) {
   std::copy_n(a, out.size(), out.begin());
@@ -84,104 +98,58 @@ double PointwiseFunction::deviation(double a, double b, double result, double ro
 const PointwiseFunction& pointwise_function(const std::string& mode) {
   static const std::map<std::string, PointwiseFunction> functions{
       {"exp", {apply_exp, Error::power}},
-      {"add", made([](double a, double b, const Shape&) -> double { return a + b; }, Error::rounded)},
-      {"sub", made([](double a, double b, const Shape&) -> double { return a - b; }, Error::rounded)},
-      {"mul", made([](double a, double b, const Shape&) -> double { return a * b; }, Error::rounded)},
-      {"div", made([](double a, double b, const Shape&) -> double { return a / b; }, Error::quick)},
-      {"add_square",
-       made([](double a, double b, const Shape&) -> double { return a + b * b; }, Error::quick)},
-      {"mod",
-       made([](double a, double b, const Shape&) -> double { return std::fmod(a, b); }, Error::scaled)},
-      {"pow", made([](double a, double b, const Shape&) -> double { return std::pow(a, b); }, Error::power)},
-      {"min",
-       made([](double a, double b, const Shape&) -> double { return std::isnan(b) ? b : std::min(a, b); },
-            Error::exact)},
-      {"max",
-       made([](double a, double b, const Shape&) -> double { return std::isnan(b) ? b : std::max(a, b); },
-            Error::exact)},
-      {"atan2",
-       made([](double a, double b, const Shape&) -> double { return std::atan2(a, b); }, Error::quick)},
-      {"abs", made([](double a, double, const Shape&) -> double { return std::abs(a); }, Error::exact)},
-      {"neg", made([](double a, double, const Shape&) -> double { return -a; }, Error::exact)},
-      {"ceil", made([](double a, double, const Shape&) -> double { return std::ceil(a); }, Error::exact)},
-      {"floor", made([](double a, double, const Shape&) -> double { return std::floor(a); }, Error::exact)},
-      {"identity", made([](double a, double, const Shape&) -> double { return a; }, Error::exact)},
-      {"log", made([](double a, double, const Shape&) -> double { return std::log(a); }, Error::absolute)},
-      {"sqrt", made([](double a, double, const Shape&) -> double { return std::sqrt(a); }, Error::quick)},
-      {"rsqrt",
-       made([](double a, double, const Shape&) -> double { return 1 / std::sqrt(a); }, Error::quick)},
-      {"reciprocal", made([](double a, double, const Shape&) -> double { return 1 / a; }, Error::quick)},
-      {"sin", made([](double a, double, const Shape&) -> double { return std::sin(a); }, Error::scaled)},
-      {"cos", made([](double a, double, const Shape&) -> double { return std::cos(a); }, Error::scaled)},
-      {"tan", made([](double a, double, const Shape&) -> double { return std::tan(a); }, Error::steep)},
-      {"erf", made([](double a, double, const Shape&) -> double { return std::erf(a); }, Error::absolute)},
-      {"cmp_eq", made([](double a, double b, const Shape&) -> double { return a == b; }, Error::exact)},
-      {"cmp_neq", made([](double a, double b, const Shape&) -> double { return a != b; }, Error::exact)},
-      {"cmp_gt", made([](double a, double b, const Shape&) -> double { return a > b; }, Error::exact)},
-      {"cmp_ge", made([](double a, double b, const Shape&) -> double { return a >= b; }, Error::exact)},
-      {"cmp_lt", made([](double a, double b, const Shape&) -> double { return a < b; }, Error::exact)},
-      {"cmp_le", made([](double a, double b, const Shape&) -> double { return a <= b; }, Error::exact)},
-      {"logical_and",
-       made([](double a, double b, const Shape&) -> double { return a != 0 && b != 0; }, Error::exact)},
-      {"logical_or",
-       made([](double a, double b, const Shape&) -> double { return a != 0 || b != 0; }, Error::exact)},
-      {"logical_not", made([](double a, double, const Shape&) -> double { return a == 0; }, Error::exact)},
-      {"relu", made(
-                   [](double a, double, const Shape& p) -> double {
-                     return a <= p.lower ? p.lower + (p.slope == 0 ? 0 : p.slope * (a - p.lower))
-                                         : std::min(a, p.upper);
-                   },
-                   Error::rounded)},
-      {"tanh", made([](double a, double, const Shape&) -> double { return std::tanh(a); }, Error::tanh)},
-      {"sigmoid", made([](double a, double, const Shape&) -> double { return sigmoid(a); }, Error::tanh)},
-      {"elu",
-       made([](double a, double, const Shape& p) -> double { return a > 0 ? a : p.elu * std::expm1(a); },
-            Error::scaled)},
-      {"gelu",
-       made([](double a, double, const Shape&) -> double { return a * normal_share(a); }, Error::gated)},
-      {"softplus", made(
-                       [](double a, double, const Shape& p) -> double {
-                         return std::max(p.softplus * a, 0.0) / p.softplus +
-                                std::log1p(std::exp(-std::abs(p.softplus * a))) / p.softplus;
-                       },
-                       Error::scaled)},
-      {"swish", made([](double a, double, const Shape& p) -> double { return a * sigmoid(p.swish * a); },
-                     Error::gated)},
-      {"gelu_approx_tanh",
-       made([](double a, double, const Shape&) -> double { return a * sigmoid(2 * gelu_argument(a)); },
-            Error::gated)},
-      {"relu_backward", made(
-                            [](double a, double b, const Shape& p) -> double {
-                              return a <= p.lower ? p.slope * b : a <= p.upper ? b : 0;
-                            },
-                            Error::rounded)},
-      {"tanh_backward",
-       made([](double a, double b, const Shape&) -> double { return b / std::pow(std::cosh(a), 2); },
-            Error::slope)},
-      {"sigmoid_backward",
-       made([](double a, double b, const Shape&) -> double { return b * sigmoid(a) * sigmoid(-a); },
-            Error::slope)},
-      {"elu_backward",
-       made([](double a, double b, const Shape& p) -> double { return a > 0 ? b : b * p.elu * std::exp(a); },
-            Error::slope)},
-      {"gelu_backward", made(
-                            [](double a, double b, const Shape&) -> double {
-                              return b *
-                                     (normal_share(a) + a * std::exp(-a * a / 2) * std::numbers::inv_sqrtpi /
-                                                            std::numbers::sqrt2);
-                            },
-                            Error::slope)},
-      {"softplus_backward",
-       made([](double a, double b, const Shape& p) -> double { return b * sigmoid(p.softplus * a); },
-            Error::slope)},
-      {"swish_backward", made(
-                             [](double a, double b, const Shape& p) -> double {
-                               return b * sigmoid(p.swish * a) * (1 + p.swish * a * sigmoid(-p.swish * a));
-                             },
-                             Error::slope)},
-      {"gelu_approx_tanh_backward",
-       made([](double a, double b, const Shape&) -> double { return b * approximate_gelu_slope(a); },
-            Error::slope)},
+      {"add", FORMULA(rounded, a + b)},
+      {"sub", FORMULA(rounded, a - b)},
+      {"mul", FORMULA(rounded, a * b)},
+      {"div", FORMULA(quick, a / b)},
+      {"add_square", FORMULA(quick, a + b * b)},
+      {"mod", FORMULA(scaled, std::fmod(a, b))},
+      {"pow", FORMULA(power, std::pow(a, b))},
+      {"min", FORMULA(exact, std::isnan(b) ? b : std::min(a, b))},
+      {"max", FORMULA(exact, std::isnan(b) ? b : std::max(a, b))},
+      {"atan2", FORMULA(quick, std::atan2(a, b))},
+      {"abs", FORMULA(exact, std::abs(a))},
+      {"neg", FORMULA(exact, -a)},
+      {"ceil", FORMULA(exact, std::ceil(a))},
+      {"floor", FORMULA(exact, std::floor(a))},
+      {"identity", FORMULA(exact, a)},
+      {"log", FORMULA(absolute, std::log(a))},
+      {"sqrt", FORMULA(quick, std::sqrt(a))},
+      {"rsqrt", FORMULA(quick, 1 / std::sqrt(a))},
+      {"reciprocal", FORMULA(quick, 1 / a)},
+      {"sin", FORMULA(scaled, std::sin(a))},
+      {"cos", FORMULA(scaled, std::cos(a))},
+      {"tan", FORMULA(steep, std::tan(a))},
+      {"erf", FORMULA(absolute, std::erf(a))},
+      {"cmp_eq", FORMULA(exact, a == b)},
+      {"cmp_neq", FORMULA(exact, a != b)},
+      {"cmp_gt", FORMULA(exact, a > b)},
+      {"cmp_ge", FORMULA(exact, a >= b)},
+      {"cmp_lt", FORMULA(exact, a < b)},
+      {"cmp_le", FORMULA(exact, a <= b)},
+      {"logical_and", FORMULA(exact, a != 0 && b != 0)},
+      {"logical_or", FORMULA(exact, a != 0 || b != 0)},
+      {"logical_not", FORMULA(exact, a == 0)},
+      {"relu", FORMULA(rounded, a <= p.lower ? p.lower + (p.slope == 0 ? 0 : p.slope * (a - p.lower))
+                                             : std::min(a, p.upper))},
+      {"tanh", FORMULA(tanh, std::tanh(a))},
+      {"sigmoid", FORMULA(tanh, sigmoid(a))},
+      {"elu", FORMULA(scaled, a > 0 ? a : p.elu * std::expm1(a))},
+      {"gelu", FORMULA(gated, a * normal_share(a))},
+      {"softplus", FORMULA(scaled, softplus(a, p.softplus))},
+      {"swish", FORMULA(gated, a * sigmoid(p.swish * a))},
+      {"gelu_approx_tanh", FORMULA(gated, a * sigmoid(2 * gelu_argument(a)))},
+      {"relu_backward", FORMULA(rounded, a <= p.lower   ? p.slope * b
+                                         : a <= p.upper ? b
+                                                        : 0)},
+      {"tanh_backward", FORMULA(slope, b / std::pow(std::cosh(a), 2))},
+      {"sigmoid_backward", FORMULA(slope, b * sigmoid(a) * sigmoid(-a))},
+      {"elu_backward", FORMULA(slope, a > 0 ? b : b * p.elu * std::exp(a))},
+      {"gelu_backward", FORMULA(slope, b * gelu_slope(a))},
+      {"softplus_backward", FORMULA(slope, b * sigmoid(p.softplus * a))},
+      {"swish_backward",
+       FORMULA(slope, b * sigmoid(p.swish * a) * (1 + p.swish * a * sigmoid(-p.swish * a)))},
+      {"gelu_approx_tanh_backward", FORMULA(slope, b * approximate_gelu_slope(a))},
   };
   return functions.at(mode);
 }

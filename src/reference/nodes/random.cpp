@@ -17,8 +17,6 @@ class Draws : public Computation {
           random_bits(key_, context[port].values.empty() ? 0 : static_cast<int64_t>(context[port].values[0]));
   }
 
-  std::vector<Need> needs(const Box& /*box*/) const override { return {}; }
-
   Tile compute(const Box& box, const std::vector<SharedTile>& /*operands*/, bool noisy) const override {
     Tile out{box.shape, Scratch(box.count()), noisy ? Scratch(box.count(), INFINITY) : Scratch()};
     const int64_t start = std::inner_product(steps_.begin(), steps_.end(), box.first.begin(), int64_t{0});
@@ -36,13 +34,10 @@ class Draws : public Computation {
   uint64_t key_ = 0;
 };
 
-const Enumeration& distributions() {
-  static const Enumeration kAll{NAMED(CUDNN_TYPE_RNG_DISTRIBUTION),
-                                {{"bernoulli", NAMED(CUDNN_RNG_DISTRIBUTION_BERNOULLI)},
-                                 {"uniform", NAMED(CUDNN_RNG_DISTRIBUTION_UNIFORM)},
-                                 {"normal", NAMED(CUDNN_RNG_DISTRIBUTION_NORMAL)}}};
-  return kAll;
-}
+const Enumeration kDistributions{NAMED(CUDNN_TYPE_RNG_DISTRIBUTION),
+                                 {{"bernoulli", NAMED(CUDNN_RNG_DISTRIBUTION_BERNOULLI)},
+                                  {"uniform", NAMED(CUDNN_RNG_DISTRIBUTION_UNIFORM)},
+                                  {"normal", NAMED(CUDNN_RNG_DISTRIBUTION_NORMAL)}}};
 
 class RandomKind : public NodeKind {
  public:
@@ -54,7 +49,7 @@ class RandomKind : public NodeKind {
                    {"offset", kIn, ATTR(OPERATION_RNG_OFFSET_DESC), "offset", "", DType::i64},
                    {"out", kOut, ATTR(OPERATION_RNG_YDESC), "Y", "yDesc"}},
                   {{"distribution", kWord, kPart, ATTR(RNG_DISTRIBUTION), "distribution", "distribution",
-                    "bernoulli", &distributions()},
+                    "bernoulli", &kDistributions},
                    real("probability", ATTR(RNG_BERNOULLI_DIST_PROBABILITY), "bernoulli_dist_probability",
                         "bernoulliProbability", -1),
                    real("mean", ATTR(RNG_NORMAL_DIST_MEAN), "normal_dist_mean", "normalDistMean", -1),

@@ -128,9 +128,7 @@ class Reduction : public Computation {
     if (!plain)
       std::ranges::transform(values, changed.data(), [&](double v) { return squared ? v * v : std::abs(v); });
     const std::span<const double> terms = plain ? values : changed.all();
-    Sum total;
-    for (size_t first = 0; first < terms.size(); first += kBlock)
-      total.add(terms.subspan(first, std::min<size_t>(kBlock, terms.size() - first)));
+    const Sum total = sum_in_blocks(terms);
     Reduced reduced{total.value()};
     if (noisy) {
       const double inherited =
@@ -176,25 +174,10 @@ void require_divisor(const GraphTensor& whole, const GraphTensor& part) {
   }
 }
 
-const Enumeration& reduction_modes() {
-  static const Enumeration kModes{NAMED(CUDNN_TYPE_REDUCTION_OPERATOR_TYPE),
-                                  {{"sum", NAMED(CUDNN_REDUCE_TENSOR_ADD)},
-                                   {"mean", NAMED(CUDNN_REDUCE_TENSOR_AVG)},
-                                   {"min", NAMED(CUDNN_REDUCE_TENSOR_MIN)},
-                                   {"max", NAMED(CUDNN_REDUCE_TENSOR_MAX)},
-                                   {"amax", NAMED(CUDNN_REDUCE_TENSOR_AMAX)},
-                                   {"prod", NAMED(CUDNN_REDUCE_TENSOR_MUL)},
-                                   {"prod_nonzero", NAMED(CUDNN_REDUCE_TENSOR_MUL_NO_ZEROS)},
-                                   {"norm1", NAMED(CUDNN_REDUCE_TENSOR_NORM1)},
-                                   {"norm2", NAMED(CUDNN_REDUCE_TENSOR_NORM2)}}};
-  return kModes;
-}
-
-const Enumeration& statistics_modes() {
-  static const Enumeration kModes{NAMED(CUDNN_TYPE_GENSTATS_MODE),
-                                  {{"sum_and_squares", NAMED(CUDNN_GENSTATS_SUM_SQSUM)}}};
-  return kModes;
-}
+const Enumeration kReductionModes{NAMED(CUDNN_TYPE_REDUCTION_OPERATOR_TYPE),
+                                  {kReductions.begin(), kReductions.end()}};
+const Enumeration kStatisticsModes{NAMED(CUDNN_TYPE_GENSTATS_MODE),
+                                   {{"sum_and_squares", NAMED(CUDNN_GENSTATS_SUM_SQSUM)}}};
 
 class ReduceKind : public NodeKind {
  public:
@@ -205,7 +188,7 @@ class ReduceKind : public NodeKind {
                   {{"x", kIn, ATTR(OPERATION_REDUCTION_XDESC), "X", "xDesc"},
                    {"out", kOut, ATTR(OPERATION_REDUCTION_YDESC), "Y", "yDesc"}},
                   {{"mode", kWord, kPart, ATTR(REDUCTION_OPERATOR), "reductionOp", "reduceOp", "sum",
-                    &reduction_modes()},
+                    &kReductionModes},
                    compute(ATTR(REDUCTION_COMP_TYPE))},
                   {{"isDeterministic", ""}}}) {}
 
@@ -247,7 +230,7 @@ class StatisticsKind : public NodeKind {
                    {"out", kOut, ATTR(OPERATION_GENSTATS_SUMDESC), "Sum", "sumDesc"},
                    {"squares", kOut, ATTR(OPERATION_GENSTATS_SQSUMDESC), "SqSum", "sqSumDesc"}},
                   {{"mode", kWord, kNode, ATTR(OPERATION_GENSTATS_MODE), "", "mode", "sum_and_squares",
-                    &statistics_modes()},
+                    &kStatisticsModes},
                    {"compute", kWord, kNode, ATTR(OPERATION_GENSTATS_MATH_PREC), "mathPrec", "prec", "f32",
                     &data_types()}}}) {}
 

@@ -22,7 +22,7 @@ const Kinds& node_kinds() {
     for (const Kinds& some : {matmul_kinds(), pointwise_kinds(), reduce_kinds(), reshape_kinds(),
                               convolution_kinds(), resample_kinds(), norm_kinds(), attention_kinds(),
                               softmax_kinds(), band_mask_kinds(), random_kinds(), paged_load_kinds()})
-      all.insert(all.end(), some.begin(), some.end());
+      append(all, some);
     return all;
   }();
   return kinds;

@@ -11,21 +11,12 @@ namespace {
 class Pooling : public Computation {
  public:
   explicit Pooling(const NodeContext& context)
-      : backward_(context.node.has("dy")),
-        takes_max_(context.node.word("mode") == "max"),
-        counts_padding_(context.node.word("mode") == "average"),
-        fill_(context.node.word("fill")),
-        roundoff_(unit_roundoff(context.node.compute_type())),
+      : node_(context.node),
         input_(context[backward_ ? "out" : "x"].shape),
-        pooled_(context[backward_ ? "dy" : "out"].shape),
-        window_(context.node.per_axis("window", input_.size() - 2)),
-        stride_(context.node.per_axis("stride", window_.size())),
-        padding_(context.node.per_axis("padding", window_.size())) {
+        pooled_(context[backward_ ? "dy" : "out"].shape) {
     if (context.node.has("x")) x_ = context.whole(context.node["x"]);
     if (backward_) dy_ = context.whole(context.node["dy"]);
   }
-
-  std::vector<Need> needs(const Box& /*box*/) const override { return {}; }
 
   double cost(const Box& box) const override {
     return 400.0 * static_cast<double>(box.count()) *
@@ -133,16 +124,17 @@ class Pooling : public Computation {
     return result;
   }
 
-  bool backward_;
-  bool takes_max_;
-  bool counts_padding_;
-  std::string fill_;
-  double roundoff_;
+  Node node_;
+  bool backward_ = node_.has("dy");
+  bool takes_max_ = node_.word("mode") == "max";
+  bool counts_padding_ = node_.word("mode") == "average";
+  std::string fill_ = node_.word("fill");
+  double roundoff_ = unit_roundoff(node_.compute_type());
   Ints input_;
   Ints pooled_;
-  Ints window_;
-  Ints stride_;
-  Ints padding_;
+  Ints window_ = node_.per_axis("window", input_.size() - 2);
+  Ints stride_ = node_.per_axis("stride", window_.size());
+  Ints padding_ = node_.per_axis("padding", window_.size());
   std::optional<WholeTensor> x_;
   std::optional<WholeTensor> dy_;
 };
@@ -215,7 +207,7 @@ class ResampleKind : public NodeKind {
 
   std::string lack(const Graph& graph, const Node& node) const override {
     const std::string mode = node.word("mode");
-    if (mode == "nearest" || mode == "bilinear") return "in " + mode + " mode";
+    if (!pools(node)) return "in " + mode + " mode";
     if (dwarfs_its_input(graph, node)) return "whose window is nearly all padding";
     if (node.has("index")) return "with an index, whose format is cuDNN's own";
     if (!node.has("dy"))

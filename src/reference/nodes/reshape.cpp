@@ -3,8 +3,6 @@
 #include "reference/graph/shapes.hpp"
 #include "reference/nodes/declare.hpp"
 
-#include <numeric>
-
 namespace dnnrepro {
 namespace {
 
@@ -51,8 +49,6 @@ class Regrouping : public Computation {
         from_(packed(as_read(context.graph, context.node, "x"))),
         to_(packed(as_read(context.graph, context.node, "out"))) {}
 
-  std::vector<Need> needs(const Box& /*box*/) const override { return {}; }
-
   Tile compute(const Box& box, const std::vector<SharedTile>& /*operands*/, bool /*noisy*/) const override {
     Tile out{box.shape, Scratch(box.count()), x_.variances ? Scratch(box.count()) : Scratch()};
     for (int64_t i = 0; i < out.count(); ++i) {
@@ -91,12 +87,9 @@ bool transposes_virtual(const GraphTensor& from, const GraphTensor& to) {
   return from_rows && to.strides[rank - 2] < to.strides[rank - 1];
 }
 
-const Enumeration& reshape_modes() {
-  static const Enumeration kModes{
-      LATER(cudnnBackendAttributeType_t, CUDNN_TYPE_RESHAPE_MODE, 31),
-      {{"view", LATER(int, CUDNN_RESHAPE_VIEW_ONLY, 0)}, {"logical", LATER(int, CUDNN_RESHAPE_LOGICAL, 1)}}};
-  return kModes;
-}
+const Enumeration kReshapeModes{
+    LATER(cudnnBackendAttributeType_t, CUDNN_TYPE_RESHAPE_MODE, 31),
+    {{"view", LATER(int, CUDNN_RESHAPE_VIEW_ONLY, 0)}, {"logical", LATER(int, CUDNN_RESHAPE_LOGICAL, 1)}}};
 
 class ReshapeKind : public NodeKind {
  public:
@@ -107,7 +100,7 @@ class ReshapeKind : public NodeKind {
                   {{"x", kIn, ATTR(OPERATION_RESHAPE_XDESC), "X", "inputDesc"},
                    {"out", kOut, ATTR(OPERATION_RESHAPE_YDESC), "Y", "outputDesc"}},
                   {{"mode", kWord, kNode, LATER_ATTR(OPERATION_RESHAPE_MODE, 2202), "mode", "", "view",
-                    &reshape_modes(), false}}}) {}
+                    &kReshapeModes, false}}}) {}
 
   DType type(const Graph& graph, const Node& node) const override { return graph[node["x"]].type; }
 
@@ -142,8 +135,7 @@ std::optional<Ints> reordered_axes(const Graph& graph, const Node& reshape) {
   const GraphTensor from = as_read(graph, reshape, "x");
   const GraphTensor to = as_read(graph, reshape, "out");
   if (transposes_virtual(from, to)) {
-    Ints axes(from.shape.size());
-    std::iota(axes.begin(), axes.end(), 0);
+    Ints axes = counting_up(std::ssize(from.shape));
     std::swap(axes.back(), axes[axes.size() - 2]);
     for (size_t axis = 0; axis < axes.size(); ++axis) axes[axis] = from.shape[axis] == 1 ? -1 : axes[axis];
     return axes;

@@ -27,9 +27,7 @@ ProductNoise::ProductNoise(Problem problem, const EngineNotes& notes, const Text
 }
 
 double ProductNoise::operator()(Sum products) const {
-  if (repetitive_)
-    std::tie(products.repeated_magnitudes, products.repeated_terms) =
-        std::pair(products.magnitudes, products.terms);
+  if (repetitive_) products.mark_all_repeated();
   const DType accumulator = problem_.accumulator;
   const double storing = unit_roundoff(problem_.storage);
   const auto terms = static_cast<double>(products.terms);

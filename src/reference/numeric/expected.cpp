@@ -14,7 +14,7 @@ Expected Expected::stored(std::string name, Reals values, Reals noise) {
             if (held->second.size() == held->first.size()) {
               std::copy_n(held->second.begin() + first, noise_out.size(), noise_out.begin());
             } else {  // one number for all
-              std::fill(noise_out.begin(), noise_out.end(), held->second.at(0));
+              std::ranges::fill(noise_out, held->second.at(0));
             }
           }};
 }
@@ -33,9 +33,7 @@ Untouched<double> Expected::values(int64_t count) const {
 }
 
 const Expected& find_expected(const Reference& reference, std::string_view name) {
-  for (const Expected& expected : reference) {
-    if (expected.name == name) return expected;
-  }
+  if (const Expected* expected = find_by(reference, &Expected::name, name)) return *expected;
   throw std::logic_error("the reference has no " + std::string(name));
 }
 

@@ -16,8 +16,8 @@ struct Expected {
   static constexpr double kUntouched = -2;  // cuDNN must not write it
   static constexpr double kInvariant = -3;  // no single value is right; `holds` decides
   static constexpr double kExact = -4;      // no rounding is involved
-  static constexpr double kUnknowable =
-      -5;  // cuDNN must write it, but rounding or overflow could give any value
+  // cuDNN must write it, but rounding or overflow could give any value.
+  static constexpr double kUnknowable = -5;
 
   using Fill = std::function<void(int64_t first, std::span<double> values, std::span<double> noise)>;
 
@@ -28,8 +28,8 @@ struct Expected {
   double spike = 0;                   // where noise is uneven: the most that it moved any one element
   std::function<bool(int64_t index, double value, const Tensors& outputs)> holds{};
   int64_t sample_run = 1;  // neighbours that cost little more than one, and so are sampled together
-  double tail =
-      1;  // where a few places err far more than the rest: how many times the usual gate one may take
+  // Where a few places err far more than the rest: how many times the usual gate one may take.
+  double tail = 1;
   double ceiling = INFINITY;  // no element may err by more, whatever its noise
   std::string doubt{};        // why passing would prove little, if the op knows that it would
 

@@ -46,8 +46,7 @@ DNNREPRO_VECTORISED bool repeats_a_term(std::span<const double> values) {
 
 void Sum::add(std::span<const double> values) {
   Sum block = sum_of(values);
-  if (!values.empty() && repeats_a_term(values))
-    std::tie(block.repeated_magnitudes, block.repeated_terms) = std::pair(block.magnitudes, block.terms);
+  if (!values.empty() && repeats_a_term(values)) block.mark_all_repeated();
   add(block);
 }
 
@@ -101,10 +100,15 @@ double Sum::noise_of_parts(DType storage) const {
          std::sqrt(count) * smallest_step(storage);
 }
 
-Sum sum_without_zeros(std::span<const double> values) {
+Sum sum_in_blocks(std::span<const double> values) {
   Sum sum;
   for (size_t first = 0; first < values.size(); first += kBlock)
     sum.add(values.subspan(first, std::min<size_t>(kBlock, values.size() - first)));
+  return sum;
+}
+
+Sum sum_without_zeros(std::span<const double> values) {
+  Sum sum = sum_in_blocks(values);
   sum.terms -= std::ranges::count(values, 0);
   return sum;
 }

@@ -19,6 +19,7 @@ struct Sum {
 
   void add(std::span<const double> values);
   void add(const Sum& other);
+  void mark_all_repeated() { std::tie(repeated_magnitudes, repeated_terms) = std::pair(magnitudes, terms); }
   double value() const { return static_cast<double>(total); }
   // The noise of this sum when a GPU splits it among threads, each of which adds `longest_chain` terms in a
   // row at most, in an order that we do not know.
@@ -32,6 +33,8 @@ struct Sum {
   bool may_overflow(DType accumulator) const;
 };
 
+// Of any number of terms. Repeated ones are looked for within each block.
+Sum sum_in_blocks(std::span<const double> values);
 // Zeros add no rounding, so they are not counted among the terms.
 Sum sum_without_zeros(std::span<const double> values);
 

@@ -24,9 +24,8 @@ Case with_seed_of(Case c, const Result& result) {
 }
 
 Case as_observed(const Case& c, const Result& result) {
-  const auto failed = std::find_if(result.variants.begin(), result.variants.end(),
-                                   [&](const Result& v) { return v.rerun == result.rerun; });
-  if (failed == result.variants.end()) return with_seed_of(c, result);
+  const Result* failed = find_by(result.variants, &Result::rerun, result.rerun);
+  if (failed == nullptr) return with_seed_of(c, result);
   Case pinned = case_of(*failed);
   pinned.id = failed->id;
   pinned.title = c.title;

@@ -28,8 +28,8 @@ TensorCheck OutputChecker::check(const Expected& tight, const Excuse& excuse) {
   TensorCheck check = compare_output(tight, tensors_, case_.seed(), excuse);
   if (!contains(Strings{"value", "spread", "non-finite"}, check.problem)) return check;
   if (!wide_) wide_ = op_of(case_).wide_reference(case_, tensors_);
-  const auto wide = std::ranges::find(*wide_, tight.name, &Expected::name);
-  if (wide == wide_->end()) return check;
+  Expected* wide = find_by(*wide_, &Expected::name, tight.name);
+  if (wide == nullptr) return check;
   wide->ceiling = ceiling_;
   // Partial sums are about as large as the largest result, so they may overflow near the type's maximum.
   const bool may_overflow = check.peak > largest_finite(tensors_.at(tight.name).type()) / 4;
@@ -58,15 +58,6 @@ TensorCheck OutputChecker::check_beside_known(const Expected& tight, const Readb
   }
   whole.engine = engine;
   return whole;
-}
-
-std::vector<TensorCheck> check_outputs(const Case& c, const Reference& reference, const Tensors& tensors,
-                                       const Readbacks& readbacks) {
-  OutputChecker checker(c, tensors);
-  std::vector<TensorCheck> checks;
-  for (const Expected& expected : reference)
-    checks.push_back(checker.check_beside_known(expected, readbacks));
-  return checks;
 }
 
 bool resembles(const Known& known, const Result& result) {

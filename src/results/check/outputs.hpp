@@ -25,9 +25,6 @@ class OutputChecker {
   std::optional<Reference> wide_;  // made when it is first needed
 };
 
-std::vector<TensorCheck> check_outputs(const Case& c, const Reference& reference, const Tensors& tensors,
-                                       const Readbacks& readbacks);
-
 // Whether the result is just the failure that its own case is known for.
 bool matches(const Known& known, const Result& result);
 // Whether it is that kind of failure. This is for the result of another case, whose elements differ.

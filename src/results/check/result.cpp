@@ -18,7 +18,7 @@ const TensorCheck* Result::worst_tensor() const {
   const auto milder = [](const TensorCheck& a, const TensorCheck& b) {
     return std::pair(!a.ok(), a.ratio()) < std::pair(!b.ok(), b.ratio());
   };
-  return tensors.empty() ? nullptr : &*std::max_element(tensors.begin(), tensors.end(), milder);
+  return tensors.empty() ? nullptr : &*std::ranges::max_element(tensors, milder);
 }
 
 Strings Result::wrong_tensors() const {
@@ -35,13 +35,10 @@ std::string Result::signature() const {
     return std::string(trim(fmt::format("{} {} {}", name_of(observed), failure->call,
                                         observed == Verdict::error ? status_category(failure->status) : "")));
   }
-  // Later outputs are computed from earlier ones, so the first wrong one names the failure.
-  for (const TensorCheck& tensor : tensors) {
-    if (tensor.ok()) continue;
-    const bool about_values = contains(Strings{"value", "spread", "non-finite", "invariant"}, tensor.problem);
-    return fmt::format("wrong {}{}", tensor.name, about_values ? "" : " " + tensor.problem);
-  }
-  return name_of(observed);
+  const TensorCheck* wrong = first_wrong();
+  if (wrong == nullptr) return name_of(observed);
+  const bool about_values = contains(Strings{"value", "spread", "non-finite", "invariant"}, wrong->problem);
+  return fmt::format("wrong {}{}", wrong->name, about_values ? "" : " " + wrong->problem);
 }
 
 }  // namespace dnnrepro

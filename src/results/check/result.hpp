@@ -113,8 +113,8 @@ struct Result {
   Strings advice{};  // the known defect or limit that a failure meets, and what to do about it
   int runs = 0;
   int failed_runs = 0;
-  std::vector<Result>
-      variants{};  // one for each engine under `engine: all`, or the run on exact data that was wrong
+  // One for each engine under `engine: all`, or the run on exact data that was wrong.
+  std::vector<Result> variants{};
 
   bool operator==(const Result&) const = default;
   bool fails_run(bool strict) const {
@@ -129,6 +129,8 @@ struct Result {
   int gravity() const { return int{is_failure(observed)} + int{is_failure(verdict)}; }
   // The check that came nearest to its limit, or went furthest past it; null if there is none.
   const TensorCheck* worst_tensor() const;
+  // Later outputs are computed from earlier ones, so this one names the failure. Null if none is wrong.
+  const TensorCheck* first_wrong() const { return find_by(tensors, &TensorCheck::ok, false); }
   Strings wrong_tensors() const;
   // Equal for two results that fail the same way, as in "error cudnnCTCLoss EXECUTION_FAILED";
   // empty if none did.

@@ -36,7 +36,7 @@ Ints sample_indices(const Layout& layout, int64_t element_size, int64_t wanted, 
   }
   for (Random random(seed); std::ssize(indices) < wanted;)
     indices.push_back(random.between(0, layout.count() - 1));
-  std::sort(indices.begin(), indices.end());
+  std::ranges::sort(indices);
   indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
   return indices;
 }

@@ -130,12 +130,10 @@ void observe(Result& result, const Case& c) {
     if (is_environment_status(result.failure->status)) result.cause = "environment";
     return;
   }
-  const auto first_wrong = std::find_if(result.tensors.begin(), result.tensors.end(),
-                                        [](const TensorCheck& t) { return !t.ok(); });
-  result.observed = first_wrong == result.tensors.end() ? Verdict::pass : Verdict::wrong;
-  if (result.observed == Verdict::wrong) result.reason = describe(*first_wrong);
-  const auto imprecise = std::ranges::find(result.tensors, true, &TensorCheck::imprecise);
-  if (result.observed == Verdict::pass && imprecise != result.tensors.end()) {
+  result.observed = result.first_wrong() == nullptr ? Verdict::pass : Verdict::wrong;
+  if (result.observed == Verdict::wrong) result.reason = describe(*result.first_wrong());
+  const TensorCheck* imprecise = find_by(result.tensors, &TensorCheck::imprecise, true);
+  if (result.observed == Verdict::pass && imprecise != nullptr) {
     result.observed = Verdict::imprecise;
     result.reason = fmt::format(
         "{} errs by {:.1e} of its peak: {:.2g} times the usual limit, and within legitimate arithmetic",

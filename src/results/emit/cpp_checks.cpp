@@ -14,22 +14,22 @@ BufferCheck::Place expected_literal(int64_t place, double value, double limit) {
           fmt::format("{:.3g}", 1.01 * limit)};
 }
 
-bool is_on_host(const Plan& plan, const TensorSpec& home) {
-  return std::ranges::any_of(plan.steps(), [&](const Step& step) {
+// The step that makes a buffer; null if the plan has none of that name.
+const Allocate* allocation_of(const Plan& plan, const std::string& buffer) {
+  for (const Step& step : plan.steps()) {
     const auto* allocate = std::get_if<Allocate>(&step.action);
-    return allocate != nullptr && allocate->on_host && allocate->tensor == home.name;
-  });
+    if (allocate != nullptr && plan.variables()[allocate->variable].name == buffer) return allocate;
+  }
+  return nullptr;
 }
 
 BufferCheck values_comparison(const Plan& plan, const Probe& probe) {
   const TensorSpec& spec = *find_tensor(plan.tensors(), probe.tensor);
-  const TensorSpec& home = plan.home_of(spec);
+  const std::string buffer = plan.variable_of(plan.home_of(spec));
+  const Allocate* allocate = allocation_of(plan, buffer);
+  const bool on_host = allocate != nullptr && allocate->on_host;
   const int64_t size = size_of(spec.type);
-  BufferCheck comparison{spec.name,
-                         spec.name,
-                         plan.variable_of(home) + (is_on_host(plan, home) ? ".data()" : ""),
-                         spec.type,
-                         {}};
+  BufferCheck comparison{spec.name, spec.name, buffer + (on_host ? ".data()" : ""), spec.type, {}};
   comparison.takes_any_number = probe.must_be_finite;
   if (probe.must_stay_poisoned) {
     comparison.pointer = "(unsigned char *)" + comparison.pointer;
@@ -47,6 +47,11 @@ BufferCheck values_comparison(const Plan& plan, const Probe& probe) {
   return comparison;
 }
 
+BufferCheck guard_band_of(const std::string& name, const std::string& buffer,
+                          std::vector<BufferCheck::Place> bytes) {
+  return {name, "guard band of " + name, "(unsigned char *)" + buffer, {}, std::move(bytes)};
+}
+
 // A changed byte outside a buffer, or in one that is not a tensor.
 std::optional<BufferCheck> violation_comparison(const Plan& plan, const TensorCheck& check) {
   const TensorSpec* spec = find_tensor(plan.tensors(), check.name);
@@ -54,11 +59,7 @@ std::optional<BufferCheck> violation_comparison(const Plan& plan, const TensorCh
   if (check.worst.empty() || std::ranges::count(plan.variables(), buffer, &Variable::name) == 0) return {};
   const Element& e = check.worst[0];
   if (check.problem == "overrun")
-    return BufferCheck{check.name,
-                       "guard band of " + check.name,
-                       "(unsigned char *)" + buffer,
-                       {},
-                       {expected_literal(e.index, kPoison, 0)}};
+    return guard_band_of(check.name, buffer, {expected_literal(e.index, kPoison, 0)});
   if (check.problem == "changed" && spec == nullptr)
     return BufferCheck{
         check.name, check.name, "(int *)" + buffer, DType::i32, {expected_literal(e.index, e.expected, 0)}};
@@ -68,10 +69,9 @@ std::optional<BufferCheck> violation_comparison(const Plan& plan, const TensorCh
 // The buffers that the case's `known` says are written past, unless a run has shown what is wrong.
 Strings known_overruns(const Case& c, const std::optional<Observation>& seen) {
   Strings buffers;
-  if (!c.known || (seen && is_failure(seen->result.observed))) return buffers;
-  for (const Symptom& symptom : c.known->symptoms) {
-    if (contains(symptom.kinds, "overrun"))
-      buffers.insert(buffers.end(), symptom.tensors.begin(), symptom.tensors.end());
+  if (seen && is_failure(seen->result.observed)) return buffers;
+  for (const Symptom& symptom : c.symptoms()) {
+    if (contains(symptom.kinds, "overrun")) append(buffers, symptom.tensors);
   }
   return buffers;
 }
@@ -80,18 +80,13 @@ Strings known_overruns(const Case& c, const std::optional<Observation>& seen) {
 std::optional<BufferCheck> end_comparison(const Plan& plan, const std::string& name) {
   const TensorSpec* spec = find_tensor(plan.tensors(), name);
   const std::string buffer = spec != nullptr ? plan.variable_of(*spec) : name;
-  for (const Step& step : plan.steps()) {
-    const auto* allocate = std::get_if<Allocate>(&step.action);
-    if (allocate == nullptr || allocate->on_host || plan.variables()[allocate->variable].name != buffer)
-      continue;
-    const std::string bytes = spec != nullptr ? std::to_string(spec->bytes()) : allocate->bytes.text;
-    BufferCheck comparison{name, "guard band of " + name, "(unsigned char *)" + buffer, {}, {}};
-    for (const int past : {0, 256, 1024, 4092})
-      comparison.elements.push_back(
-          {fmt::format("long({}) + {}", bytes, past), std::to_string(kPoison), "0"});
-    return comparison;
-  }
-  return {};
+  const Allocate* allocate = allocation_of(plan, buffer);
+  if (allocate == nullptr || allocate->on_host) return {};
+  const std::string bytes = spec != nullptr ? std::to_string(spec->bytes()) : allocate->bytes.text;
+  std::vector<BufferCheck::Place> places;
+  for (const int past : {0, 256, 1024, 4092})
+    places.push_back({fmt::format("long({}) + {}", bytes, past), std::to_string(kPoison), "0"});
+  return guard_band_of(name, buffer, std::move(places));
 }
 
 }  // namespace
@@ -100,14 +95,9 @@ std::vector<BufferCheck> buffer_checks_of(const Case& c, const Plan& plan,
                                           const std::optional<Observation>& seen) {
   std::vector<BufferCheck> comparisons;
   for (const Probe& probe : choose_probes(c, seen)) comparisons.push_back(values_comparison(plan, probe));
-  for (const TensorCheck& check : seen ? seen->result.tensors : std::vector<TensorCheck>()) {
-    if (std::optional<BufferCheck> found = violation_comparison(plan, check))
-      comparisons.push_back(std::move(*found));
-  }
-  for (const std::string& buffer : known_overruns(c, seen)) {
-    if (std::optional<BufferCheck> found = end_comparison(plan, buffer))
-      comparisons.push_back(std::move(*found));
-  }
+  for (const TensorCheck& check : seen ? seen->result.tensors : std::vector<TensorCheck>())
+    append(comparisons, violation_comparison(plan, check));
+  for (const std::string& buffer : known_overruns(c, seen)) append(comparisons, end_comparison(plan, buffer));
   return comparisons;
 }
 

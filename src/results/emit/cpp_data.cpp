@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/json.hpp"
+#include "model/case/flow.hpp"
 #include "model/case/npy.hpp"
 #include "model/plan/plan.hpp"
 
@@ -13,14 +14,9 @@ constexpr int64_t kMostForOneThread = 1 << 26;  // about two seconds of generati
 
 constexpr int64_t kMostLiterals = 16;
 
-struct Helper {
-  const char* name;
-  const char* text;
-};
-
 // In the order in which they are printed.
 // They repeat the arithmetic of case/data.cpp; a test compares the bytes.
-const std::vector<Helper> kHelpers{
+const Fields kHelpers{
     {"check", R"(
 const char *name(cudnnStatus_t status) { return cudnnGetErrorString(status); }
 const char *name(cudaError_t status) { return cudaGetErrorName(status); }
@@ -135,17 +131,8 @@ template <class T> void expect(const char *label, const T *tensor, std::vector<E
 
 // Where element i lies in memory.
 std::string place_of(const Layout& layout) {
-  if (layout.is_packed()) {
-    const int64_t step = layout.strides()[0];
-    Ints starts = layout.step_starts();
-    for (int64_t& start : starts) start *= layout.shape()[2];
-    return fmt::format(
-        "[start = std::vector<size_t>{{{0}}}](size_t i) {{ return start[i / {1}] + i % {1} < start[i / {1} + "
-        "1] ? start[i / {1}] + i % {1} : start.back(); }}",
-        join(starts), step);
-  }
   const Ints logical = dense_strides(layout.shape());
-  const bool ragged = !layout.sample_starts().empty();
+  const bool ragged = !layout.starts().empty();
   Strings terms;
   for (size_t axis = ragged ? 1 : 0; axis < logical.size(); ++axis) {
     if (layout.shape()[axis] == 1) continue;
@@ -159,7 +146,7 @@ std::string place_of(const Layout& layout) {
     return fmt::format(
         "[start = std::vector<size_t>{{{}}}](size_t i) {{ size_t b = i / {}, at = {}; return at < start[b + "
         "1] ? at : start.back(); }}",
-        join(layout.sample_starts()), logical[0], join(terms, " + "));
+        join(layout.starts()), logical[0], join(terms, " + "));
   }
   return fmt::format("[](size_t i) {{ return {}; }}", join(terms, " + "));
 }
@@ -224,10 +211,9 @@ std::string CppData::generator(const TensorSpec& spec) {
     case Data::Kind::constant:
       return fmt::format("[](size_t) {{ return {}; }}", cpp_real(a));
     default:
-      Strings literals;
-      for (const double number : numbers) literals.push_back(cpp_real(number));
       return fmt::format("[list = std::vector<double>{{{}}}](size_t i) {{ return list[i{}]; }}",
-                         join(literals), spec.data.kind == Data::Kind::cycle ? " % list.size()" : "");
+                         join(map_each(numbers, cpp_real)),
+                         spec.data.kind == Data::Kind::cycle ? " % list.size()" : "");
   }
 }
 
@@ -255,9 +241,7 @@ std::optional<std::string> CppData::literal_values(const TensorSpec& spec) {
                        literal(stored_numbers(one, 0)[0]));
   }
   if (spec.layout.extent() > kMostLiterals) return {};
-  Strings literals;
-  for (const double number : stored_numbers(spec, seed_)) literals.push_back(literal(number));
-  return fmt::format("std::vector<{}>{{{}}}", type, join(literals));
+  return fmt::format("std::vector<{}>{{{}}}", type, join(map_each(stored_numbers(spec, seed_), literal)));
 }
 
 std::string CppData::host_values(const TensorSpec& spec) {
@@ -311,7 +295,7 @@ std::string CppData::prelude() const {
                              "cmath", "csignal", "cstdio", "cstdlib", "thread", "vector"}) {
     if (used.contains(header)) text += fmt::format("#include <{}>\n", header);
   }
-  for (const Helper& helper : kHelpers) text += used.contains(helper.name) ? helper.text : "";
+  for (const auto& [helper, definition] : kHelpers) text += used.contains(helper) ? definition : "";
   if (is_short())
     text =
         replace_all(replace_all(spelled(text), "\n\n", "\n"), "<vector>\n", "<vector>\nusing std::vector;\n");

@@ -10,16 +10,8 @@ namespace dnnrepro {
 namespace {
 
 std::string listed(const std::vector<BufferCheck::Place>& places) {
-  Strings texts;
-  for (const auto& [at, want, limit] : places)
-    texts.push_back(fmt::format("{{{}, {}, {}}}", at, want, limit));
-  return join(texts);
-}
-
-Plan plan_of(const Case& c) {
-  Plan plan(c);
-  op_of(c).plan(c, plan);
-  return plan;
+  return join(
+      map_each(places, [](const auto& p) { return fmt::format("{{{}, {}, {}}}", p.at, p.want, p.limit); }));
 }
 
 void print_calls(PlanPrinter& body, CppData& data, const Case& c, const std::optional<Observation>& seen) {

@@ -24,9 +24,9 @@ std::vector<Focus> known_focuses(const Case& c, const Known& known) {
   if (known.verdict != "wrong") return {{.kind = Focus::Kind::call, .function = known.call}};
   std::vector<Focus> focuses;
   for (const std::string& tensor : known.tensors) {
-    const auto symptom = std::ranges::find_if(
-        known.symptoms, [&](const Symptom& each) { return contains(each.tensors, tensor); });
-    const bool is_nan = symptom != known.symptoms.end() && symptom->kinds == Strings{"non-finite"};
+    const Symptom* symptom =
+        first_where(known.symptoms, [&](const Symptom& each) { return contains(each.tensors, tensor); });
+    const bool is_nan = symptom != nullptr && symptom->kinds == Strings{"non-finite"};
     focuses.push_back({.kind = is_nan ? Focus::Kind::finiteness : Focus::Kind::values,
                        .tensor = tensor,
                        .slice = known_slice(c, tensor)});

@@ -9,9 +9,7 @@ namespace dnnrepro {
 namespace {
 
 std::string joined_text(const std::vector<Operand>& operands) {
-  Strings texts;
-  for (const Operand& operand : operands) texts.push_back(operand.text);
-  return join(texts);
+  return join(map_each(operands, &Operand::text));
 }
 
 // Where the last line of a text starts.
@@ -35,7 +33,7 @@ std::string PlanPrinter::text() const {
     if (v.declared_by_step || !words.contains(v.name)) continue;
     const bool pointer = v.type.ends_with('*');
     const std::string type = pointer ? v.type.substr(0, v.type.size() - 1) : v.type;
-    auto group = std::find_if(groups.begin(), groups.end(), [&](const auto& g) { return g.first == type; });
+    auto group = std::ranges::find_if(groups, [&](const auto& g) { return g.first == type; });
     if (group == groups.end()) group = groups.insert(group, {type, {}});
     group->second.push_back(fmt::format("{}{}{}{}", pointer ? "*" : "", v.name,
                                         v.length > 0 ? fmt::format("[{}]", v.length) : "",

@@ -75,8 +75,7 @@ Probe spot_checks(const Expected& expected, const TensorSpec& spec, bool is_know
     probe.elements.push_back(element);
     if (probe.elements.size() == wanted) break;
   }
-  std::sort(probe.elements.begin(), probe.elements.end(),
-            [](const Element& a, const Element& b) { return a.index < b.index; });
+  std::ranges::sort(probe.elements, {}, &Element::index);
   return probe;
 }
 
@@ -94,7 +93,7 @@ Probe right_indices(const Expected& expected, const Tensors& inputs) {
 
 // An output with no one right value, such as dropout's mask, must still be written.
 Probe known_unwritten(const Case& c, const TensorSpec& spec) {
-  for (const Symptom& symptom : c.known ? c.known->symptoms : std::vector<Symptom>()) {
+  for (const Symptom& symptom : c.symptoms()) {
     if (is_real(spec.type) && contains(symptom.tensors, spec.name) && symptom.kinds == Strings{"unwritten"})
       return {spec.name, {{.index = index_within(0, spec.layout.shape(), symptom.at)}}, false, true};
   }
@@ -139,7 +138,7 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
   const bool about_a_call =
       seen ? seen->result.failure.has_value() : !c.expect.empty() || (c.known && c.known->verdict != "wrong");
   if ((about_a_call && work.reference_steps > 1e9) ||
-      tensor_bytes(c) + work.reference_bytes > static_cast<double>(total_host_memory()))
+      host_bytes_for(c) > static_cast<double>(total_host_memory()))
     return probes;
 
   const Tensors inputs = generate_inputs(c);
@@ -148,24 +147,24 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
   for (const Expected& expected :
        is_imprecise ? op_of(c).wide_reference(c, inputs) : op_of(c).reference(c, inputs, &readbacks)) {
     const bool suspect = c.known && contains(c.known->tensors, expected.name);
-    Probe probe =
-        spot_checks(expected, *find_tensor(specs, expected.name), suspect, known_slice(c, expected.name));
-    if (probe.elements.empty() && expected.holds && is_index(find_tensor(specs, expected.name)->type))
+    const TensorSpec& spec = *find_tensor(specs, expected.name);
+    Probe probe = spot_checks(expected, spec, suspect, known_slice(c, spec.name));
+    if (probe.elements.empty() && expected.holds && is_index(spec.type))
       probe = right_indices(expected, inputs);
-    if (probe.elements.empty()) probe = known_unwritten(c, *find_tensor(specs, expected.name));
+    if (probe.elements.empty()) probe = known_unwritten(c, spec);
     if (!probe.elements.empty()) probes.push_back(std::move(probe));
   }
   return probes;
 }
 
 std::vector<AxisRange> known_slice(const Case& c, const std::string& tensor) {
-  for (const Symptom& symptom : c.known ? c.known->symptoms : std::vector<Symptom>()) {
+  for (const Symptom& symptom : c.symptoms()) {
     if (contains(symptom.tensors, tensor)) return symptom.at;
   }
   return {};
 }
 
-bool is_large(const Case& c) { return tensor_bytes(c) + op_of(c).work(c).reference_bytes > 1e9; }
+bool is_large(const Case& c) { return host_bytes_for(c) > 1e9; }
 
 std::map<std::string, Tolerance> tolerances_of(const Case& c) {
   std::map<std::string, Tolerance> tolerances;

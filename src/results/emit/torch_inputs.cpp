@@ -13,9 +13,7 @@ namespace {
 // `options` gives the device and the type.
 std::string listed_tensor(const Reals& numbers, const TensorSpec& spec, const std::string& options) {
   const Ints& shape = spec.layout.shape();
-  Strings literals;
-  for (const double number : numbers) literals.push_back(python_real(number));
-  std::string text = fmt::format("torch.tensor([{}], {})", join(literals), options);
+  std::string text = fmt::format("torch.tensor([{}], {})", join(map_each(numbers, python_real)), options);
   if (std::ssize(numbers) != spec.layout.count())
     text += fmt::format("[torch.arange({}) % {}]", spec.layout.count(), numbers.size());
   return shape.size() == 1 ? text : fmt::format("{}.view({})", text, join(shape));
@@ -64,7 +62,7 @@ Strings assignments(const Strings& names, const Strings& expressions) {
       return Strings(all.begin() + static_cast<int>(first), all.begin() + static_cast<int>(end));
     };
     const Strings values = part(expressions);
-    const bool alike = values.size() > 1 && std::ranges::count(values, values[0]) == std::ssize(values);
+    const bool alike = values.size() > 1 && all_equal(values);
     return fmt::format(
         "{} = {}", join(part(names)),
         alike ? fmt::format("({} for _ in range({}))", values[0], values.size()) : join(values));

@@ -17,10 +17,6 @@ TorchBody body_of(const Case& c) {
   return op_of(c).torch(c);
 }
 
-void append(Strings& lines, const Strings& more, const std::string& indent = "") {
-  for (const std::string& line : more) lines.push_back(indent + line);
-}
-
 std::string tuple_of(const Strings& names) {
   return fmt::format("({}{})", join(names), names.size() == 1 ? "," : "");
 }
@@ -55,7 +51,7 @@ std::string gpu_run(const TorchInputs& inputs) {
 // The reference runs first, since the GPU's run may change its inputs.
 Strings run_and_reference(const TorchInputs& inputs, const Strings& function_body) {
   Strings lines{fmt::format("def run({}):", join(inputs.reals))};
-  append(lines, function_body, "    ");
+  for (const std::string& line : function_body) lines.push_back("    " + line);
   if (has_many(inputs)) lines.push_back("inputs = " + tuple_of(inputs.reals));
   lines.push_back(inputs.reals.size() == 1
                       ? fmt::format("want = run({}.cpu().double())", inputs.reals[0])
@@ -129,8 +125,7 @@ class ShortScript {
   }
 
   Strings with_result(const std::string& lead) const {
-    const TorchBody::Output& output =
-        *std::ranges::find(body_.outputs, focus_.tensor, &TorchBody::Output::name);
+    const TorchBody::Output& output = *find_by(body_.outputs, &TorchBody::Output::name, focus_.tensor);
     const std::string& input = output.gradient_of;
     // One input that needs a gradient is enough to make the forward pass one of training.
     Strings lines = forward_pass(body_, !input.empty()                 ? Strings{input}
@@ -226,16 +221,16 @@ std::string torch_program(const Case& c, const std::optional<Observation>& seen,
       shares.push_back(fmt::format(R"("{}": {:.1e})", name, tolerance.limit / tolerance.peak));
   }
   Strings code = run_and_reference(inputs, function_body);
-  append(code,
-         {"with torch.autograd.profiler.profile() as calls:", "    got = " + gpu_run(inputs),
-          fmt::format(R"(if not any(call.name == "{}" for call in calls.function_events):)", body.evidence),
-          R"(    print("this PyTorch did not send the case to cuDNN, so it proves nothing"))",
-          "    raise SystemExit(3)", fmt::format("limits = {{{}}}", join(shares)),
-          "for name, right in want.items():",
-          "    allowed = limits.get(name, 0.01) * right.nan_to_num(0, 0, 0).abs().max().item()",
-          "    torch.testing.assert_close(got[name].cpu().double(), " + right +
-              R"(, rtol=0, atol=allowed, equal_nan=True, msg=lambda m: f"{name}: {m}"))",
-          R"(print("right on cuDNN", torch.backends.cudnn.version()))"});
+  append(code, Strings{"with torch.autograd.profiler.profile() as calls:", "    got = " + gpu_run(inputs),
+                       fmt::format(R"(if not any(call.name == "{}" for call in calls.function_events):)",
+                                   body.evidence),
+                       R"(    print("this PyTorch did not send the case to cuDNN, so it proves nothing"))",
+                       "    raise SystemExit(3)", fmt::format("limits = {{{}}}", join(shares)),
+                       "for name, right in want.items():",
+                       "    allowed = limits.get(name, 0.01) * right.nan_to_num(0, 0, 0).abs().max().item()",
+                       "    torch.testing.assert_close(got[name].cpu().double(), " + right +
+                           R"(, rtol=0, atol=allowed, equal_nan=True, msg=lambda m: f"{name}: {m}"))",
+                       R"(print("right on cuDNN", torch.backends.cudnn.version()))"});
   return heading_text(inputs, heading_lines(c, seen)) + script_text(body, inputs, code);
 }
 

@@ -21,45 +21,48 @@ void copy_on_every_core(void* to, const void* from, size_t bytes) {
   });
 }
 
-// For the calls that are made too seldom to keep their address.
+}  // namespace
+
+// For the functions that are called too seldom to keep their address.
 template <class... Arguments>
-CUresult call_driver(const Library& library, const char* name, Arguments... arguments) {
-  CUresult (*function)(Arguments...) = library.require(name);
+CUresult Driver::try_call(const char* name, Arguments... arguments) const {
+  CUresult (*function)(Arguments...) = library_.require(name);
   return function(arguments...);
 }
 
-}  // namespace
+template <class... Arguments>
+void Driver::call(const char* name, Arguments... arguments) const {
+  check(try_call(name, arguments...), replace_all(name, "_v2", "").c_str());
+}
 
-Driver::Driver() = default;
-
-void Driver::check(CUresult result, const char* call) const {
+void Driver::check(CUresult result, const char* function) const {
   if (result == CUDA_SUCCESS) return;
   const char* name = nullptr;
   const char* message = nullptr;
-  call_driver(library_, "cuGetErrorName", result, &name);
-  call_driver(library_, "cuGetErrorString", result, &message);
+  try_call("cuGetErrorName", result, &name);
+  try_call("cuGetErrorString", result, &message);
   const std::string numbered = result == CUDA_ERROR_STUB_LIBRARY
                                    ? "CUDA_ERROR_STUB_LIBRARY"
                                    : fmt::format("CUDA_ERROR_{}", static_cast<int>(result));
-  throw CallFailed{{call, name != nullptr ? name : numbered, message != nullptr ? message : ""}};
+  throw CallFailed{{function, name != nullptr ? name : numbered, message != nullptr ? message : ""}};
 }
 
 int Driver::attribute(CUdevice_attribute which, CUdevice device) const {
   int value = 0;
-  check(call_driver(library_, "cuDeviceGetAttribute", &value, which, device), "cuDeviceGetAttribute");
+  call("cuDeviceGetAttribute", &value, which, device);
   return value;
 }
 
 std::string Driver::cuda_version() const {
   int version = 0;
-  call_driver(library_, "cuDriverGetVersion", &version);
+  try_call("cuDriverGetVersion", &version);
   return version == 0 ? "" : fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
 std::vector<Gpu> Driver::start() {
-  check(call_driver(library_, "cuInit", 0U), "cuInit");
+  call("cuInit", 0U);
   int count = 0;
-  check(call_driver(library_, "cuDeviceGetCount", &count), "cuDeviceGetCount");
+  call("cuDeviceGetCount", &count);
   if (count == 0) check(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount");
   std::vector<Gpu> gpus;
   for (int index = 0; index < count; ++index) {
@@ -67,11 +70,10 @@ std::vector<Gpu> Driver::start() {
     std::array<char, 256> name{};
     std::array<char, 32> pci{};
     size_t bytes = 0;
-    check(call_driver(library_, "cuDeviceGet", &device, index), "cuDeviceGet");
-    check(call_driver(library_, "cuDeviceGetName", name.data(), int{name.size() - 1}, device),
-          "cuDeviceGetName");
-    check(call_driver(library_, "cuDeviceTotalMem_v2", &bytes, device), "cuDeviceTotalMem");
-    call_driver(library_, "cuDeviceGetPCIBusId", pci.data(), int{pci.size() - 1}, device);
+    call("cuDeviceGet", &device, index);
+    call("cuDeviceGetName", name.data(), int{name.size() - 1}, device);
+    call("cuDeviceTotalMem_v2", &bytes, device);
+    try_call("cuDeviceGetPCIBusId", pci.data(), int{pci.size() - 1}, device);
     const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device) +
                            attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     gpus.push_back({index, name.data(), pci.data(), capability, static_cast<int64_t>(bytes)});
@@ -81,15 +83,15 @@ std::vector<Gpu> Driver::start() {
 
 void Driver::open_context(int gpu) {
   CUcontext context = nullptr;
-  check(call_driver(library_, "cuDeviceGet", &device_, gpu), "cuDeviceGet");
-  check(call_driver(library_, "cuDevicePrimaryCtxRetain", &context, device_), "cuDevicePrimaryCtxRetain");
-  check(call_driver(library_, "cuCtxSetCurrent", context), "cuCtxSetCurrent");
+  call("cuDeviceGet", &device_, gpu);
+  call("cuDevicePrimaryCtxRetain", &context, device_);
+  call("cuCtxSetCurrent", context);
 }
 
 int64_t Driver::free_bytes() const {
   size_t free = 0;
   size_t total = 0;
-  call_driver(library_, "cuMemGetInfo_v2", &free, &total);
+  try_call("cuMemGetInfo_v2", &free, &total);
   return static_cast<int64_t>(free);
 }
 
@@ -102,9 +104,7 @@ Driver::Address Driver::allocate(size_t bytes) const {
 // Empty for a small transfer, and where the host has nothing left to pin.
 std::span<std::byte> Driver::pinned_memory(size_t transfer_bytes) const {
   if (transfer_bytes <= kPinnedBytes) return {};
-  if (pinned_ == nullptr &&
-      call_driver(library_, "cuMemAllocHost_v2", &pinned_, kPinnedBytes) != CUDA_SUCCESS)
-    return {};
+  if (pinned_ == nullptr && try_call("cuMemAllocHost_v2", &pinned_, kPinnedBytes) != CUDA_SUCCESS) return {};
   return {static_cast<std::byte*>(pinned_), kPinnedBytes};
 }
 
@@ -139,12 +139,11 @@ void Driver::download_in_pieces(Address from, size_t bytes,
 }
 
 void Driver::call_in_stream(void (*function)(void*), void* argument) const {
-  check(call_driver(library_, "cuLaunchHostFunc", CUstream(), function, argument), "cuLaunchHostFunc");
+  call("cuLaunchHostFunc", CUstream(), function, argument);
 }
 
 void Driver::record(size_t event) {
-  while (events_.size() <= event)
-    check(call_driver(library_, "cuEventCreate", &events_.emplace_back(), 0U), "cuEventCreate");
+  while (events_.size() <= event) call("cuEventCreate", &events_.emplace_back(), 0U);
   check(record_(events_[event], nullptr), "cuEventRecord");
 }
 

@@ -16,8 +16,6 @@ class Driver {
  public:
   using Address = CUdeviceptr;
 
-  Driver();
-
   std::string cuda_version() const;
   std::vector<Gpu> start();
   void open_context(int gpu);
@@ -46,7 +44,11 @@ class Driver {
   double microseconds_between(size_t first, size_t second) const;
 
  private:
-  void check(CUresult result, const char* call) const;
+  template <class... Arguments>
+  CUresult try_call(const char* name, Arguments... arguments) const;
+  template <class... Arguments>
+  void call(const char* name, Arguments... arguments) const;
+  void check(CUresult result, const char* function) const;
   std::span<std::byte> pinned_memory(size_t transfer_bytes) const;
   int attribute(CUdevice_attribute which, CUdevice device) const;
 

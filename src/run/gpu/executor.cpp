@@ -7,6 +7,9 @@ namespace dnnrepro {
 
 namespace {
 
+// Starts the next turn of a first_that_works loop.
+struct PassedOver {};
+
 // Two statuses that elsewhere mean a broken machine only turn an engine down in the graph API.
 Failure with_engine_refusals(const Failure& failure) {
   if (failure.call == "cudnnBackendFinalize" && has_text(failure.status, "ARCH_MISMATCH"))
@@ -74,13 +77,11 @@ BoundCall Executor::bind(const CallStep& call) const {
   return bound;
 }
 
-bool Executor::perform(std::span<const Step> steps) {
-  return std::all_of(steps.begin(), steps.end(), [&](const Step& step) {
-    return std::visit([&](const auto& action) { return perform(action); }, step.action);
-  });
+void Executor::perform(std::span<const Step> steps) {
+  for (const Step& step : steps) std::visit([&](const auto& action) { perform(action); }, step.action);
 }
 
-bool Executor::perform(const CallStep& call) {
+void Executor::perform(const CallStep& call) {
   const BoundCall bound = bind(call);
   if (call.phase != Phase::setup) {
     if (compute_calls_.empty()) remember_assembled();
@@ -95,11 +96,10 @@ bool Executor::perform(const CallStep& call) {
     throw;
   }
   if (call.undo) undo_.push_back(bind(*call.undo));
-  if (call.phase == Phase::setup) return true;
+  if (call.phase == Phase::setup) return;
   driver_.synchronize(call.function);
   first_call_us_ += 1e6 * watch.seconds();
   compute_calls_.push_back(bound);
-  return true;
 }
 
 Executor::Held& Executor::hold(const std::string& name, int64_t bytes, int64_t offset,
@@ -130,11 +130,11 @@ RawArgument Executor::place_tensor(const TensorSpec& spec, bool on_host) {
   return held.buffer.address();
 }
 
-bool Executor::perform(const Allocate& allocate) {
+void Executor::perform(const Allocate& allocate) {
   const std::string& name = plan_.variables()[allocate.variable].name;
   if (allocate.content == Allocate::Content::tensor) {
     assign(allocate.variable, place_tensor(*find_tensor(plan_.tensors(), allocate.tensor), allocate.on_host));
-    return true;
+    return;
   }
   const auto bytes = static_cast<int64_t>(evaluate(allocate.bytes));
   const GuardedBuffer& buffer = hold(name, bytes, 0, allocate.content).buffer;
@@ -146,55 +146,58 @@ bool Executor::perform(const Allocate& allocate) {
     driver_.fill(buffer.address(), 0, bytes);
   }
   assign(allocate.variable, buffer.address());
-  return true;
 }
 
-bool Executor::perform(const Copy& copy) {
+void Executor::perform(const Copy& copy) {
   if (copy.from.address) {
     driver_.upload(evaluate(copy.to), from_raw<const void*>(evaluate(copy.from)), copy.bytes);
   } else {
     driver_.copy(evaluate(copy.to), evaluate(copy.from), copy.bytes);
   }
-  return true;
 }
 
-bool Executor::perform(const Gather& gather) {
+void Executor::perform(const Gather& gather) {
   for (size_t i = 0; i < gather.pointers.size(); ++i) assign(gather.array, evaluate(gather.pointers[i]), i);
-  return true;
 }
 
-bool Executor::perform(const Loop& loop) {
-  std::optional<Failure> telling;  // the first real error, or else the first refusal
+void Executor::perform(const Loop& loop) {
+  if (loop.first_that_works) return try_each_turn(loop);
   for (RawArgument turn = 0; turn < std::min(evaluate(loop.count), loop.most_turns); ++turn) {
     assign(loop.counter.variable, turn);
-    const Readbacks before = loop.first_that_works ? readbacks_ : Readbacks();
+    perform(loop.body);
+  }
+}
+
+void Executor::try_each_turn(const Loop& loop) {
+  const Readbacks before = readbacks_;
+  std::optional<Failure> telling;  // the first real error, or else the first refusal
+  for (RawArgument turn = 0; turn < evaluate(loop.count); ++turn, readbacks_ = before) {
+    assign(loop.counter.variable, turn);
     try {
-      if (perform(loop.body) && loop.first_that_works) return true;
+      return perform(loop.body);
+    } catch (const PassedOver&) {
+      continue;
     } catch (const CallFailed& failed) {
-      if (!loop.first_that_works || is_environment_status(failed.failure.status)) throw;
+      if (is_environment_status(failed.failure.status)) throw;
       if (!telling || (is_refusal(telling->status) && !is_refusal(failed.failure.status)))
         telling = failed.failure;
     }
-    if (loop.first_that_works) readbacks_ = before;
   }
-  if (!loop.first_that_works) return true;
   if (telling && !is_refusal(telling->status)) throw CallFailed{*telling};
   throw CallFailed{{"cudnnBackendFinalize", "CUDNN_STATUS_NOT_SUPPORTED",
                     "no engine takes this case" + (telling ? "; the first said " + telling->status : "")}};
 }
 
-bool Executor::perform(const PassOver& pass) {
+void Executor::perform(const PassOver& pass) {
   const size_t size = plan_.variables()[pass.list].element_size;
   const RawArgument unwanted = evaluate(pass.value);
   for (RawArgument i = 0; i < evaluate(pass.length); ++i) {
-    if (std::memcmp(&storage_[pass.list][i * size], &unwanted, size) == 0) return false;
+    if (std::memcmp(&storage_[pass.list][i * size], &unwanted, size) == 0) throw PassedOver{};
   }
-  return true;
 }
 
-bool Executor::perform(const Observe& observe) {
+void Executor::perform(const Observe& observe) {
   readbacks_[observe.name].push_back(static_cast<int64_t>(evaluate(observe.value)));
-  return true;
 }
 
 void Executor::remember_assembled() {
@@ -207,24 +210,22 @@ void Executor::remember_assembled() {
 
 std::vector<MemoryDamage> Executor::collect() const {
   std::vector<MemoryDamage> violations;
-  const auto note = [&](const std::optional<MemoryDamage>& violation) {
-    if (violation) violations.push_back(*violation);
-  };
   for (const Held& held : held_) {
     const GuardedBuffer& buffer = held.buffer;
-    note(buffer.check_guards());
-    if (held.assembled) note(buffer.check_unchanged(*held.assembled));
+    append(violations, buffer.check_guards());
+    if (held.assembled) append(violations, buffer.check_unchanged(*held.assembled));
     if (held.content != Allocate::Content::tensor) continue;
     for (const TensorSpec& spec : plan_.tensors()) {
       if (plan_.home_of(spec).name != buffer.name()) continue;
       if (!spec.is_input()) driver_.download(tensors_.at(spec.name).memory(), buffer.address(), spec.bytes());
-      if (spec.is_input() && !held.initial) note(buffer.check_unchanged(tensors_.at(spec.name)));
+      if (spec.is_input() && !held.initial)
+        append(violations, buffer.check_unchanged(tensors_.at(spec.name)));
     }
   }
   for (const auto& [name, copy] : on_host_) {
     const TensorSpec& spec = *find_tensor(plan_.tensors(), name);
-    note(find_change(name, tensors_.at(name), 0, copy.memory() + plan_.offset_of(spec) * size_of(spec.type),
-                     spec.bytes()));
+    append(violations, find_change(name, tensors_.at(name), 0,
+                                   copy.memory() + plan_.offset_of(spec) * size_of(spec.type), spec.bytes()));
   }
   return violations;
 }

@@ -54,17 +54,17 @@ class Executor {
         : buffer(driver, name, bytes, offset), content(kind) {}
   };
 
-  // Each returns false to start the next turn of a first_that_works loop.
-  bool perform(std::span<const Step> steps);
-  bool perform(const CallStep& call);
-  bool perform(const Allocate& allocate);
-  bool perform(const Copy& copy);
-  bool perform(const Gather& gather);
-  bool perform(const Loop& loop);
-  bool perform(const PassOver& pass);
-  bool perform(const Observe& observe);
-  static bool perform(const Comment& /*comment*/) { return true; }
+  void perform(std::span<const Step> steps);
+  void perform(const CallStep& call);
+  void perform(const Allocate& allocate);
+  void perform(const Copy& copy);
+  void perform(const Gather& gather);
+  void perform(const Loop& loop);
+  void perform(const PassOver& pass);
+  void perform(const Observe& observe);
+  static void perform(const Comment& /*comment*/) {}
 
+  void try_each_turn(const Loop& loop);
   RawArgument evaluate(const Operand& operand) const;
   void assign(int variable, RawArgument value, size_t element = 0);
   BoundCall bind(const CallStep& call) const;

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/host.hpp"
+#include "base/pattern.hpp"
 #include "base/process.hpp"
 
 namespace dnnrepro {
@@ -26,14 +27,11 @@ std::vector<fs::path> matching(const fs::path& base, const std::string& pattern)
 
 std::optional<Version> version_in_header(const fs::path& header) {
   const std::string text = try_read_file(header).value_or("");
-  Strings parts;
-  for (const std::string name :
-       {"#define CUDNN_MAJOR ", "#define CUDNN_MINOR ", "#define CUDNN_PATCHLEVEL "}) {
-    const size_t at = text.find(name);
-    if (at == std::string::npos) return std::nullopt;
-    parts.push_back(std::to_string(std::strtol(&text[at + name.size()], nullptr, 10)));
-  }
-  return Version::parse(join(parts, "."));
+  const auto number = [&](const std::string& part) {
+    return first_group(text, "#define CUDNN_" + part + R"( +(\d+))");
+  };
+  const Strings parts{number("MAJOR"), number("MINOR"), number("PATCHLEVEL")};
+  return contains(parts, "") ? std::nullopt : Version::parse(join(parts, "."));
 }
 
 std::optional<Version> version_on_disk(const fs::path& library) {
@@ -81,12 +79,9 @@ std::optional<CudnnCopy> first_cudnn(const fs::path& base, const Strings& patter
 
 // The prefix of the Python whose packages a virtual environment also sees; empty if it sees none.
 fs::path inherited_prefix(const fs::path& venv) {
-  constexpr std::string_view kHome = "home = ";
-  const Strings settings = split(try_read_file(venv / "pyvenv.cfg").value_or(""), '\n');
-  if (!contains(settings, "include-system-site-packages = true")) return {};
-  const auto home =
-      std::ranges::find_if(settings, [&](const std::string& line) { return line.starts_with(kHome); });
-  return home == settings.end() ? fs::path() : fs::path(home->substr(kHome.size())).parent_path();
+  const std::string settings = try_read_file(venv / "pyvenv.cfg").value_or("");
+  if (!first_match(settings, "(?m)^include-system-site-packages = true$")) return {};
+  return fs::path(first_group(settings, "(?m)^home = (.*)")).parent_path();
 }
 
 // The cuDNN of the Python environment that the wheel was installed in. pip puts this program into its bin
@@ -149,7 +144,7 @@ std::vector<CudnnCopy> find_cudnn_copies() {
     const auto same = [&](const CudnnCopy& other) {
       return real_path(other.library) == real_path(copy->library);
     };
-    if (copy && std::none_of(copies.begin(), copies.end(), same)) copies.push_back(*copy);
+    if (copy && std::ranges::none_of(copies, same)) copies.push_back(*copy);
   };
   add(cudnn_of_own_environment());
   const fs::path venv = environment_variable("VIRTUAL_ENV");

@@ -9,8 +9,8 @@ namespace dnnrepro {
 // A cuDNN on disk. Nothing here loads it.
 struct CudnnCopy {
   fs::path library;  // libcudnn.so.N
-  std::string
-      origin;  // "--cudnn", "Python environment", "conda", "LD_LIBRARY_PATH", "system" or "CUDA folder"
+  // "--cudnn", "Python environment", "conda", "LD_LIBRARY_PATH", "system" or "CUDA folder"
+  std::string origin;
   std::optional<Version> version{};  // from the file's name, or the header or package beside it
 
   fs::path folder() const { return library.parent_path(); }

@@ -43,8 +43,8 @@ std::string strict_signature(const Result& result) {
 
 // Slicing changes the values, so a NaN could otherwise be traded for any small error in the same tensor.
 std::string non_finite_kind(const Result& result) {
-  const auto wrong = std::ranges::find_if_not(result.tensors, &TensorCheck::ok);
-  if (wrong == result.tensors.end() || wrong->problem != "non-finite") return {};
+  const TensorCheck* wrong = result.first_wrong();
+  if (wrong == nullptr || wrong->problem != "non-finite") return {};
   return std::ranges::any_of(wrong->worst, [](const Element& e) { return std::isnan(e.value); })
              ? " NaN"
              : " non-finite";
@@ -54,6 +54,16 @@ bool has_as_many_samples(const Case& a, const Case& b) {
   return std::ranges::all_of(a.schema->params(), [&](const Param& param) {
     return param.count_from.empty() || a.integer(param.count_from) == b.integer(param.count_from);
   });
+}
+
+// "64 keys", or "shape[1] 64" for a size that the field has no word for.
+std::string size_in_words(const Size& size) {
+  static const std::map<std::string, std::string> kPlurals{
+      {"time", "time steps"}, {"q_len", "queries"},   {"kv_len", "keys"},   {"heads", "heads"},
+      {"classes", "classes"}, {"filters", "filters"}, {"layers", "layers"}, {"groups", "groups"}};
+  const std::string number = with_commas(size.value);
+  if (size.key == "batch") return "a batch of " + number;
+  return kPlurals.contains(size.key) ? number + " " + kPlurals.at(size.key) : size.name() + " " + number;
 }
 
 class Shrinker {
@@ -84,8 +94,7 @@ class Shrinker {
     }
     if (flakiness_.first > 0) std::tie(best_.result.runs, best_.result.failed_runs) = flakiness_;
     const auto less_telling = [&](const Boundary& a, const Boundary& b) { return weight(a) < weight(b); };
-    if (!boundaries_.empty())
-      best_.boundary = *std::max_element(boundaries_.begin(), boundaries_.end(), less_telling);
+    if (!boundaries_.empty()) best_.boundary = *std::ranges::max_element(boundaries_, less_telling);
     slices_.keep_only({&best_.smallest, best_.boundary ? &best_.boundary->passing : &best_.smallest});
     return best_;
   }
@@ -330,12 +339,11 @@ std::string Shrunk::sentence() const {
             ? Ints{size->value - 1}
             : boundary->passing.integers(size->key, static_cast<int64_t>(size->entry.value_or(0)) + 1);
     const int64_t below = size->entry ? passing.at(*size->entry) : std::ranges::max(passing);
-    return fmt::format("fails from {} {}; {} passes", size->name(), with_commas(size->value),
-                       with_commas(below));
+    return fmt::format("fails with {}, and passes with {}", size_in_words(*size), with_commas(below));
   }
   const auto& trait = std::get<Trait>(boundary->cause);
-  return fmt::format("fails with {}; {}", trait.text,
-                     trait.kind == Trait::Kind::zero ? "1 passes" : "passes without");
+  return fmt::format("fails with {}, and passes {}", trait.text,
+                     trait.kind == Trait::Kind::zero ? "with 1" : "without that");
 }
 
 std::string shrunk_text(const Shrunk& shrunk) {

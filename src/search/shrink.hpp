@@ -32,7 +32,7 @@ struct Shrunk {
   int tries = 1;         // runs for which a case had to pass to count as passing
   bool complete = true;  // false if the time ran out, or after Ctrl-C
 
-  // "fails from batch 65,536; 65,535 passes"
+  // "fails with 64 keys, and passes with 63"
   std::string sentence() const;
 };
 

@@ -119,7 +119,7 @@ TEST_F(Slicing, KeepsTheOneElementThatGeneratedDataCannotReplace) {
   EXPECT_FALSE(steps_.at(0).params.contains("engine"));
   EXPECT_THAT(tensors_from_files(shrunk.smallest), ElementsAre("q"));
   EXPECT_THAT(values_of(shrunk.smallest, "q"), ElementsAre(kBarelyBelow));
-  EXPECT_EQ(shrunk.sentence(), "fails with its own data in q; passes without");
+  EXPECT_EQ(shrunk.sentence(), "fails with its own data in q, and passes without that");
   EXPECT_LE(shrunk.probes, 25);
 }
 

@@ -28,7 +28,7 @@ TEST_F(Explain, BlamesCudnnForAValidCallAndLeavesAReport) {
                                 {"{op: ctc, time: 4, batch: 300, classes: 5, label_lengths: 2}"});
   EXPECT_EQ(run.json["blame"], "cudnn");
   EXPECT_EQ(run.json["shrunk"]["case"]["batch"], 100);
-  EXPECT_THAT(folder_.read("report/report.md"), HasSubstr("fails from batch 100; 99 passes"));
+  EXPECT_THAT(folder_.read("report/report.md"), HasSubstr("fails with a batch of 100, and passes with 99"));
   EXPECT_EQ(run.status, 1);
 }
 
@@ -69,7 +69,7 @@ TEST_F(Explain, DoesNotBlameTheMachineForAWrongResultInTheDoctorsOwnCall) {
 TEST_F(Explain, ShrinksARefusalToItsOwnCause) {
   const OnStandIn run = explain(fault("fail", R"("function": "max")", R"("status": "BAD_PARAM")"),
                                 {"{op: reduce, shape: [4, 5], axes: [1], function: max}"});
-  EXPECT_EQ(run.json["shrunk"]["summary"], "fails with function: max; passes without");
+  EXPECT_EQ(run.json["shrunk"]["summary"], "fails with function: max, and passes without that");
   EXPECT_EQ(run.json["blame"], "caller");
 }
 

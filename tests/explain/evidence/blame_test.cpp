@@ -18,8 +18,9 @@ TEST_F(Blames, AValidCallThatFails) {
   EXPECT_EQ(answer_["call"]["ordinal"], 5);
   EXPECT_EQ(answer_["call"]["op"], "batchnorm");
   EXPECT_EQ(answer_["call"]["pass"], "forward");
-  EXPECT_THAT(folder_.read("report/report.md"),
-              AllOf(HasSubstr("fails from shape[0] 100; 99 passes"), HasSubstr("holds no real tensor")));
+  EXPECT_THAT(
+      folder_.read("report/report.md"),
+      AllOf(HasSubstr("fails with shape[0] 100, and passes with 99"), HasSubstr("holds no real tensor")));
   EXPECT_THAT(run_.err, HasSubstr("CUDNN_STATUS_EXECUTION_FAILED: a planted fault"))
       << "the program still gets cuDNN's message";
   EXPECT_EQ(run_.status, 1);
@@ -28,7 +29,7 @@ TEST_F(Blames, AValidCallThatFails) {
 TEST_F(Blames, ALimitWithItsBoundary) {
   use(fault("fail", R"("op": "batchnorm", "shape": {"from": 100})", R"("status": "NOT_SUPPORTED")"));
   EXPECT_EQ(blame("batch 200 forward"), "limit refused");
-  EXPECT_THAT(run_.err, HasSubstr("99 passes"));
+  EXPECT_THAT(run_.err, HasSubstr("passes with 99"));
 }
 
 TEST_F(Blames, TheFailureThatEndedItAndNotARefusalThatItSurvived) {

@@ -77,7 +77,7 @@ TEST(SubtlePlantedFault, ASmallErrorIsCaughtUnderEachEnginesLimit) {
     Ints notes;
     double real_percent;  // as benchmarks/sharpness measured on an H200
   };
-  for (const auto& [workload, notes, percent] : std::vector<Kind>{
+  for (const Kind& kind : std::vector<Kind>{
            {"kernel: 3", {CUDNN_NUMERICAL_NOTE_TENSOR_CORE}, 4e-2},
            {"kernel: 3", {CUDNN_NUMERICAL_NOTE_FFT}, 2e-5},
            {"kernel: 3", {CUDNN_NUMERICAL_NOTE_WINOGRAD}, 1e-4},
@@ -86,17 +86,18 @@ TEST(SubtlePlantedFault, ASmallErrorIsCaughtUnderEachEnginesLimit) {
            {"kernel: 3, dtype: bf16", {CUDNN_NUMERICAL_NOTE_WINOGRAD}, 2e-1},
            {"kernel: 3, dtype: f16", {CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION}, 5e-2}}) {
     for (const char* output : {"y", "dx", "dweight"}) {
-      const auto verdicts = [&, workload = workload, &notes = notes](double error) {
+      const auto verdicts = [&](double error) {
         return OnStandIn(
                    fmt::format(R"({{"engine_notes": [{}], "faults": [{{"do": "scale", "percent": {}}}]}})",
-                               join(notes), error),
+                               join(kind.notes), error),
                    {"run", "--no-timing",
                     fmt::format("{{op: conv, shape: [4, 16, 12, 12], filters: 16, engine: 0, only: {}, {}}}",
-                                output, workload)})
+                                output, kind.workload)})
             .verdicts();
       };
-      EXPECT_EQ(verdicts(percent), Strings{"pass"}) << workload << " " << notes[0] << " " << output;
-      EXPECT_EQ(verdicts(12 * percent), Strings{"wrong"}) << workload << " " << notes[0] << " " << output;
+      SCOPED_TRACE(fmt::format("{} {} {}", kind.workload, kind.notes[0], output));
+      EXPECT_EQ(verdicts(kind.real_percent), Strings{"pass"});
+      EXPECT_EQ(verdicts(12 * kind.real_percent), Strings{"wrong"});
     }
   }
 }

@@ -112,14 +112,6 @@ Misuse GraphOp::misuse(const Case& c) const {
   return GraphBasedOp::misuse(c);
 }
 
-Strings GraphOp::main_outputs(const Case& c) const {
-  Strings outputs;
-  for (const TensorSpec& spec : tensors(c)) {
-    if (!spec.is_input()) outputs.push_back(spec.name);
-  }
-  return outputs;
-}
-
 Data GraphOp::default_data(const Case& /*c*/, const Graph& graph, const GraphTensor& input) const {
   if (input.type == DType::boolean || graph.is_block_mask(input.name))
     return {Data::Kind::integers, {INT8_MIN, INT8_MAX}};

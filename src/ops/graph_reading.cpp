@@ -47,7 +47,7 @@ bool has_no_padding(const Graph& graph, const GraphTensor& tensor, const std::ve
   if (tensor.shape.size() != 4) return false;
   if (tensor.offsets.empty()) return tensor.count() == tensor.shape[1];  // a scale, an amax or a sink
   const size_t axis = tensor.strides[2] >= tensor.strides[3] ? 2 : 3;    // keys may be transposed
-  const Ints starts = graph.layout_of(tensor).sample_starts();
+  const Ints starts = graph.layout_of(tensor).starts();
   Reals room;
   for (size_t sample = 1; sample < starts.size(); ++sample)
     room.push_back(static_cast<double>(starts[sample] - starts[sample - 1]) /

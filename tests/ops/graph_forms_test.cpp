@@ -53,6 +53,7 @@ TEST(CumulativeLengths, LimitEachSampleAndPlaceItsMemory) {
   EXPECT_EQ(checked.tensors.at("v").layout().extent(), 10);
   const Tensor& y = checked.tensors.at("y");
   EXPECT_EQ((Reals{y.at(0), y.at(4), y.at(6)}), (Reals{2, 15, 30}));
+  EXPECT_EQ(checked.verdict_with("y", [](double mean) { return mean + 0.1; }), Verdict::wrong);
 }
 
 TEST(CumulativeLengths, MustFitTheirAxis) {

@@ -46,20 +46,26 @@ void change_if_set(Case& c, const char* name, const Value& value) {
   if (c.params.contains(name)) c.params[name] = value;
 }
 
-// Most kernels take powers of 2.
+// Most kernels take powers of 2. A small pool makes samples share pages, as a common prefix does.
 void draw_pages(Case& c, Random& random) {
   c.params["page_size"] = int64_t{1} << random.between(random.chance(0.1) ? 0 : 3, 7);
-  if (random.chance(0.3)) c.params["pages"] = random.between(1, 40);
+  if (random.chance(0.5)) return;
+  const int64_t pages = random.between(1, 40);
+  PageTable table(c.integer("batch"), Ints((c.integer("kv_len") - 1) / c.integer("page_size") + 1));
+  for (Ints& row : table) std::ranges::generate(row, [&] { return random.between(0, pages - 1); });
+  c.params["pages"] = pages;
+  c.params["page_table"] = page_tables_value(table, table);
 }
 
 // Hopper's backward kernel takes only heads of 128.
 void draw_fp8(Case& c, Random& random) {
   c.params["dtype"] = random.pick(Strings{"fp8_e4m3", "fp8_e4m3", "fp8_e5m2"});
   c.params["head_size"] = c.is("pass", "backward") ? 128 : 16 * random.pick(Ints{2, 4, 4, 6, 8, 8, 16});
+  c.params["e5m2_gradients"] = random.chance(0.5);
   for (const char* name : {"v_head_size", "bias", "dropout", "scale"}) c.params.erase(name);
 }
 
-// What servers add. Each rules out other options, so one case in three has any.
+// What servers add. Each rules out other options, so most cases have none.
 void draw_serving_options(Case& c, Random& random) {
   for (const char* name : {"page_size", "pages", "block_mask", "plan_sizes"}) c.params.erase(name);
   if (random.chance(0.5)) c.params.erase("sink");

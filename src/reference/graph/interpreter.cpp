@@ -43,7 +43,7 @@ bool padding_may_spread(const Graph& graph, const Tensors& tensors) {
            const auto multiplies = [](const Node* node) {
              return node->is("matmul") || node->is("reshape") || node->is("paged_load");
            };
-           return tensor.role == GraphTensor::Role::input &&
+           return tensor.role == GraphTensor::Role::input && is_real(tensor.type) &&
                   std::ranges::any_of(graph.consumers(tensor.name), multiplies) &&
                   !is_all_finite(tensors.at(tensor.home()));
          });

@@ -101,8 +101,6 @@ LoggedGraph graph_from_descriptor(const Argument& graph, const Argument* variant
 }
 
 LoggedGraph graph_from_plan(const Call& call) {
-  if (call.arguments.find("overridesShapes") != nullptr)
-    reject("a plan that is run with other shapes than its own");
   const Argument* json = call.arguments.find("planJson");
   if (json == nullptr) reject("a plan that cuDNN does not describe");
   LoggedGraph known{.memory = call.memory};

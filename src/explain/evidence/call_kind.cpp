@@ -196,7 +196,7 @@ std::optional<int64_t> CallKind::sample_at(size_t region, int64_t byte) const {
   const auto tensor = std::ranges::find(tensors, region_names.at(region),
                                         [](const PlacedTensor& each) { return each.spec.name; });
   // Only the first call's offsets and lengths are known.
-  if (tensor == tensors.end() || !tensor->spec.layout.sample_starts().empty() ||
+  if (tensor == tensors.end() || tensor->spec.layout.is_ragged() ||
       operands.regions[region].is_paged)
     return {};
   const Layout& layout = tensor->spec.layout;

@@ -108,6 +108,7 @@ WATCH(kComputes, cudnnRNNBackwardWeights_v8, handle, rnnDesc, addGrad, lengths, 
       weightSpaceSize, dweightSpace, bytes, workspace, reserveBytes, reserve)
 WATCH(kComputes, cudnnReduceTensor, handle, reduceDesc, indices, indexBytes, workspace, bytes, alpha, aDesc,
       aData, beta, destDesc, destData)
+WATCH(kComputes, cudnnAddTensor, handle, alpha, biasDesc, biasData, beta, srcDestDesc, srcDestData)
 WATCH(kComputes, cudnnSoftmaxForward, handle, algorithm, mode, alpha, srcDesc, srcData, beta, destDesc,
       destData)
 WATCH(kComputes, cudnnSoftmaxBackward, handle, algorithm, mode, alpha, srcDesc, srcData, srcDiffDesc,
@@ -141,8 +142,6 @@ WATCH(kComputes, cudnnConvolutionBiasActivationForward, handle, alpha1, xDesc, x
       workspace, bytes, alpha2, zDesc, z, biasDesc, bias, activationDesc, yDesc, y)
 
 // The other calls that launch work. Only the number of their arguments matters.
-
-WATCH(kUnread, cudnnAddTensor, a, b, c, d, e, f, g)
 WATCH(kUnread, cudnnOpTensor, a, b, c, d, e, f, g, h, i, j, k)
 WATCH(kUnread, cudnnScaleTensor, a, b, c, d)
 WATCH(kUnread, cudnnSetTensor, a, b, c, d)

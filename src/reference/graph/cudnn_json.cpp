@@ -58,7 +58,7 @@ Reals json_constant(const CudnnJson& value) {
 GraphTensor json_tensor(const CudnnJson& json) {
   static const Strings keys = split(
       "name dataType dim stride isVirtual isByValue value constValue vectCount vectDim ptrAlignment "
-      "reordering isRagged",
+      "reordering isRagged raggedOffsetMultiplier",
       ' ');
   require_known_keys(json, keys, "a tensor");
   if ((json.contains("vectCount") && json_integer(json["vectCount"]) > 1) ||
@@ -70,6 +70,8 @@ GraphTensor json_tensor(const CudnnJson& json) {
                      .strides = json_integers(json.at("stride"))};
   if (tensor.name.empty()) reject("a graph whose JSON has a tensor with no name");
   if (json.contains("ptrAlignment")) tensor.alignment = json_integer(json["ptrAlignment"]);
+  if (json.contains("raggedOffsetMultiplier"))
+    tensor.offset_multiplier = json_integer(json["raggedOffsetMultiplier"]);
   if (json.value("isVirtual", false)) {
     tensor.role = GraphTensor::Role::passing;
   } else if (json.value("isByValue", false)) {
@@ -138,13 +140,26 @@ void merge_inner_softmax(Graph& graph, CudnnJson& attention) {
   attention["hasSoftmax"] = true;
 }
 
+// A case holds the bits of a block mask in i8. cuDNN's header also names a mask of i8, with a whole byte for
+// each block, which no frontend builds.
+void retype_block_mask(CudnnJson& tensors, const CudnnJson& name) {
+  for (CudnnJson& tensor : tensors) {
+    if (tensor.at("name") != name) continue;
+    if (tensor.at("dataType") != "CUDNN_DATA_UINT8") reject("a block mask that is not of unsigned bytes");
+    tensor["dataType"] = "CUDNN_DATA_INT8";
+  }
+}
+
 void add_json_graph(Graph& graph, CudnnJson& json, bool is_subgraph) {
   // A plan that may take other shapes is told so by its variant pack when it does.
   require_known_keys(json,
                      {"finalizeMode", "tensors", "nodes", "isDynamicShapeEnabled", "isOverrideShapeEnabled"},
                      "a graph");
-  add_json_tensors(graph, json.at("tensors"));
   if (json.at("nodes").size() > kMaxGraphNodes) reject("a graph of more than {} nodes", kMaxGraphNodes);
+  for (const CudnnJson& node : json.at("nodes")) {
+    if (node.contains("blockMask")) retype_block_mask(json.at("tensors"), node["blockMask"]);
+  }
+  add_json_tensors(graph, json.at("tensors"));
   for (CudnnJson& node : json.at("nodes")) {
     if (node.contains("softmax")) merge_inner_softmax(graph, node);
     if (node.contains("subgraph") && node.contains("Q") && !is_subgraph) {
@@ -156,33 +171,6 @@ void add_json_graph(Graph& graph, CudnnJson& json, bool is_subgraph) {
     }
     graph.nodes.push_back(json_node(node));
   }
-}
-
-// Every object with a shape is a tensor, and every object with an operation is a node, however deep it lies.
-void find_loose_tensors(const CudnnJson& json, int depth, std::vector<GraphTensor>& tensors,
-                        std::set<std::string>& read) {
-  constexpr int kDeepest = 16;
-  if (!json.is_structured() || depth > kDeepest || tensors.size() > kMaxJsonTensors) return;
-  if (json.contains("operation")) {
-    const NodeKind* kind = find_node_kind(json.value("operation", ""), json.value("pointwiseMode", ""));
-    for (const Port& port : kind != nullptr ? kind->ports : std::vector<Port>()) {
-      if (!port.is_output()) read.insert(json.value(port.json, ""));
-    }
-    if (json.contains("sinkDesc")) read.insert(json.value("sinkDesc", ""));
-  }
-  const std::string type = json.contains("dim") ? data_types().word_for(json.value("dataType", "")) : "";
-  const auto is = [&](const char* key) { return json.contains(key) && json[key] != false; };
-  if (!type.empty() && !is("isVirtual") && !is("isByValue") && json.value("vectCount", 1) == 1 &&
-      json.value("reordering", "CUDNN_TENSOR_REORDERING_NONE") == "CUDNN_TENSOR_REORDERING_NONE") {
-    tensors.push_back({json.at("name"),
-                       GraphTensor::Role::output,
-                       dtype_named(type),
-                       json_integers(json["dim"]),
-                       json_integers(json.at("stride")),
-                       {},
-                       is("isRagged") ? "unknown" : ""});
-  }
-  for (const CudnnJson& part : json) find_loose_tensors(part, depth + 1, tensors, read);
 }
 
 void read_json_engine(LoggedGraph& logged, const CudnnJson& engine) {
@@ -208,26 +196,6 @@ LoggedGraph graph_from_cudnn_json(std::string_view text, LoggedGraph known) {
   }
   complete_graph(logged);
   return logged;
-}
-
-std::vector<GraphTensor> loose_tensors_in(std::string_view text) {
-  std::vector<GraphTensor> tensors;
-  std::set<std::string> read;
-  try {
-    find_loose_tensors(CudnnJson::parse(text).at("operationGraph"), 0, tensors, read);
-    for (GraphTensor& tensor : tensors) {
-      if (read.contains(tensor.name)) tensor.role = GraphTensor::Role::input;
-      GraphTensor plain = tensor;
-      plain.offsets.clear();
-      plain.role = GraphTensor::Role::input;
-      check_tensor({}, plain);
-    }
-  } catch (const CudnnJson::exception&) {
-    return {};
-  } catch (const InputError&) {
-    return {};
-  }
-  return tensors;
 }
 
 }  // namespace dnnrepro

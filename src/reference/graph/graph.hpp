@@ -26,7 +26,8 @@ struct GraphTensor {
   Reals values{};         // a constant's number, or the elements of a tensor of lengths, offsets or seeds
   std::string offsets{};  // for a ragged tensor, the one that says where each sample starts
   int64_t alignment = 16;
-  std::string buffer{};  // the case's tensor that holds it, if that has another name
+  std::string buffer{};           // the case's tensor that holds it, if that has another name
+  int64_t offset_multiplier = 1;  // how many elements each unit of its offsets stands for
 
   bool operator==(const GraphTensor&) const = default;
 
@@ -51,9 +52,12 @@ struct Node {
   Ints per_axis(const std::string& name, size_t axes) const;
   void set(const std::string& name, Value value);
   DType compute_type() const;
-  Strings inputs() const;
-  Strings outputs() const;
+  Strings inputs() const { return tensors_at_ports(false); }
+  Strings outputs() const { return tensors_at_ports(true); }
   std::string label() const;  // "mul", "reduce", as a case file names it
+
+ private:
+  Strings tensors_at_ports(bool of_output) const;
 };
 
 // cuDNN's operation graph as data. Each node comes after those that feed it.
@@ -61,7 +65,7 @@ struct Graph {
   std::vector<GraphTensor> tensors{};
   std::vector<Node> nodes{};
 
-  const GraphTensor* find(std::string_view name) const;
+  const GraphTensor* find(std::string_view name) const { return find_by(tensors, &GraphTensor::name, name); }
   const GraphTensor& operator[](std::string_view name) const;
   GraphTensor& at(std::string_view name);
   const Node* producer(std::string_view tensor) const;
@@ -69,6 +73,7 @@ struct Graph {
   // The nodes that cuDNN runs inside an attention: its `scores` node, and all else that its scores come from.
   std::vector<const Node*> subgraph_of(const Node& attention) const;
   bool is_drawn(const std::string& tensor) const;  // at random, by cuDNN
+  bool is_block_mask(const std::string& tensor) const;
   Layout layout_of(const GraphTensor& tensor) const;
 
   // Drops the nodes that lead to no output, and the tensors that nothing then names.

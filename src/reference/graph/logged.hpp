@@ -33,10 +33,6 @@ class UnreadableJson : public InputError {
 // `known` may have the pointers, under the tensors' unique IDs, and the memory.
 LoggedGraph graph_from_cudnn_json(std::string_view text, LoggedGraph known = {});
 
-// What can still be told of a graph that cannot be read: its tensors in memory, named by their unique IDs.
-// Those that no known node reads count as outputs, and a ragged one has `offsets` that name nothing.
-std::vector<GraphTensor> loose_tensors_in(std::string_view json);
-
 // Whether it recomputes a softmax from the forward pass's statistics, and makes gradients from that.
 bool is_attention_backward(const Graph& graph);
 

@@ -6,9 +6,7 @@ namespace dnnrepro {
 namespace {
 
 std::string numbers_text(const Reals& values) {
-  Strings texts;
-  for (const double value : values) texts.push_back(fmt::format("{:.0f}", value));
-  return fmt::format("[{}]", join(texts));
+  return value_text(map_each(values, [](double value) { return fmt::format("{:.0f}", value); }));
 }
 
 // Empty if the reader infers all of it.
@@ -42,6 +40,8 @@ std::string tensor_text(const Graph& graph, const GraphTensor& tensor, DType usu
                         "true");
   if (!is_constant && !tensor.values.empty()) fields.emplace_back("values", numbers_text(tensor.values));
   if (!tensor.offsets.empty()) fields.emplace_back("offsets", tensor.offsets);
+  if (tensor.offset_multiplier != 1)
+    fields.emplace_back("offset_multiplier", value_text(tensor.offset_multiplier));
   if (tensor.in_memory() && tensor.alignment != usual.alignment)
     fields.emplace_back("alignment", value_text(tensor.alignment));
   if (fields.size() == 1 && (fields[0].first == "shape" || is_constant)) return fields[0].second;
@@ -81,8 +81,7 @@ std::map<std::string, Value> graph_params(const Graph& graph, DType usual_type) 
     if (std::string text = tensor_text(graph, graph[name], usual_type); !text.empty())
       tensors.emplace_back(yaml_text(name), std::move(text));
   }
-  return {{"tensors", Tree::parse(flow_map(tensors))},
-          {"nodes", Tree::parse(fmt::format("[{}]", join(nodes)))}};
+  return {{"tensors", Tree::parse(flow_map(tensors))}, {"nodes", Tree::parse(value_text(nodes))}};
 }
 
 }  // namespace dnnrepro

@@ -32,6 +32,7 @@ struct Element {
   double value = 0;
   double expected = 0;
   double limit = 0;
+  bool operator==(const Element&) const = default;
 };
 
 // One buffer's check. `error` and `limit` are shares of the largest expected magnitude, taken where the error
@@ -60,6 +61,7 @@ struct TensorCheck {
   double peak = 0;         // the largest expected magnitude
   bool is_scaled = false;  // its errors are mostly one factor on every element
 
+  bool operator==(const TensorCheck&) const = default;
   bool ok() const { return problem.empty() || imprecise; }
   double ratio() const { return error > 0 ? error / limit : 0; }
 };
@@ -81,6 +83,7 @@ struct Timing {
   double copy_gb_per_s = 0;   // a device-to-device copy in the same run
   Reals samples_us{};
   Strings disturbances{};  // throttling, other users of the GPU
+  bool operator==(const Timing&) const = default;
 };
 
 inline constexpr std::string_view kNotTheKnownFailure = "this is not the failure that the case is known for";
@@ -110,9 +113,10 @@ struct Result {
   Strings advice{};  // the known defect or limit that a failure meets, and what to do about it
   int runs = 0;
   int failed_runs = 0;
-  std::vector<Result>
-      variants{};  // one for each engine under `engine: all`, or the run on exact data that was wrong
+  // One for each engine under `engine: all`, or the run on exact data that was wrong.
+  std::vector<Result> variants{};
 
+  bool operator==(const Result&) const = default;
   bool fails_run(bool strict) const {
     return is_failure(verdict) || (strict && (verdict == Verdict::known || verdict == Verdict::inconclusive ||
                                               verdict == Verdict::imprecise));
@@ -125,6 +129,8 @@ struct Result {
   int gravity() const { return int{is_failure(observed)} + int{is_failure(verdict)}; }
   // The check that came nearest to its limit, or went furthest past it; null if there is none.
   const TensorCheck* worst_tensor() const;
+  // Later outputs are computed from earlier ones, so this one names the failure. Null if none is wrong.
+  const TensorCheck* first_wrong() const { return find_by(tensors, &TensorCheck::ok, false); }
   Strings wrong_tensors() const;
   // Equal for two results that fail the same way, as in "error cudnnCTCLoss EXECUTION_FAILED";
   // empty if none did.

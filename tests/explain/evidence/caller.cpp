@@ -17,6 +17,7 @@
 #include <string>
 #include <thread>
 #include <vector>
+#include <numeric>
 
 #include "model/case/dtype.hpp"
 #include "stand_in/device.hpp"
@@ -263,13 +264,14 @@ class Caller {
 
   // Each call has a shape that no earlier one had.
   void new_shapes(int count) {
-    for (int step = 0; step < count; ++step, ++shapes_) {
-      cudnnTensorDescriptor_t shape = nullptr;
-      API(cudnnCreateTensorDescriptor)(&shape);
-      // The stride of an axis of size 1 costs no memory.
-      const std::array sizes{1, 2 + shapes_ % 61, 1, 1};
-      const std::array strides{100 + shapes_, 1, 1, 1};
-      check(API(cudnnSetTensorNdDescriptor)(shape, CUDNN_DATA_FLOAT, 4, sizes.data(), strides.data()));
+    for (int step = 0; step < count; ++step) {
+      // Counts through all the shapes of eight axes that have few elements.
+      for (int& size : shape_) {
+        ++size;
+        if (std::reduce(shape_.begin(), shape_.end(), 1, std::multiplies()) <= 256) break;
+        size = 1;
+      }
+      auto* shape = describe(CUDNN_DATA_FLOAT, shape_);
       check(API(cudnnSoftmaxForward)(handle(), CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne,
                                      shape, norm_.x, &kZero, shape, norm_.y));
       API(cudnnDestroyTensorDescriptor)(shape);
@@ -304,7 +306,7 @@ class Caller {
   std::vector<std::string> words_;
   size_t next_ = 0;
   int gpu_ = 0;
-  int shapes_ = 0;
+  std::vector<int> shape_ = std::vector(8, 1);
   CUgraphExec graph_ = nullptr;
   cudnnHandle_t handle_ = nullptr;
   BatchNorm norm_;

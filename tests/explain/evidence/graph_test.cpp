@@ -63,8 +63,9 @@ TEST_F(LaterCalls, GoOnWhileDnnreproStandsStill) {
 class Slices : public Watched {
  protected:
   Captured watch(const std::string& workload) {
-    return capture(
-        runner({workload}),
+    Strings program = runner({workload});
+    program.insert(program.begin(), {"sh", "-c", R"("$@" >/dev/null; true)", "sh"});
+    return capture(program,
         {.output_to_stderr = true, .checks = true, .whole_call_bytes = 1, .variables = variables()});
   }
 };

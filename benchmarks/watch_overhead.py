@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Measures what `dnnrepro explain` adds to a training step, and whether memory grows in a long run.
+"""Measures what `dnnrepro explain` adds to a job's steps, and whether memory grows in a long run.
 
-Needs a GPU to itself, PyTorch, torchvision and transformers.
+The steps need a GPU to themselves, PyTorch, torchvision and transformers. `memory` runs on the stand-in instead.
 Exit status: 0 every target is met, 1 one is missed or could not be measured, 2 bad usage.
 """
 
@@ -9,171 +9,52 @@ import argparse
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from sections.row import Row, table
 
-Json = dict[str, Any]
-Step = Callable[[], None]
-
-MOST_SLOWDOWN = 1.25
-WARM_UP_STEPS, ROUNDS, SECONDS_IN_A_ROUND = 10, 15, 0.15
-MOST_SECONDS_TO_SETTLE = 40
-ANSWER = "answer: "
-EARLY_STEPS, LATE_STEPS = 1_000, 10_000
-# The tiny model makes 6 calls a step, so this finds a leak of about 160 bytes a call.
-MOST_GROWTH_MIB = 8
-
-
-def training_step(model: Any, loss: Callable[[], Any]) -> Step:
-    import torch
-
-    optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
-
-    def step() -> None:
-        with torch.autocast("cuda", torch.bfloat16):
-            value = loss()
-        optimizer.zero_grad()
-        value.backward()
-        optimizer.step()
-
-    return step
-
-
-def resnet50(channels_last: bool) -> Step:
-    import torch
-    import torchvision
-
-    layout = torch.channels_last if channels_last else torch.contiguous_format
-    model = torchvision.models.resnet50().to("cuda", memory_format=layout)
-    images = torch.randn(64, 3, 224, 224, device="cuda").contiguous(memory_format=layout)
-    labels = torch.randint(0, 1000, (64,), device="cuda")
-    return training_step(model, lambda: torch.nn.functional.cross_entropy(model(images), labels))
-
-
-def language_model() -> Step:
-    import torch
-    import transformers
-
-    config = transformers.LlamaConfig(
-        vocab_size=8000,
-        hidden_size=512,
-        intermediate_size=2048,
-        num_hidden_layers=6,
-        num_attention_heads=8,
-        num_key_value_heads=8,
-        use_cache=False,
-    )
-    model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="sdpa").cuda().train()
-    tokens = torch.randint(0, 8000, (8, 1024), device="cuda")
-    return training_step(model, lambda: model(tokens, labels=tokens).loss)
-
-
-def tiny_model() -> Step:
-    """Has no optimizer and no autocast, so that its steps take about half a millisecond."""
-    import torch
-
-    # PyTorch gives cuDNN a batch norm in f16 with parameters in f32.
-    conv = torch.nn.Conv2d(8, 128, 3, padding=1, bias=False).to("cuda", torch.float16)
-    norm = torch.nn.BatchNorm2d(128).cuda()
-    images = torch.randn(2, 8, 8, 8, device="cuda", dtype=torch.float16)
-    dy = torch.randn(2, 1, 128, 64, device="cuda", dtype=torch.float16)
-
-    def step() -> None:
-        tokens = norm(conv(images)).view(dy.shape)
-        mixed = torch.nn.functional.scaled_dot_product_attention(tokens, tokens, tokens)
-        torch.autograd.grad(mixed, conv.weight, dy)
-
-    return step
-
-
-MODELS: dict[str, Callable[[], Step]] = {
-    "ResNet-50": lambda: resnet50(channels_last=False),
-    "ResNet-50, channels last": lambda: resnet50(channels_last=True),
-    "Language model": language_model,
+JOBS = Path(__file__).resolve().parents[1] / "tests/gpu/programs"
+STEADY, NEW_SHAPES = 1.05, 1.25
+# With the most that each may take, and the steps of a round. `autotuned` comes last, since it changes a setting.
+TARGETS = {
+    "resnet": (STEADY, 6),
+    "resnet_nchw": (STEADY, 4),
+    "resnet_graphed": (STEADY, 6),
+    "llama": (STEADY, 8),
+    "llama_graphed": (STEADY, 12),
+    "conv1d": (NEW_SHAPES, 10),
+    "speech": (NEW_SHAPES, 8),
+    "autotuned": (NEW_SHAPES, 1),
 }
-
-
-def median_seconds(step: Step) -> float:
-    import torch
-
-    seconds: list[float] = []
-    while sum(seconds) < SECONDS_IN_A_ROUND:
-        start = time.perf_counter()
-        step()
-        torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds)
-
-
-def resident_mib(process: int) -> float:
-    pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
-def cpu_seconds(process: int) -> float:
-    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def settle(steps: list[Step]) -> float:
-    """Steps until dnnrepro has checked the first call of each kind, which it does once, on other cores."""
-    start = time.perf_counter()
-    while time.perf_counter() - start < MOST_SECONDS_TO_SETTLE:
-        before, began = cpu_seconds(os.getppid()), time.perf_counter()
-        for step in steps:
-            median_seconds(step)
-        if cpu_seconds(os.getppid()) - before < 0.5 * (time.perf_counter() - began):
-            break
-    return time.perf_counter() - start
-
-
-def memory_over_steps() -> Json:
-    import torch
-
-    step = tiny_model()
-    sizes: Json = {"program": [], "dnnrepro": []}
-    for count in (EARLY_STEPS, LATE_STEPS - EARLY_STEPS):
-        for _ in range(count):
-            step()
-        torch.cuda.synchronize()
-        sizes["program"].append(resident_mib(os.getpid()))
-        sizes["dnnrepro"].append(resident_mib(os.getppid()))
-    return sizes
+WARM_UP_STEPS, ROUNDS = 3, 10
+ANSWER = "answer: "
+EARLY_SHAPES, LATE_SHAPES = 20_000, 100_000
+MOST_GROWTH_MIB = 8  # which finds a leak of about 100 bytes a shape
 
 
 def child() -> None:
-    """Makes one measurement for each line of standard input."""
+    """Each line of standard input names a job and a number of steps, and is answered with their seconds."""
+    sys.path.insert(0, str(JOBS))
+    import jobs
     import torch
 
     torch.manual_seed(0)
-    # Attention is left with cuDNN alone.
-    torch.backends.cuda.enable_flash_sdp(False)
-    torch.backends.cuda.enable_mem_efficient_sdp(False)
-    torch.backends.cuda.enable_math_sdp(False)
-    steps: dict[str, Step] = {}
+    steps: dict[str, Any] = {}
     for line in sys.stdin:
-        request = line.strip()
-        answer: Any = None
-        if request == "memory":
-            answer = memory_over_steps()
-        elif request == "warm up":
-            steps = {name: make() for name, make in MODELS.items()}
-            for step in [*steps.values()] * WARM_UP_STEPS:
-                step()
-            torch.cuda.synchronize()
-        elif request == "settle":
-            answer = settle(list(steps.values()))
-        else:
-            answer = median_seconds(steps[request])
-        print(ANSWER + json.dumps(answer), flush=True)
+        name, count = line.split()
+        if name not in steps:
+            steps = {name: jobs.JOBS[name][0]()}
+        start = time.perf_counter()
+        for _ in range(int(count)):
+            steps[name]()
+        torch.cuda.synchronize()
+        print(f"{ANSWER}{time.perf_counter() - start}", flush=True)
 
 
 class Side:
@@ -181,38 +62,56 @@ class Side:
         command = [*launcher, sys.executable, str(Path(__file__).resolve()), "--child"]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def send(self, request: str) -> "Side":
-        print(request, file=self.process.stdin, flush=True)
+    def send(self, name: str, steps: int) -> "Side":
+        print(name, steps, file=self.process.stdin, flush=True)
         return self
 
-    def receive(self) -> Any:
+    def receive(self) -> float:
         for line in self.process.stdout or []:
             if line.startswith(ANSWER):
-                return json.loads(line.removeprefix(ANSWER))
+                return float(line.removeprefix(ANSWER))
         sys.exit("a measuring process has ended early")
 
 
-def step_rows(bare: Side, watched: Side) -> Iterator[Row]:
+def step_row(name: str, watched: Side, bare: Side) -> Row:
     """The two take turns, since a shared host's speed drifts by more than the watcher costs."""
-    for name in MODELS:
-        pairs = [[side.send(name).receive() for side in (watched, bare)] for _ in range(ROUNDS)]
-        ratios = [slow / fast for slow, fast in pairs]
-        slow, fast = (statistics.median(times) * 1e3 for times in zip(*pairs, strict=True))
-        note = f"{slow:.2f} ms against {fast:.2f} ms; rounds from {min(ratios):.2f} to {max(ratios):.2f}"
-        title = f"{name}: step time, watched over bare"
-        yield Row(title, statistics.median(ratios), at_most=MOST_SLOWDOWN, note=note)
+    most, steps = TARGETS[name]
+    for side in [side.send(name, WARM_UP_STEPS) for side in (watched, bare)]:
+        side.receive()
+    pairs = [[side.send(name, steps).receive() for side in (watched, bare)] for _ in range(ROUNDS)]
+    ratios = sorted(slow / fast for slow, fast in pairs)
+    slow, fast = (sum(seconds) * 1e3 / (steps * ROUNDS) for seconds in zip(*pairs, strict=True))
+    note = f"{slow:.2f} ms against {fast:.2f} ms; rounds from {ratios[0]:.2f} to {ratios[-1]:.2f}"
+    note += f", their median {ratios[ROUNDS // 2]:.2f}"
+    return Row(f"{name}: watched over bare", slow / fast, at_most=most, note=note)
 
 
-def other_rows(watched: Json, answer: Json) -> Iterator[Row]:
-    for name in ("program", "dnnrepro"):
-        title = f"Growth of resident memory in MiB: {name}"
-        early, late = watched[name]
-        note = f"{early:.1f} after {EARLY_STEPS:,} steps, {late:.1f} after {LATE_STEPS:,}"
-        yield Row(title, late - early, at_most=MOST_GROWTH_MIB, note=note)
+def step_rows(program: str, names: list[str], folder: Path) -> Iterator[Row]:
+    record = folder / "answer.json"
+    sides = Side([program, "explain", "--json", str(record), "--out", str(folder), "--"]), Side([])
+    for name in names:
+        row = step_row(name, *sides)
+        print(name, row.note, file=sys.stderr)
+        yield row
+    for side in sides:
+        side.process.communicate()
     # A watcher that missed the program would cost nothing, and meet every other target.
-    calls = answer.get("calls") or {}
-    note = f"{calls.get('checked')} checked; blame: {answer.get('blame')}"
-    yield Row("Calls seen", calls.get("seen"), at_least=LATE_STEPS, note=note)
+    answer = json.loads(record.read_text())
+    calls = answer["calls"]
+    note = f"of {calls['seen']} calls; {calls['checked']} distinct ones checked; blame: {answer['blame']}"
+    yield Row("Share of calls scanned", calls["scanned"] / max(calls["seen"], 1), at_least=0.99, note=note)
+
+
+def memory_rows(program: str) -> Iterator[Row]:
+    build = Path(program).parent
+    words = f"shapes {EARLY_SHAPES} sleep 2000 memory shapes {LATE_SHAPES - EARLY_SHAPES} sleep 2000 memory"
+    command = [program, "explain", "--", str(build / "tests/explain/caller_linked"), *words.split()]
+    environment = {**os.environ, "LD_LIBRARY_PATH": str(build / "stand-in")}
+    output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=True).stdout
+    mib = [int(kib) / 1024 for kib in output.split()]
+    for name, early, late in zip(("program", "dnnrepro"), mib[:2], mib[2:], strict=True):
+        note = f"{early:.1f} after {EARLY_SHAPES:,} distinct shapes, {late:.1f} after {LATE_SHAPES:,}"
+        yield Row(f"Growth of resident memory in MiB: {name}", late - early, at_most=MOST_GROWTH_MIB, note=note)
 
 
 def main() -> int:
@@ -221,22 +120,14 @@ def main() -> int:
         return 0
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dnnrepro")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"memory, or any of: {', '.join(TARGETS)}")
     options = parser.parse_args()
     program = os.path.abspath(shutil.which(options.dnnrepro) or parser.error("no such dnnrepro"))
-    with tempfile.TemporaryDirectory(prefix="dnnrepro-overhead-") as name:
-        record = Path(name) / "answer.json"
-        bare = Side([]).send("warm up")
-        watched = Side([program, "explain", "--json", str(record), "--out", name, "--"])
-        # This comes first: freeing a larger model's memory could hide a leak.
-        memory = watched.send("memory").receive()
-        watched.send("warm up").receive()
-        bare.receive()
-        settling = watched.send("settle").receive()
-        print(f"The checks of first calls went on for {settling:.1f} s after the warm-up.")
-        rows = list(step_rows(bare, watched))
-        for side in (bare, watched):
-            side.process.communicate()
-        rows += other_rows(memory, json.loads(record.read_text()))
+    if options.names != ["memory"] and not set(options.names) <= set(TARGETS):
+        parser.error("name jobs, or memory alone")
+    names = [name for name in TARGETS if name in options.names or not options.names]
+    with tempfile.TemporaryDirectory(prefix="dnnrepro-overhead-") as folder:
+        rows = list(step_rows(program, names, Path(folder)) if names else memory_rows(program))
     print(table(rows))
     return 0 if all(row.met for row in rows) else 1
 

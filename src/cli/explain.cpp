@@ -18,6 +18,10 @@ class ExplainCommand : public Command {
     flags.push_back({"--rerun", "",
                      "allow more runs of the program, to settle the cause and to try workarounds", &rerun_});
     flags.push_back({"--stop", "", "stop the program at the first thing that goes wrong", &stop_});
+    flags.push_back({"--stop-after", "SECONDS",
+                     "stop a program that never ends, this long after its first cuDNN call", &most_seconds_});
+    flags.push_back(
+        output_file("--html", "also writes the answer as one self-contained page", html_, {FileKind::page}));
     flags.push_back({"--exit-status", "", "exit with the program's own status, as a scheduler may need",
                      &passes_status_});
     declare_seconds(flags, options_.shrink.seconds, "how long shrinking may take for a case");
@@ -30,8 +34,9 @@ class ExplainCommand : public Command {
   int run() override {
     if (program_.empty() == (cases_.names.empty() && cases_.tags.empty()))
       reject("explain needs either cases, a log, or a program after --");
-    if (program_.empty() && (rerun_ || stop_ || passes_status_))
-      reject("--rerun, --stop and --exit-status are for a program, which goes after --");
+    if (program_.empty() && (rerun_ || stop_ || passes_status_ || most_seconds_ != 0))
+      reject("--rerun, --stop, --stop-after and --exit-status are for a program, which goes after --");
+    if (!(most_seconds_ >= 0)) reject("--stop-after needs a number of seconds above 0");
     require_seconds(options_.shrink.seconds);
     options_.run = probe_options(machine_);
     options_.corpus = builtin_cases();
@@ -61,6 +66,7 @@ class ExplainCommand : public Command {
 
     const Explanation& gravest = *std::ranges::max_element(explanations_, {}, &Explanation::blame);
     write_json(gravest, explanations_);
+    write_outputs({{html_, FileKind::page, [&] { return explanation_html(gravest); }}});
     if (interrupted() || program_was_interrupted_) return kExitInterrupted;
     const auto skipped = [](const Explanation& e) { return e.replay && says_nothing(e.replay->observed); };
     if (std::ranges::all_of(explanations_, skipped)) return kExitAllSkipped;
@@ -159,8 +165,11 @@ class ExplainCommand : public Command {
   }
 
   CaptureOptions capture_options(const CallsToSave& to_save = {}) const {
-    return {
-        .output_to_stderr = json_.path == "-", .checks = true, .stops_at_defect = stop_, .to_save = to_save};
+    return {.output_to_stderr = json_.path == "-" || html_ == "-",
+            .checks = true,
+            .stops_at_defect = stop_,
+            .most_seconds = most_seconds_,
+            .to_save = to_save};
   }
 
   Explanation run_and_explain(const CallsToSave& to_save) {
@@ -171,7 +180,8 @@ class ExplainCommand : public Command {
     if (!first_end_) first_end_ = captured.end;
     program_was_interrupted_ = captured.ending.interrupted;
     fmt::print(text_stream(), "\n{}\n{}{}",
-               captured.stopped
+               captured.time_was_up ? "The program was stopped when its time was up."
+               : captured.stopped
                    ? "The program was stopped at the first thing that went wrong."
                    : fmt::format("The program ended with {}.", describe_exit(captured.end.status)),
                coverage_text(captured), captured.logged_calls > 0 ? import_summary(captured.log) : "");
@@ -198,11 +208,19 @@ class ExplainCommand : public Command {
                           "A second run would settle whether cuDNN is at fault, by saving this call's inputs "
                           "before it runs. If the program may safely run twice, add --rerun.");
     }
-    const bool can_try = std::ranges::any_of(e.workarounds, &Workaround::can_be_tried);
+    const auto has_one_to_try = [](const std::vector<Workaround>& all) {
+      return std::ranges::any_of(all, &Workaround::can_be_tried);
+    };
+    const bool can_try = has_one_to_try(e.workarounds);
+    const bool can_speed_up =
+        e.blame() == Blame::none && std::ranges::any_of(e.costs.list, has_one_to_try, &Cost::workarounds);
     // A program that had to be stopped may never end, and only its end shows that a workaround holds.
-    if (can_try && rerun_ && !program_was_interrupted_ && !captured_.stopped && !interrupted())
-      try_workarounds(e, program_, captured_, capture_options());
-    if (can_try && !rerun_)
+    const bool has_ended = !program_was_interrupted_ && !captured_.stopped;
+    if (rerun_ && has_ended && !interrupted()) {
+      if (can_try) try_workarounds(e, program_, captured_, capture_options());
+      if (can_speed_up) try_remedies(e.costs.list, program_, captured_, capture_options());
+    }
+    if ((can_try || (can_speed_up && has_ended)) && !rerun_)
       e.next_steps.emplace_back(
           "With --rerun, explain runs the program again to try the changes below that need no edit.");
     show(std::move(e));
@@ -214,6 +232,8 @@ class ExplainCommand : public Command {
   JsonFlag json_;
   ExplainOptions options_;
   std::string out_ = "dnnrepro-report";
+  std::string html_;
+  double most_seconds_ = 0;
   bool rerun_ = false;
   bool stop_ = false;
   bool passes_status_ = false;
@@ -225,7 +245,7 @@ class ExplainCommand : public Command {
 };
 
 const bool kExplainRegistered = register_command<ExplainCommand>(
-    60, "explain", "says whose fault a failure is: the environment's, the caller's, a limit's or cuDNN's",
+    60, "explain", "says whose fault a failure is, and why cuDNN makes a job slow or hungry",
     {"dnnrepro explain -- python3 train.py", "dnnrepro explain cudnn.log",
      "dnnrepro explain captured/ctc-1a2b3c4d.yaml"});
 

@@ -85,6 +85,12 @@ const RunOptions& Runner::options() const { return state_->options; }
 Environment Runner::environment() { return state_->supervisor.environment(); }
 void Runner::replace_worker() { state_->supervisor.replace_worker(); }
 
+std::vector<Case> Runner::variants_of(const Case& c) {
+  Trial trial(c, state_->supervisor, state_->options);
+  trial.run(false);
+  return op_of(c).variants(c, trial.readbacks());
+}
+
 Result Runner::run(const Case& c, bool in_fresh_worker) {
   Result result;
   std::vector<Case> variants;

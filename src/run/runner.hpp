@@ -25,6 +25,7 @@ struct RunOptions {
   bool confirm = true;  // reruns an unexpected failure in a fresh worker
   TimingMode timing = TimingMode::none;
   bool cold_l2 = false;
+  bool only_times = false;  // the inputs are zeros, and no output is checked
   Variables worker_variables{};
   fs::path worker_program{};  // empty: this program
 };
@@ -41,6 +42,8 @@ class Runner {
   // Any thread may call these. run() throws Interrupted after Ctrl-C.
   Result run(const Case& c, bool in_fresh_worker = false);
   Environment environment();
+  // Runs the case alone, and gives the further cases that run() would go on to.
+  std::vector<Case> variants_of(const Case& c);
 
   // Several at a time, reported in order. After Ctrl-C, or once `enough` is set, it returns those that
   // finished. Calls from several threads share `jobs` between them.

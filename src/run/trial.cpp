@@ -58,7 +58,7 @@ Result Trial::run(bool in_fresh_worker) {
       if (Result setup = attempt({.setup_only = true}); setup.observed != Verdict::pass) return setup;
     }
     arena_->use_huge_pages();
-    fill_inputs(false);
+    if (!options_.only_times) fill_inputs(false);
     result = attempt({.timing = std::min(options_.timing, TimingMode::quick)}, in_fresh_worker);
     result = timed(repeated(confirmed(result)));
   } catch (const std::bad_alloc&) {
@@ -176,7 +176,7 @@ Result Trial::attempt(const Request& request, bool in_fresh_worker) {
   }
   if (reply.readbacks != readbacks_) reference_.reset();
   readbacks_ = reply.readbacks;
-  if (!result.failure && !request.setup_only) {
+  if (!result.failure && !request.setup_only && !options_.only_times) {
     const std::vector<TensorCheck> violations = std::exchange(result.tensors, checked_outputs());
     append(result.tensors, violations);
     question_imprecision(result);

@@ -66,6 +66,10 @@ def healthy(name: str, command: list[str] | None = None) -> Program:
     return Program(name, command or python(f"healthy_{framework}.py", variant), patterns=("finished",))
 
 
+def serving(variant: str, blame: str = "none", cause: str | None = None, *patterns: str) -> Program:
+    return Program(f"serving/{variant}", python("serving_torch.py", variant), blame, cause, patterns)
+
+
 def llama(variant: str) -> Program:
     return Program(f"llama/{variant}", python("llama.py", variant), patterns=("finished",), whole=True)
 
@@ -79,7 +83,15 @@ IN_BACKGROUND = ["sh", "-c", '"$@" &', "launcher"]
 PROGRAMS = [
     transformer("qk"),
     transformer("bias"),
-    failing("jax/nan_dq", "cudnn", "defect", r"\bdq\b", rerun=True),
+    failing("jax/nan_dq", "cudnn", "defect", r"\bdq\b", "at replay", rerun=True),
+    serving("compiled_nan_dq", "cudnn", "defect", r"\bdq\b", "at replay", r"serving_torch\.py:\d+"),
+    serving("compiled", "none", None, "Replayed by CUDA graphs"),
+    serving("large_nan_dq", "cudnn", "defect", r"\bdq\b", "sample 5 and group 19"),
+    serving("graph_nan_dq", "cudnn", "defect", r"\bdq\b", "at replay 31"),
+    serving("graph_nan_input", "caller", "nonfinite-input", "at replay 31", "sample 1 of the batch"),
+    serving("graph", "none", None, "Replayed by CUDA graphs: 80"),
+    serving("ragged", "none", None, "scanned the outputs of all"),
+    serving("ragged_nan_input", "caller", "nonfinite-input"),
     healthy("jax/training"),
     healthy("jax/inference"),
     healthy("torch/ranks", TORCHRUN + python("healthy_torch.py", "ranks")),
@@ -120,7 +132,7 @@ PROGRAMS = [
 ]
 # The built-in case of each defect that programs above meet.
 DEFECTS = {
-    "attention/nan-dq": ["transformer/qk", "transformer/bias", "jax/nan_dq"],
+    "attention/nan-dq": ["transformer/qk", "transformer/bias", "jax/nan_dq"] + [f"serving/{way}_nan_dq" for way in ("graph", "compiled", "large")],
     "attention/batch-66000": ["jax/attention_batch"],
     "ctc/batch-65536": ["torch/ctc_batch", "torch/survived_refusal"],
     "ctc/empty-label": ["torch/empty_label"],

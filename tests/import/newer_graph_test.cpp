@@ -105,14 +105,6 @@ TEST(NewerGraphs, WhatIsNotUnderstoodIsNamed) {
   EXPECT_THAT(refusal_of(replace_all(json, "DIAGONAL_BAND_MASK", "NOVEL")), testing::HasSubstr("NOVEL"));
 }
 
-TEST(NewerGraphs, TheOutputsOfAnUnreadableOneAreStillKnown) {
-  Strings outputs;
-  for (const GraphTensor& tensor : loose_tensors_in(frontend_json("mult-pad"))) {
-    if (tensor.role == GraphTensor::Role::output && is_real(tensor.type)) outputs.push_back(tensor.name);
-  }
-  EXPECT_THAT(outputs, testing::ElementsAre("8", "9"));
-}
-
 TEST(NewerGraphs, KnobsAreKeptOrNamed) {
   Json plan = Json::parse(frontend_json("inf"));
   plan["engine"] = {

@@ -3,6 +3,7 @@
 #include "doctor/examine.hpp"
 #include "explain/blame/markdown.hpp"
 #include "explain/blame/table.hpp"
+#include "explain/costs/costs.hpp"
 #include "explain/evidence/capture.hpp"
 #include "results/knowledge/workaround.hpp"
 #include "run/runner.hpp"
@@ -27,6 +28,7 @@ struct Explanation {
   std::optional<CallPlace> call{};
   std::optional<Coverage> coverage{};
   int64_t logged_calls = 0;
+  Costs costs{};
   std::optional<CallsToSave> for_a_second_run{};  // set if that could settle it
   double seconds_after_program = 0;
   std::optional<ProgramEnd> program{};  // nothing while it runs
@@ -63,5 +65,6 @@ Explanation preliminary_explanation(const Captured& captured);
 
 std::string explanation_text(const Explanation& explanation);
 Json explanation_json(const Explanation& explanation);
+std::string explanation_html(const Explanation& explanation);
 
 }  // namespace dnnrepro

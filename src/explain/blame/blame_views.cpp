@@ -1,6 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "explain/blame/blame.hpp"
+#include "results/report/markup.hpp"
+#include "results/report/page.hpp"
 #include "results/report/record.hpp"
 
 namespace dnnrepro {
@@ -82,24 +84,47 @@ std::string explanation_text(const Explanation& e) {
   for (const std::string& step : e.next_steps) text += fmt::format("  - {}\n", printable(step));
   if (!e.workarounds.empty()) text += "\nWhat to change, the narrowest first:\n";
   for (const Workaround& each : e.workarounds) text += fmt::format("  - {}\n", printable(each.text()));
-  return text;
+  return text + costs_text(e.costs);
+}
+
+std::string explanation_html(const Explanation& e) {
+  const auto list_html = [](const Strings& items) {
+    return "<ul>" + join(map_each(items, [](const std::string& item) { return element("li", item); }), "") +
+           "</ul>";
+  };
+  const bool is_clear = e.blame() == Blame::none;
+  Page page{
+      .title = "dnnrepro explain", .summary = e.conclusion, .failed = !is_clear, .rows_title = "Answers"};
+  if (e.environment.stand_in) page.warnings.emplace_back(kStandInWarning);
+  Strings steps = e.next_steps;
+  append(steps, map_each(e.workarounds, &Workaround::text));
+  page.rows.push_back({"blame", "blame", is_clear ? Tone::good : Tone::bad, name_of(e.blame()),
+                       rule_for(e.evidence).what, "",
+                       (e.call ? element("pre", call_text(*e.call)) : "") + list_html(steps)});
+  for (const Cost& cost : e.costs.list) {
+    const std::string size = cost.share ? fmt::format("{:.0f}% of the time", 100 * *cost.share)
+                                        : human_bytes(static_cast<double>(cost.bytes.value_or(0)));
+    page.rows.push_back({fmt::format("cost-{}", page.rows.size()), "cost", Tone::notable, cost.cause,
+                         cost.text, size,
+                         element("p", cost.text) + list_html(map_each(cost.workarounds, &Workaround::text))});
+  }
+  if (!e.costs.nondeterminism.empty()) page.warnings.push_back(e.costs.nondeterminism);
+  page.figures_html = costs_figures_html(e.costs.times);
+  return page_html(std::move(page));
 }
 
 Json explanation_json(const Explanation& e) {
   Json findings = Json::array();
   for (const Finding& finding : e.findings) findings.push_back(finding_json(finding));
-  Json workarounds = Json::array();
-  for (const Workaround& each : e.workarounds)
-    workarounds.push_back({{"action", each.action},
-                           {"verified", each.verified ? Json(*each.verified) : Json()},
-                           {"seen", text_or_null(each.seen)},
-                           {"cost", text_or_null(each.cost)}});
   return {{"blame", name_of(e.blame())},
           {"cause", text_or_null(rule_for(e.evidence).cause)},
           {"call", e.call ? call_json(*e.call) : Json()},
           {"conclusion", e.conclusion},
           {"next_steps", e.next_steps},
-          {"workarounds", workarounds},
+          {"workarounds", map_each(e.workarounds, workaround_json)},
+          {"costs", costs_json(e.costs.list)},
+          {"time", e.costs.times.seconds > 0 ? times_json(e.costs.times) : Json()},
+          {"nondeterminism", text_or_null(e.costs.nondeterminism)},
           {"findings", findings},
           {"replay", e.replay ? result_json(*e.replay) : Json()},
           {"shrunk", e.shrunk ? shrunk_json(*e.shrunk) : Json()},

@@ -107,6 +107,26 @@ class ProgramExplainer {
     return first ? *first : captured_.ending.failed ? explain_bad_end() : explain_good_end();
   }
 
+  // A GPU or a cuDNN that is at fault says nothing by its times.
+  Costs costs(Blame blame) const {
+    const TimeAccount& times = captured_.times;
+    std::optional<RunOptions> run;
+    if (blame == Blame::none && can_replay()) {
+      run = given_.run;
+      if (times.gpu_seconds >= kLeastSeconds && !times.calls.empty()) {
+        const CallKind& heaviest = *times.calls.front().kind;
+        choose_gpu(*run,
+                   {.gpu = heaviest.gpu, .pci = heaviest.pci, .visible_devices = times.visible_devices});
+      }
+      run = with_programs_cudnn(*run);
+    }
+    Costs found = find_costs(times, captured_.framework, run, given_.progress);
+    for (Cost& cost : found.list) {
+      if (cost.slow_engine) write_slow_engine(cost, given_.report_folder);
+    }
+    return found;
+  }
+
  private:
   bool can_replay() const {
     return !given_.run.cudnn.empty() || captured_.library.empty() || is_present(captured_.library);
@@ -160,8 +180,9 @@ class ProgramExplainer {
   Explanation explain_good_end() {
     Explanation e{.evidence = {Fact::ended_well}};
     const Coverage& coverage = captured_.coverage;
-    const char* ended =
-        captured_.ending.interrupted ? "The program was interrupted" : "The program ended well";
+    const char* ended = captured_.time_was_up          ? "The program was stopped"
+                        : captured_.ending.interrupted ? "The program was interrupted"
+                                                       : "The program ended well";
     if (coverage.seen == 0 && captured_.log.records == 0 && captured_.library.empty()) {
       e.conclusion =
           fmt::format("{}, but the watcher saw no cuDNN call, so nothing is known of cuDNN.", ended);
@@ -288,7 +309,9 @@ Explanation explain_log(const Imported& log, ExplainOptions options) {
 }
 
 Explanation explain_program(const Strings& command, const Captured& captured, const ExplainOptions& options) {
-  Explanation e = ProgramExplainer(command, captured, options).explain();
+  ProgramExplainer explainer(command, captured, options);
+  Explanation e = explainer.explain();
+  e.costs = explainer.costs(e.blame());
   e.coverage = captured.coverage;
   e.logged_calls = captured.logged_calls;
   e.seconds_after_program = captured.since_end.seconds();

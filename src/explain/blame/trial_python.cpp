@@ -3,8 +3,7 @@
 namespace dnnrepro {
 namespace {
 
-// Python imports a module of this name as it starts. A statement may use module, without_cudnn, inside and
-// force.
+// Python imports a module of this name as it starts. A statement may use its functions.
 constexpr std::string_view kSiteCustomize =
     R"py(import functools, importlib.machinery, importlib.util, os, pkgutil, sys
 from importlib import import_module as module
@@ -28,6 +27,23 @@ def inside(path, context):
 
 def force(path, **forced):
     replace(path, lambda function: lambda *arguments, **keywords: function(*arguments, **{**keywords, **forced}))
+
+def pin(path, name, value):
+    owner = module(path)
+    setattr(owner, name, value)
+    setattr(type(owner), name, property(lambda _: value, lambda _, ignored: None))
+
+def add_xla_flag(flag):
+    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {flag}".strip()
+
+def set_cuda_option(name, value):
+    def wrap(function):
+        def wrapped(*arguments, **keywords):
+            providers, options = function(*arguments, **keywords)
+            cuda = "CUDAExecutionProvider"
+            return providers, [{**own, name: value} if each == cuda else own for each, own in zip(providers, options)]
+        return wrapped
+    replace("onnxruntime.capi.onnxruntime_inference_collection.check_and_normalize_provider_args", wrap)
 
 class AfterImport:
     looking = False
@@ -58,7 +74,9 @@ Variables variables_to_run(const Workaround& workaround, const fs::path& folder)
   write_file(folder / "sitecustomize.py", kSiteCustomize);
   const std::string path = environment_variable("PYTHONPATH");
   return {{"PYTHONPATH", path.empty() ? folder.string() : folder.string() + ":" + path},
-          {"DNNREPRO_TRIAL_MODULE", workaround.framework == "JAX" ? "jax" : "torch"},
+          {"DNNREPRO_TRIAL_MODULE", workaround.framework == "JAX"            ? "jax"
+                                    : workaround.framework == "ONNX Runtime" ? "onnxruntime"
+                                                                             : "torch"},
           {"DNNREPRO_TRIAL_STATEMENT", workaround.python}};
 }
 

@@ -32,9 +32,17 @@ bool meets_it_again(const Captured& run, const CallPlace& call) {
   });
 }
 
+// A run's time from where the first run made its first cuDNN call. A remedy may leave it with no such call.
+double seconds_of_work(const Captured& run, const Captured& first) {
+  constexpr double kLeastShareLeft = 0.2;
+  const double lead = first.seconds_on_cuda - first.times.seconds;
+  // What came before varies from run to run, so a very short rest cannot be told from that.
+  return std::max(run.seconds_on_cuda - lead, kLeastShareLeft * run.seconds_on_cuda);
+}
+
 // For a run in which nothing went wrong. That is proof only if the trouble would have shown in it.
 void weigh_good_run(Workaround& workaround, const Captured& run, const Captured& first, const CallPlace& call,
-                    const std::function<Captured()>& run_unchanged) {
+                    const std::function<Captured()>& run_again) {
   const bool was_watched_there =
       std::cmp_greater_equal(run.coverage.seen, call.ordinal) && run.coverage.checked_ops.contains(call.op);
   workaround.seen = fmt::format("the program ended well after {:.1f} s and {}", run.seconds,
@@ -45,15 +53,16 @@ void weigh_good_run(Workaround& workaround, const Captured& run, const Captured&
   }
   // A job may be flaky, or find its own checkpoint and end at once. This run comes last, so that it has
   // whatever the trial had.
-  if (!meets_it_again(run_unchanged(), call)) {
+  if (!meets_it_again(run_again(), call)) {
     workaround.seen += ", but a further run with no change did not meet the trouble either";
     return;
   }
   workaround.verified = true;
   workaround.seen += ", and met the trouble again without the change";
   // Only two runs that did the same work can be compared.
-  if (!first.ending.failed)
-    workaround.cost = fmt::format("the run took {:.1f} s in place of {:.1f} s", run.seconds, first.seconds);
+  if (first.ending.failed) return;
+  workaround.cost = fmt::format("the run took {:.1f} s in place of {:.1f} s", run.seconds, first.seconds);
+  if (first.times.seconds > 0) workaround.speedup = first.times.seconds / seconds_of_work(run, first);
 }
 
 // Whether the job goes wrong just as before, though the op that was blamed is sound or out of the way.
@@ -63,29 +72,80 @@ bool fails_anyway(const Captured& run, const Captured& first) {
   return run.ending.failed && !run.ending.blames_gpu && run.ending.exception == first.ending.exception;
 }
 
-void try_in_turn(Explanation& e, const Strings& command, const Captured& first, CaptureOptions options) {
-  const auto run_unchanged = [&command, options] {
-    fmt::print(stderr,
-               "dnnrepro: running the program again with no change, to see that the trouble comes back\n");
-    return capture(command, options);
-  };
+Captured run_unchanged(const Strings& command, const CaptureOptions& options) {
+  fmt::print(stderr,
+             "dnnrepro: running the program again with no change, to see that the trouble comes back\n");
+  return capture(command, options);
+}
+
+// Nothing if it cannot be tried.
+std::optional<Captured> run_with(const Workaround& workaround, const Strings& command,
+                                 CaptureOptions options) {
+  ScratchFolder scratch;
+  options.variables = workaround.variables;
+  try {
+    if (!workaround.python.empty()) options.variables.merge(variables_to_run(workaround, scratch.path()));
+  } catch (const InputError& error) {
+    fmt::print(stderr, "dnnrepro: a workaround cannot be tried: {}\n", error.what());
+    return {};
+  }
+  fmt::print(stderr, "dnnrepro: running the program again, to try this: {}\n", printable(workaround.action));
+  return capture(command, options);
+}
+
+int64_t calls_in_use(const Captured& run) {
+  int64_t calls = 0;
+  for (const TimeAccount::Call& call : run.times.calls) calls += call.calls;
+  return calls;
+}
+
+void weigh_remedy(Workaround& remedy, const Cost& cost, const Captured& run, const Captured& first,
+                  const std::function<Captured()>& run_again) {
+  constexpr double kLeastSpeedup = 1.05;
+  remedy.seen = trouble_in(run);
+  if (!remedy.seen.empty()) {
+    remedy.verified = false;
+    return;
+  }
+  const double before = first.times.seconds;
+  const double after = seconds_of_work(run, first);
+  remedy.seen = fmt::format("{:.1f} s in place of {:.1f} s", after, before);
+  // A job may find its own checkpoint, and end at once. One that left cuDNN shows that only by a further run.
+  const bool made_the_same_calls =
+      20 * std::abs(calls_in_use(run) - calls_in_use(first)) <= calls_in_use(first);
+  if (!made_the_same_calls && before >= kLeastSpeedup * after &&
+      10 * run_again().coverage.seen < 9 * first.coverage.seen) {
+    remedy.seen += ", but a further run with no change did less work too";
+    return;
+  }
+  remedy.speedup = before / after;
+  remedy.seen = fmt::format("{:.1f}× as fast, {}", *remedy.speedup, remedy.seen);
+  if (cost.seconds) {
+    remedy.verified = remedy.speedup >= kLeastSpeedup;
+    return;
+  }
+  int64_t left = 0;
+  for (const Cost& again : costs_on_host(run.times)) left = std::max(left, again.bytes.value_or(0));
+  if (cost.cause == "workspace") {
+    for (const TimeAccount::Call& call : run.times.calls) left = std::max(left, call.kind->workspace_bytes());
+  }
+  remedy.verified = left < kLeastBytes || *cost.bytes - left >= kLeastBytes;
+  remedy.seen +=
+      left < kLeastBytes ? ", with under 1 GiB" : ", with " + human_bytes(static_cast<double>(left));
+}
+
+void try_in_turn(Explanation& e, const Strings& command, const Captured& first,
+                 const CaptureOptions& options) {
   int trials = 0;
   for (Workaround& workaround : e.workarounds) {
     if (!workaround.can_be_tried() || ++trials > kMostTrials) continue;
-    ScratchFolder scratch;
-    options.variables = workaround.variables;
-    try {
-      if (!workaround.python.empty()) options.variables.merge(variables_to_run(workaround, scratch.path()));
-    } catch (const InputError& error) {
-      fmt::print(stderr, "dnnrepro: a workaround cannot be tried: {}\n", error.what());
-      continue;
-    }
-    fmt::print(stderr, "dnnrepro: running the program again, to try this: {}\n",
-               printable(workaround.action));
-    const Captured run = capture(command, options);
+    const std::optional<Captured> tried = run_with(workaround, command, options);
+    if (!tried) continue;
+    const Captured& run = *tried;
     if (run.ending.interrupted) return;
     workaround.seen = trouble_in(run);
-    if (workaround.seen.empty()) return weigh_good_run(workaround, run, first, *e.call, run_unchanged);
+    if (workaround.seen.empty())
+      return weigh_good_run(workaround, run, first, *e.call, [&] { return run_unchanged(command, options); });
     workaround.verified = false;
     if (!fails_anyway(run, first)) continue;
     e.conclusion = fmt::format(
@@ -98,8 +158,9 @@ void try_in_turn(Explanation& e, const Strings& command, const Captured& first, 
 
 }  // namespace
 
-void try_workarounds(Explanation& e, const Strings& command, const Captured& first, CaptureOptions options) {
-  try_in_turn(e, command, first, std::move(options));
+void try_workarounds(Explanation& e, const Strings& command, const Captured& first,
+                     const CaptureOptions& options) {
+  try_in_turn(e, command, first, options);
   if (!e.bug_report) return;
   e.bug_report->circumstances.workarounds = e.workarounds;
   // What went wrong in a trial may quote the program's values.
@@ -110,6 +171,27 @@ void try_workarounds(Explanation& e, const Strings& command, const Captured& fir
     write_report_page(e.report.parent_path(), *e.bug_report);
   } catch (const InputError& error) {
     e.next_steps.push_back(fmt::format("The report lacks what the workarounds did: {}.", error.what()));
+  }
+}
+
+void try_remedies(std::vector<Cost>& costs, const Strings& command, const Captured& first,
+                  const CaptureOptions& options) {
+  std::map<std::string, Captured> runs;  // by action, since costs share their remedies
+  std::optional<Captured> unchanged;
+  const auto run_again = [&] {
+    return unchanged ? *unchanged : unchanged.emplace(run_unchanged(command, options));
+  };
+  for (Cost& cost : costs) {
+    for (Workaround& remedy : cost.workarounds) {
+      if (!runs.contains(remedy.action) && remedy.can_be_tried() && runs.size() < kMostTrials) {
+        if (std::optional<Captured> run = run_with(remedy, command, options))
+          runs.emplace(remedy.action, std::move(*run));
+      }
+      if (!runs.contains(remedy.action)) continue;
+      if (runs.at(remedy.action).ending.interrupted) return;
+      weigh_remedy(remedy, cost, runs.at(remedy.action), first, run_again);
+      if (remedy.verified == true) break;
+    }
   }
 }
 

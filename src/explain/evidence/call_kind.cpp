@@ -196,8 +196,7 @@ std::optional<int64_t> CallKind::sample_at(size_t region, int64_t byte) const {
   const auto tensor = std::ranges::find(tensors, region_names.at(region),
                                         [](const PlacedTensor& each) { return each.spec.name; });
   // Only the first call's offsets and lengths are known.
-  if (tensor == tensors.end() || tensor->spec.layout.is_ragged() ||
-      operands.regions[region].is_paged)
+  if (tensor == tensors.end() || tensor->spec.layout.is_ragged() || operands.regions[region].is_paged)
     return {};
   const Layout& layout = tensor->spec.layout;
   const bool has_samples = layout.shape().size() > 2 && !has_text(tensor->spec.name, "weight");
@@ -205,6 +204,11 @@ std::optional<int64_t> CallKind::sample_at(size_t region, int64_t byte) const {
   const size_t axis = op == "rnn" || op == "ctc" ? 1 : 0;
   if (!has_samples || layout.shape()[axis] == 1) return {};
   return coordinates_of(layout.index_near(byte / size_of(tensor->spec.type)), layout.shape())[axis];
+}
+
+int64_t CallKind::workspace_bytes() const {
+  const Argument* bytes = call.arguments.find("bytes");
+  return bytes != nullptr && bytes->holds<int64_t>() ? bytes->integer() : 0;
 }
 
 std::optional<Ints> CallKind::numerical_notes() const {

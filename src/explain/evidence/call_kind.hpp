@@ -66,6 +66,7 @@ struct CallKind {
   bool is_link(size_t place) const;
   // The sample of the batch that a byte of a region belongs to, if its tensor has samples.
   std::optional<int64_t> sample_at(size_t region, int64_t byte) const;
+  int64_t workspace_bytes() const;
   std::optional<Ints> numerical_notes() const;  // of its engine
 };
 

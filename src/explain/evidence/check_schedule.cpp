@@ -127,7 +127,10 @@ void CheckSchedule::ask_for_a_sample() {
 bool CheckSchedule::admit(const KnownKind& known, Snapshot& snapshot, std::span<const uint64_t> links) {
   DistinctCall& distinct = *known.distinct;
   const CallKind& kind = *snapshot.kind;
-  if (!kind.c || kind.live() == nullptr) return false;
+  if (!kind.c || kind.live() == nullptr) {
+    if (distinct.stage == Stage::wanted) distinct.unchecked_because = kind.read.uncovered;
+    return false;
+  }
   if (const Strings& carried = kind.live()->carried; !carried.empty()) {
     const auto earlier = std::ranges::find(
         carried_, history_.linked_call(*known.kind, snapshot.ordinal, links, false).value_or(0),

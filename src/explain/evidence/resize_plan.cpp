@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <ranges>
+#include <set>
 #include <sstream>
 
 #include "model/case/layout.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 using PlanJson = nlohmann::json;
 
-// Gives new sizes to a graph's tensors in memory, and carries them on to the virtual ones.
+// Gives new sizes to some of a graph's tensors, and carries them on to the others.
 class PlanResizer {
  public:
   explicit PlanResizer(const std::string& text) : plan_(PlanJson::parse(text)) {
@@ -25,6 +26,8 @@ class PlanResizer {
   Ints old_sizes(const std::string& name) const { return old_.contains(name) ? old_.at(name) : Ints(); }
 
   void resize(const std::string& name, const Ints& sizes, const Ints& strides) {
+    for (size_t axis = 0; axis < sizes.size(); ++axis) new_[{name, axis}] = sizes[axis];
+    resized_.insert(name);
     for (auto [at, end] = tensors_.equal_range(name); at != end; ++at) {
       (*at->second)["dim"] = sizes;
       (*at->second)["stride"] = strides;
@@ -34,21 +37,16 @@ class PlanResizer {
   void drop_offsets() { drops_offsets_ = true; }
 
   std::string finish() {
-    for (const auto& [name, tensor] : tensors_) {
-      if (tensor->value("isVirtual", false)) continue;
-      const Ints sizes = tensor->at("dim");
-      for (size_t axis = 0; axis < sizes.size(); ++axis) new_[{name, axis}] = sizes[axis];
-    }
     for (size_t known = 0; std::exchange(known, new_.size()) != new_.size();) {
       for (const PlanJson* node : nodes_) carry_through(*node);
     }
     for (const auto& [name, tensor] : tensors_) {
-      if (!tensor->value("isVirtual", false)) continue;
       Ints sizes = old_.at(name);
       const Ints order = memory_order(sizes, tensor->at("stride"));
       for (size_t axis = 0; axis < sizes.size(); ++axis) {
         if (new_.contains({name, axis})) sizes[axis] = new_.at({name, axis});
       }
+      if (resized_.contains(name) || sizes == old_.at(name)) continue;
       (*tensor)["dim"] = sizes;
       (*tensor)["stride"] = strides_in_order(sizes, order);
     }
@@ -142,6 +140,7 @@ class PlanResizer {
   std::vector<PlanJson*> nodes_;
   std::map<std::string, Ints> old_;
   std::map<Axis, int64_t> new_;
+  std::set<std::string> resized_;
   bool drops_offsets_ = false;
 };
 

@@ -45,8 +45,9 @@ struct TimeAccount {
     int64_t resident_bytes;
   };
 
-  uint64_t began = 0;  // its first cuDNN call, on the watcher's clock
-  double seconds = 0;  // from then on, less what the watcher spent on copies
+  std::optional<std::string> visible_devices{};  // its CUDA_VISIBLE_DEVICES
+  uint64_t began = 0;                            // its first cuDNN call, on the watcher's clock
+  double seconds = 0;                            // from then on, less what the watcher spent on copies
   double watchers_seconds = 0;
   double launch_seconds = 0;
   double gpu_seconds = 0;

@@ -129,7 +129,8 @@ void TimeLedger::look_at_memory(int process) {
 TimeAccount TimeLedger::account(const CallHistory& history) const {
   if (began_ == 0) return {};
   const watcher::TraceBuffer& trace = history.trace();
-  TimeAccount account{.began = began_,
+  TimeAccount account{.visible_devices = history.visible_devices,
+                      .began = began_,
                       .watchers_seconds = seconds_of(trace.copying_nanoseconds + trace.pinning_nanoseconds),
                       .launch_seconds = launch_seconds_,
                       .gpu_seconds = forgotten_gpu_seconds_,

@@ -205,15 +205,14 @@ GraphPlan plan_graph(Plan& plan, const std::string& name, const std::vector<Back
 
 std::vector<EngineChoice> offers_in(const Ints& readback) {
   std::set<std::pair<int64_t, Knobs>> distinct;
+  std::vector<EngineChoice> offers;
   // A failure may have cut the last offer short.
   for (std::span rest(readback); rest.size() >= 2 && std::ssize(rest) >= 2 + 2 * rest[1];
        rest = rest.subspan(2 + 2 * rest[1])) {
     Knobs knobs;
     for (int64_t knob = 1; knob <= rest[1]; ++knob) knobs[rest[2 * knob]] = rest[2 * knob + 1];
-    distinct.emplace(rest[0], knobs);
+    if (distinct.emplace(rest[0], knobs).second) offers.push_back({.pinned = rest[0], .knobs = knobs});
   }
-  std::vector<EngineChoice> offers;
-  for (const auto& [engine, knobs] : distinct) offers.push_back({.pinned = engine, .knobs = knobs});
   return offers;
 }
 

@@ -1,5 +1,7 @@
 #include "results/knowledge/workaround.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "model/case/scalars.hpp"
 #include "results/knowledge/files.hpp"
 
@@ -54,6 +56,15 @@ std::string Workaround::text() const {
                       seen);
   if (!cost.empty()) remarks.push_back(cost);
   return remarks.empty() ? action : action + " (" + join(remarks, "; ") + ")";
+}
+
+Json workaround_json(const Workaround& workaround) {
+  const auto text = [](const std::string& words) { return words.empty() ? Json() : Json(words); };
+  return {{"action", workaround.action},
+          {"verified", workaround.verified ? Json(*workaround.verified) : Json()},
+          {"seen", text(workaround.seen)},
+          {"cost", text(workaround.cost)},
+          {"speedup", workaround.speedup ? Json(*workaround.speedup) : Json()}};
 }
 
 }  // namespace dnnrepro

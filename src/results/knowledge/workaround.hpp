@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/json.hpp"
 #include "base/process.hpp"
 #include "model/case/yaml.hpp"
 
@@ -21,11 +22,13 @@ struct Workaround {
   std::optional<bool> verified{};  // nothing if it was not tried, or if the run proved nothing
   std::string seen{};              // in that run
   std::string cost{};
+  std::optional<double> speedup{};  // where two runs did the same work
 
   std::string text() const;  // the action, with what trying it showed
   bool can_be_tried() const { return !variables.empty() || !python.empty(); }
 };
 
+Json workaround_json(const Workaround& workaround);
 std::vector<Workaround> read_workarounds(const YamlNode& list);
 
 // Those for one framework, or with none named all of them, each then saying which it is for.

@@ -127,7 +127,7 @@ std::string page_html(Page page) {
   std::string failures;
   std::string others;
   for (const PageRow& row : page.rows) (row.tone == Tone::bad ? failures : others) += row_html(row);
-  std::string plots;
+  std::string plots = page.figures_html;
   for (const Plot& plot : page.plots) plots += plot_figure(plot);
 
   std::string html(kPageHead);
@@ -138,7 +138,7 @@ std::string page_html(Page page) {
   html += filter_bar(page.rows);
   html += html_section("Failures", failures);
   html += html_section("Plots", plots.empty() ? "" : "<div class=\"plots\">" + plots + "</div>\n");
-  html += html_section(failures.empty() ? "Cases" : "Other cases", others);
+  html += html_section(failures.empty() ? page.rows_title : "Other " + lower(page.rows_title), others);
   html += html_section("Environment", page.environment_html);
   return html.append(kPageScript).append("</body></html>\n");
 }

@@ -25,6 +25,8 @@ struct Page {
   std::vector<PageRow> rows{};
   std::vector<Plot> plots{};
   std::string environment_html{};
+  std::string figures_html{};  // beside the plots
+  std::string rows_title = "Cases";
 };
 
 // A whole document that loads nothing. The worst rows come first.

@@ -14,10 +14,10 @@
 #include <functional>
 #include <latch>
 #include <map>
+#include <numeric>
 #include <string>
 #include <thread>
 #include <vector>
-#include <numeric>
 
 #include "model/case/dtype.hpp"
 #include "stand_in/device.hpp"
@@ -169,6 +169,66 @@ void softmax_in_place(cudnnHandle_t handle, const BatchNorm& data) {
                                  data.y, &kZero, shape, data.y));
 }
 
+// A descriptor of the graph API, which keeps the others that it is given.
+class Backend {
+ public:
+  explicit Backend(cudnnBackendDescriptorType_t type) {
+    API(cudnnBackendCreateDescriptor)(type, &descriptor_);
+  }
+
+  template <class T>
+  Backend& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, std::vector<T> values) {
+    check(API(cudnnBackendSetAttribute)(descriptor_, name, type, std::ssize(values), values.data()));
+    return *this;
+  }
+  Backend& set(cudnnBackendAttributeName_t name, void* other) {
+    return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::vector{other});
+  }
+  Backend& set(cudnnBackendAttributeName_t name, std::vector<int64_t> numbers) {
+    return set(name, CUDNN_TYPE_INT64, std::move(numbers));
+  }
+  void* done() {
+    check(API(cudnnBackendFinalize)(descriptor_));
+    return descriptor_;
+  }
+
+ private:
+  void* descriptor_ = nullptr;
+};
+
+// y = -x
+void* negation_plan() {
+  const auto tensor = [](int64_t id) {
+    return Backend(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+        .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE, std::vector{CUDNN_DATA_FLOAT})
+        .set(CUDNN_ATTR_TENSOR_DIMENSIONS, {4, kChannels, kPositions})
+        .set(CUDNN_ATTR_TENSOR_STRIDES, {int64_t{kChannels} * kPositions, kPositions, 1})
+        .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, std::vector{id})
+        .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, std::vector<int64_t>{16})
+        .done();
+  };
+  void* mode =
+      Backend(CUDNN_BACKEND_POINTWISE_DESCRIPTOR)
+          .set(CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE, std::vector{CUDNN_POINTWISE_NEG})
+          .set(CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE, std::vector{CUDNN_DATA_FLOAT})
+          .done();
+  void* node = Backend(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR)
+                   .set(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, mode)
+                   .set(CUDNN_ATTR_OPERATION_POINTWISE_XDESC, tensor(1))
+                   .set(CUDNN_ATTR_OPERATION_POINTWISE_YDESC, tensor(2))
+                   .done();
+  void* graph =
+      Backend(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR).set(CUDNN_ATTR_OPERATIONGRAPH_OPS, node).done();
+  void* engine = Backend(CUDNN_BACKEND_ENGINE_DESCRIPTOR)
+                     .set(CUDNN_ATTR_ENGINE_OPERATION_GRAPH, graph)
+                     .set(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, std::vector<int64_t>{0})
+                     .done();
+  void* config = Backend(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR).set(CUDNN_ATTR_ENGINECFG_ENGINE, engine).done();
+  return Backend(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
+      .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, config)
+      .done();
+}
+
 // The watcher turns cuDNN's log on round this.
 void finalize_graph() {
   cudnnBackendDescriptor_t graph = nullptr;
@@ -258,6 +318,21 @@ class Caller {
     cuGraphInstantiateWithFlags(&graph_, graph, 0);
   }
 
+  // As XLA does, with no stream. An update moves the output.
+  void populate_graph(bool updates) {
+    cudnnHandle_t own = handle();
+    if (!updates) cuGraphCreate(&populated_, 0);
+    void* pack = Backend(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
+                     .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, {1, 2})
+                     .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR,
+                          std::vector{norm_.x, updates ? norm_.dx : norm_.y})
+                     .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, std::vector{norm_.dy})
+                     .done();
+    check((updates ? API(cudnnBackendUpdateCudaGraph) : API(cudnnBackendPopulateCudaGraph))(
+        own, negation_plan(), pack, populated_));
+    cuGraphInstantiateWithFlags(&graph_, populated_, 0);
+  }
+
   void replay(int count) const {
     for (int step = 0; step < count; ++step) cuGraphLaunch(graph_, nullptr);
   }
@@ -265,10 +340,10 @@ class Caller {
   // Each call has a shape that no earlier one had.
   void new_shapes(int count) {
     for (int step = 0; step < count; ++step) {
-      // Counts through all the shapes of eight axes that have few elements.
+      // Counts through all the shapes of five axes that have few elements.
       for (int& size : shape_) {
         ++size;
-        if (std::reduce(shape_.begin(), shape_.end(), 1, std::multiplies()) <= 256) break;
+        if (std::reduce(shape_.begin(), shape_.end(), 1, std::multiplies()) <= 1024) break;
         size = 1;
       }
       auto* shape = describe(CUDNN_DATA_FLOAT, shape_);
@@ -306,7 +381,8 @@ class Caller {
   std::vector<std::string> words_;
   size_t next_ = 0;
   int gpu_ = 0;
-  std::vector<int> shape_ = std::vector(8, 1);
+  std::vector<int> shape_ = std::vector(5, 1);
+  CUgraph populated_ = nullptr;
   CUgraphExec graph_ = nullptr;
   cudnnHandle_t handle_ = nullptr;
   BatchNorm norm_;
@@ -336,6 +412,8 @@ class Caller {
       {"unread", [&] { check(API(cudnnScaleTensor)(handle(), nullptr, norm_.y, &kOne)); }},
       {"record", [&] { record_graph(false); }},
       {"warm-up", [&] { record_graph(true); }},
+      {"populate", [&] { populate_graph(false); }},
+      {"update", [&] { populate_graph(true); }},
       {"replay", [&] { replay(number()); }},
       {"shapes", [&] { new_shapes(number()); }},
       {"linger",

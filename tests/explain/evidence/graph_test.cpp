@@ -35,6 +35,12 @@ TEST_F(Replays, ANanOfTheProgramsOwnIsTheCallers) {
   EXPECT_EQ(answer_["call"]["in_graph"], false);
 }
 
+TEST_F(Replays, InAGraphThatCudnnPopulatesAndUpdates) {
+  EXPECT_EQ(blame("populate replay 3 update replay 4"), "none") << run_.err;
+  EXPECT_EQ(answer_["calls"]["in_graphs"], 7);
+  EXPECT_EQ(blame("populate replay 3 update replay 4 x nan replay 1"), "caller nonfinite-input") << run_.err;
+}
+
 TEST_F(Replays, AFaultIsPlacedInItsCall) {
   use(fault("illegal_address", R"("op": "batchnorm", "shape": {"from": 100})"));
   EXPECT_EQ(blame("batch 200 record replay 1 exit 1"), "cudnn defect") << run_.err;
@@ -65,8 +71,8 @@ class Slices : public Watched {
   Captured watch(const std::string& workload) {
     Strings program = runner({workload});
     program.insert(program.begin(), {"sh", "-c", R"("$@" >/dev/null; true)", "sh"});
-    return capture(program,
-        {.output_to_stderr = true, .checks = true, .whole_call_bytes = 1, .variables = variables()});
+    return capture(
+        program, {.output_to_stderr = true, .checks = true, .whole_call_bytes = 1, .variables = variables()});
   }
 };
 
@@ -100,6 +106,7 @@ TEST_F(Slices, TheOneWithTheNanIsKept) {
   const Incident& incident = run.incidents[0];
   EXPECT_THAT(incident.detail,
               AllOf(HasSubstr("dq[0, 1, 9, 3] is nan"), HasSubstr("sample 1 and group 0 of the 2")));
+  ASSERT_NE(incident.snapshot, nullptr) << coverage_text(run);
   const Case kept = incident.snapshot->workload();
   EXPECT_EQ(kept.integer("batch") * 100 + kept.integer("heads") * 10 + kept.integer("kv_heads"), 121);
 }

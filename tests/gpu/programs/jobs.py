@@ -144,7 +144,7 @@ def grouped_conv3d() -> Step:
 
 def large_workspace() -> Step:
     layer = nn.Conv3d(64, 64, 3, padding=1, bias=False)
-    return one_layer(layer, (2, 64, 128, 192, 192), torch.float32, torch.contiguous_format)
+    return one_layer(layer, (1, 64, 128, 192, 192), torch.float32, torch.contiguous_format)
 
 
 # With the steps that take a few seconds.

@@ -1,0 +1,133 @@
+// Why a job is slow or hungry, on the stand-in and from accounts that are made up.
+#include <gmock/gmock.h>
+
+#include "explain/costs/costs.hpp"
+#include "explain/evidence/watched.hpp"
+
+namespace dnnrepro::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class SlowJobs : public Watched {
+ protected:
+  // One call for each of these, with nothing else in between.
+  Strings each_of(const std::string& form, int count) const {
+    Strings cases;
+    for (int i = 0; i < count; ++i) cases.push_back(replace_all(form, "#", std::to_string(8 + i)));
+    return runner(cases);
+  }
+  const Json& first_cost() const { return answer_["costs"].at(0); }
+};
+
+TEST_F(SlowJobs, PlansForNewSizesAreNamedWithTheSizeThatChanges) {
+  use(R"({"compile_seconds": 0.1})");
+  const Strings program =
+      each_of("{op: attention, batch: 1, heads: 1, q_len: 1, kv_len: #, head_size: 8, pass: inference}", 12);
+  EXPECT_EQ(blame(program, {"--html", folder_ / "answer.html"}), "none") << run_.err;
+  EXPECT_EQ(run_.status, 0);
+  EXPECT_EQ(first_cost()["cause"], "plan-building");
+  EXPECT_GE(first_cost()["seconds"], 1.1);
+  EXPECT_TRUE(first_cost()["bytes"].is_null());
+  EXPECT_THAT(run_.err, AllOf(HasSubstr("building 11 attention plans, one for each new key length."),
+                              HasSubstr("not levelling off"), HasSubstr("In PyTorch: ")));
+  EXPECT_THAT(folder_.read("answer.html"),
+              AllOf(HasSubstr("plans for new sizes: attention"), HasSubstr("<polyline")));
+}
+
+TEST_F(SlowJobs, OnePlanForEachLayerIsNoCost) {
+  use(R"({"compile_seconds": 0.05})");
+  EXPECT_EQ(blame(each_of("{op: conv, shape: [1, 2, 3, 3], filters: #, kernel: 1, pass: forward}", 12)),
+            "none");
+  EXPECT_THAT(answer_["costs"], testing::IsEmpty());
+  EXPECT_EQ(answer_["time"]["lines"][0]["first_plans"]["count"], 12);
+}
+
+TEST_F(SlowJobs, ASearchAtEachNewSizeIsAutotuning) {
+  use(R"({"compile_seconds": 0.03})");
+  Strings cases;
+  for (int size = 3; size < 13; ++size) {
+    for (const int engine : {0, 1})
+      cases.push_back(
+          fmt::format("{{op: conv, shape: [1, 2, {}, 3], filters: 2, kernel: 1, pass: forward, engine: {}}}",
+                      size, engine));
+  }
+  EXPECT_EQ(blame(runner(cases)), "none") << run_.err;
+  EXPECT_EQ(first_cost()["cause"], "autotuning");
+  EXPECT_THAT(run_.err,
+              AllOf(HasSubstr("9 times, once for each new input size"), HasSubstr("benchmark = False")));
+}
+
+// The stand-in's clock says that each call takes a second, and its heuristics take engine 1.
+const std::string kConv = "{op: conv, shape: [4, 4, 5, 5], filters: 4, kernel: 3, pass: forward, ";
+std::string slowed(const std::string& when, const std::string& more = "") {
+  return fmt::format(
+      R"({{"fixed_us": 1000000, "faults": [{{"do": "slow", "percent": 200, "when": {{{}}}}}{}]}})", when,
+      more);
+}
+
+TEST_F(SlowJobs, ASlowEngineIsReportedIfTheFasterOneIsRight) {
+  use(slowed(R"("engine": 1)"));
+  EXPECT_EQ(blame(runner({kConv + "layout: nhwc}"})), "none") << run_.err;
+  EXPECT_EQ(first_cost()["cause"], "slow-engine");
+  EXPECT_NEAR(first_cost()["seconds"], 2, 0.01);
+  const Json both = json_of(run_dnnrepro(
+      {"run", folder_ / "report/slow-engine.yaml", "--cudnn", stand_in_->folder(), "--json", "-"}));
+  EXPECT_EQ(both["results"][1]["case"]["shape"][0], 1);
+  EXPECT_NEAR(both["results"][0]["timing"]["median_us"].get<double>() /
+                  both["results"][1]["timing"]["median_us"].get<double>(),
+              3, 0.1);
+  EXPECT_THAT(folder_.read("report/slow-engine.py"),
+              HasSubstr("make(1, 4, 5, 5), make(4, 4, 3, 3), make(1, 4, 3, 3)"));
+
+  use(slowed(R"("engine": 1)",
+             R"(, {"do": "corrupt", "when": {"engine": 0, "filters": 4, "layout": "nhwc"}})"));
+  explain(runner({kConv + "layout: nhwc}"}));
+  EXPECT_THAT(answer_["costs"], testing::IsEmpty()) << run_.err;
+}
+
+TEST_F(SlowJobs, AnEngineThatTheProgramPinnedIsNoBugOfCudnns) {
+  use(slowed(R"("engine": 0)"));
+  explain(runner({kConv + "layout: nhwc, engine: 0}"}));
+  EXPECT_EQ(first_cost()["cause"], "slow-engine");
+  EXPECT_THAT(run_.err, AllOf(HasSubstr("cudnn_conv_algo_search to HEURISTIC"), Not(HasSubstr("NVIDIA"))));
+}
+
+TEST_F(SlowJobs, TheOtherLayoutIsTried) {
+  use(slowed(R"("layout": "nchw")"));
+  explain(runner({kConv + "layout: nchw}"}));
+  ASSERT_EQ(answer_["costs"].size(), 1U) << run_.err;
+  EXPECT_EQ(first_cost()["cause"], "layout");
+}
+
+TEST_F(SlowJobs, NondeterministicCallsAreNamedWithThePriceOfTheOthers) {
+  use(replace_all(slowed(R"("engine": 1)"), R"({"fixed_us")", R"({"engine_notes": [4], "fixed_us")"));
+  explain(runner({kConv + "layout: nhwc, engine: 0}"}));
+  EXPECT_THAT(answer_["nondeterminism"].get<std::string>(), HasSubstr("3.00 times as long")) << run_.err;
+}
+
+TEST_F(SlowJobs, OneThatNeverEndsIsAnsweredWhenItsTimeIsUp) {
+  EXPECT_EQ(blame("forever", {"--stop-after", "0.5"}), "none") << run_.err;
+  EXPECT_EQ(run_.status, 0);
+  EXPECT_THAT(run_.err, HasSubstr("its time was up"));
+}
+
+TEST(HostCosts, MemoryCountsOnlyWhilePlansAreBeingBuilt) {
+  const auto costs_if = [](double planning_share) {
+    TimeAccount times{.seconds = 100, .lines = {{"model.py:88", "attention", {}, {500, 5}}}};
+    for (int second = 0; second <= 100; ++second)
+      times.moments.push_back(
+          {1.0 * second, int64_t{5} * second, planning_share * second, second * (int64_t{20} << 20)});
+    return costs_on_host(times);
+  };
+  EXPECT_THAT(costs_if(0.05), testing::IsEmpty());
+  const std::vector<Cost> costs = costs_if(0.8);
+  ASSERT_EQ(costs.size(), 1U);
+  EXPECT_EQ(costs[0].cause, "plan-cache");
+  EXPECT_THAT(costs[0].text, AllOf(HasSubstr("model.py:88"), HasSubstr("4.0 MiB for each")));
+}
+
+}  // namespace
+}  // namespace dnnrepro::test

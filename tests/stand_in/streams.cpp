@@ -15,11 +15,12 @@
 // A graph is a chain, so its nodes are in the order in which they run.
 struct CUgraphNode_st {  // NOLINT(readability-identifier-naming)
   CUgraph graph;
-  CUfunction kernel;
   std::function<void()> work;
+  CUgraph child = nullptr;
 };
 struct CUgraph_st {  // NOLINT(readability-identifier-naming)
   std::list<CUgraphNode_st> nodes;
+  bool has_its_instantiated_nodes = false;
 };
 
 namespace dnnrepro::stand_in {
@@ -53,10 +54,16 @@ CUresult list_nodes(CUgraph graph, size_t most, CUgraphNode* nodes, size_t* coun
   return CUDA_SUCCESS;
 }
 
+CUresult append(CUgraphNode* added, CUgraphNode_st node) {
+  node.graph->has_its_instantiated_nodes = false;
+  *added = &node.graph->nodes.emplace_back(node);
+  return CUDA_SUCCESS;
+}
+
 }  // namespace
 
 bool is_capturing() { return recording != nullptr; }
-void record(std::function<void()> work) { recording->nodes.push_back({recording, nullptr, std::move(work)}); }
+void record(std::function<void()> work) { recording->nodes.push_back({recording, std::move(work)}); }
 
 bool record_into(void* graph, bool replaces, const std::function<void()>& calls) {
   auto* own = static_cast<CUgraph>(graph);
@@ -140,7 +147,27 @@ CUresult cuGraphCreate(CUgraph* graph, unsigned /*flags*/) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuGraphDestroy(CUgraph /*graph*/) { return CUDA_SUCCESS; }
+
+CUresult cuGraphAddChildGraphNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* /*after*/,
+                                  size_t /*count*/, CUgraph child) {
+  return append(added,
+                {graph, [child] { cuGraphLaunch(reinterpret_cast<CUgraphExec>(child), nullptr); }, child});
+}
+
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {
+  *child = node->child;
+  return CUDA_SUCCESS;
+}
+
+// As on a GPU, a node that was removed and added again is not the same node.
+CUresult cuGraphExecUpdate(CUgraphExec /*executable*/, CUgraph graph,
+                           CUgraphExecUpdateResultInfo* /*result*/) {
+  return graph->has_its_instantiated_nodes ? CUDA_SUCCESS : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long /*flags*/) {
+  graph->has_its_instantiated_nodes = true;
   *executable = reinterpret_cast<CUgraphExec>(graph);
   return CUDA_SUCCESS;
 }
@@ -160,44 +187,40 @@ CUresult cuGraphGetRootNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
   return list_nodes(graph, 1, nodes, count);
 }
 
-CUresult cuGraphNodeGetType(CUgraphNode /*node*/, CUgraphNodeType* type) {
-  *type = CU_GRAPH_NODE_TYPE_KERNEL;
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
+  *type = node->child != nullptr ? CU_GRAPH_NODE_TYPE_GRAPH : CU_GRAPH_NODE_TYPE_KERNEL;
   return CUDA_SUCCESS;
 }
 
 CUresult cuGraphDestroyNode(CUgraphNode node) {
+  node->graph->has_its_instantiated_nodes = false;
   node->graph->nodes.remove_if([&](const CUgraphNode_st& each) { return &each == node; });
   return CUDA_SUCCESS;
 }
 
 // The first form of each of these, whose name the headers give to a later one.
 #undef cuGraphNodeGetDependentNodes
-#undef cuGraphKernelNodeGetParams
+#undef cuGraphKernelNodeSetParams
 #undef cuGraphAddKernelNode
-#undef cuGraphAddDependencies
 #pragma GCC visibility push(default)
 extern "C" {
 
-CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode* /*nodes*/, size_t* count) {
-  *count = node == &node->graph->nodes.back() ? 0 : 1;
+CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode* nodes, size_t* count) {
+  auto& all = node->graph->nodes;
+  const auto next = ++std::ranges::find(all, node, [](CUgraphNode_st& each) { return &each; });
+  *count = next == all.end() ? 0 : 1;
+  if (nodes != nullptr && *count == 1) *nodes = &*next;
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
-  kernel->func = node->kernel;
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
+  node->work = kernel_call(kernel->func, kernel->kernelParams);
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphAddKernelNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* /*after*/, size_t count,
-                              const CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
-  *added = &*graph->nodes.insert(count == 0 ? graph->nodes.begin() : graph->nodes.end(),
-                                 {graph, kernel->func, kernel_call(kernel->func, kernel->kernelParams)});
-  return CUDA_SUCCESS;
-}
-
-CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode* from, const CUgraphNode* /*to*/,
-                                size_t /*count*/) {
-  return *from == &graph->nodes.front() ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+CUresult cuGraphAddKernelNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* /*after*/,
+                              size_t /*count*/, const CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
+  return append(added, {graph, kernel_call(kernel->func, kernel->kernelParams)});
 }
 }
 #pragma GCC visibility pop

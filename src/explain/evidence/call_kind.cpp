@@ -156,6 +156,11 @@ void identify(CallKind& kind) {
   const std::optional<CallReading>& reading = kind.read.call;
   std::string text = reading ? folding_key(*reading) : kind.call.function + kind.read.uncovered;
   kind.workload = hash(text);
+  std::string layer = fmt::format("{} {}", kind.op, reading ? reading->part : "");
+  for (const PlacedTensor& tensor : kind.tensors) {
+    if (has_text(tensor.spec.name, "weight")) layer += join(tensor.spec.layout.shape());
+  }
+  kind.layer = hash(layer);
   text += fmt::format(";{};{};{};{}", kind.call.function, reading ? reading->part : "", kind.pci,
                       kind.recorded || kind.warms_up);
   kind.task = hash(text);

@@ -16,6 +16,7 @@ constexpr int kPollMilliseconds = 10;
 constexpr double kSecondsBeforeProgress = 2;
 constexpr double kSecondsToTidyUp = 5;
 constexpr double kMostSecondsForChecksLeft = 60;
+constexpr double kMostSecondsForOtherSizes = 10;
 constexpr int kCtrlCsToGiveUp = 3;
 
 // Makes the jobs that a launcher leaves behind our children, so that we can tell when and how they end.
@@ -197,6 +198,8 @@ class Session {
     const Stopwatch waited;
     for (Stopwatch quiet; shared_.checker.waiting() > 0; usleep(1000 * kPollMilliseconds)) {
       if (relay_.requests() > requests) shared_.checker.drop_waiting(Checker::Priority::failure);
+      if (waited.seconds() > kMostSecondsForOtherSizes)
+        shared_.checker.drop_waiting(Checker::Priority::another_size);
       if (waited.seconds() > kMostSecondsForChecksLeft)
         shared_.checker.drop_waiting(Checker::Priority::first);
       if (quiet.seconds() < kSecondsBeforeProgress) continue;

@@ -10,6 +10,8 @@ using Stage = DistinctCall::Stage;
 using Request = watcher::Advice::Request;
 
 constexpr size_t kMaxCarried = 16;
+// A layer whose sizes keep changing must not hold up the checks of the others, or the answer.
+constexpr int kSizesOfALayer = 8;
 constexpr double kSecondsBetweenRequests = 0.1;
 
 // Why no call of this kind can be checked; empty if one can.
@@ -122,6 +124,13 @@ void CheckSchedule::ask_for_a_sample() {
     const bool is_partner = comes_in_pairs(*chosen->kind) && known.kind->workload == chosen->kind->workload;
     if (known.distinct == chosen->distinct || is_partner) request(known, request_for(*chosen->kind));
   }
+}
+
+Checker::Priority CheckSchedule::priority_of(const KnownKind& known) {
+  if (known.distinct->stage != Stage::wanted) return Checker::Priority::repeat;
+  if (sizes_checked_.size() > watcher::kMaxKinds) sizes_checked_.clear();
+  return ++sizes_checked_[known.kind->layer] <= kSizesOfALayer ? Checker::Priority::first
+                                                               : Checker::Priority::another_size;
 }
 
 bool CheckSchedule::admit(const KnownKind& known, Snapshot& snapshot, std::span<const uint64_t> links) {

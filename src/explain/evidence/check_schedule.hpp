@@ -20,6 +20,7 @@ class CheckSchedule {
   void advise(const KnownKind& known) const;
   void ask_for_a_sample();
 
+  Checker::Priority priority_of(const KnownKind& known);
   // False if it is not to be checked. A backward call gets the tensors that only its forward call was given.
   bool admit(const KnownKind& known, Snapshot& snapshot, std::span<const uint64_t> links);
   void keep_for_backward_call(const std::shared_ptr<const Snapshot>& snapshot);
@@ -33,6 +34,7 @@ class CheckSchedule {
   SharedState& shared_;
   CallHistory& history_;
   std::unordered_map<size_t, std::shared_ptr<DistinctCall>> distinct_;  // by identity
+  std::unordered_map<size_t, int> sizes_checked_;                       // by layer
   size_t sweep_at_ = 2 * watcher::kMaxKinds;
   Coverage forgotten_;  // of the distinct calls that no kind refers to any more
   std::deque<std::shared_ptr<const Snapshot>> carried_;

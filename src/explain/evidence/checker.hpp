@@ -23,7 +23,7 @@ class Checker {
   // Calls that have been checked before get a share of their own.
   bool has_time_for_repeats() const;
 
-  enum class Priority { failure, first, repeat };
+  enum class Priority { failure, first, another_size, repeat };
   void add(Priority priority, std::function<void()> check);
   int64_t waiting() const;  // the one under way included
   // Drops those of this priority and below.

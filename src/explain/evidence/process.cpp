@@ -193,9 +193,7 @@ void WatchedProcess::take_kept(const KnownKind& known, const CallHistory::Seen& 
     trace().copy_room -= files.after->bytes();
     counted.after = lent(files.after, history_.memory);
   }
-  const Priority priority = has_failed                                      ? Priority::failure
-                            : distinct.stage == DistinctCall::Stage::wanted ? Priority::first
-                                                                            : Priority::repeat;
+  const Priority priority = has_failed ? Priority::failure : schedule_.priority_of(known);
   const std::shared_ptr<Snapshot> snapshot = snapshot_of(known.kind, call.ordinal, counted);
   if (!schedule_.admit(known, *snapshot, trace().entry(call.ordinal).links)) return;
   schedule_.keep_for_backward_call(snapshot);

@@ -27,11 +27,7 @@ uint32_t TimeLedger::source_for(const CallKind& kind, uint32_t own) {
 }
 
 TimeLedger::Layer& TimeLedger::layer_of(const CallKind& kind, uint32_t source) {
-  std::string key = fmt::format("{} {} {}", source, kind.op, kind.read.call ? kind.read.call->part : "");
-  for (const PlacedTensor& tensor : kind.tensors) {
-    if (has_text(tensor.spec.name, "weight")) key += join(tensor.spec.layout.shape());
-  }
-  size_t hash = std::hash<std::string>()(key);
+  size_t hash = kind.layer + source;
   if (layers_.size() >= kMaxLayers && !layers_.contains(hash)) hash = 0;
   return layers_.try_emplace(hash, Layer{source, kind.op}).first->second;
 }

@@ -38,13 +38,6 @@ std::array<void*, 3> arguments_of_mark(const Scan& given) {
   return {&scan.progress, &scan.ordinal, &scan.is_in_graph};
 }
 
-std::vector<CUgraphNode> nodes_from(const auto& list, CUgraph graph) {
-  size_t count = 0;
-  std::vector<CUgraphNode> nodes(list(graph, nullptr, &count) == CUDA_SUCCESS ? count : 0);
-  if (!nodes.empty() && list(graph, nodes.data(), &count) != CUDA_SUCCESS) nodes.clear();
-  return nodes;
-}
-
 template <class Done>
 void wait_until(std::chrono::seconds timeout, Done done) {
   const auto start = std::chrono::steady_clock::now();
@@ -157,38 +150,11 @@ bool Gpu::scan(CUstream stream, const Scan& scan) const {
   return result == CUDA_SUCCESS;
 }
 
-bool Gpu::surround(CUgraph graph, const Scan& scan) const {
-  const std::vector<CUgraphNode> firsts = nodes_from(driver_.graph_roots, graph);
-  std::vector<CUgraphNode> lasts = nodes_from(driver_.graph_nodes, graph);
-  std::erase_if(lasts, [&](CUgraphNode node) {
-    size_t count = 0;
-    return driver_.nodes_after(node, nullptr, &count) == CUDA_SUCCESS && count > 0;
-  });
-  std::array mark_arguments = arguments_of_mark(scan);
-  void* scan_argument = const_cast<Scan*>(&scan);
-  const Driver::Kernel marking{mark_, 1, 1, 1, 1, 1, 1, 0, mark_arguments.data(), nullptr};
-  const Driver::Kernel scanning{scan_, blocks_for(scan), 1,      1, kScanThreads, 1, 1,
-                                0,     &scan_argument,   nullptr};
-  CUgraphNode added = nullptr;
-  const bool done =
-      !firsts.empty() && driver_.add_kernel(&added, graph, nullptr, 0, &marking) == CUDA_SUCCESS &&
-      driver_.add_edges(graph, std::vector(firsts.size(), added).data(), firsts.data(), firsts.size()) ==
-          CUDA_SUCCESS &&
-      driver_.add_kernel(&added, graph, lasts.data(), lasts.size(), &scanning) == CUDA_SUCCESS;
-  if (!done) leave(graph);
-  return done;
-}
-
-// The graph may be a copy of the one that was surrounded, so the nodes are known by their kernels.
-void Gpu::leave(CUgraph graph) const {
-  for (CUgraphNode node : can_scan() ? nodes_from(driver_.graph_nodes, graph) : std::vector<CUgraphNode>()) {
-    CUgraphNodeType type{};
-    Driver::Kernel kernel{};
-    if (driver_.node_type(node, &type) == CUDA_SUCCESS && type == CU_GRAPH_NODE_TYPE_KERNEL &&
-        driver_.kernel_of(node, &kernel) == CUDA_SUCCESS && (kernel.func == mark_ || kernel.func == scan_))
-      driver_.destroy_node(node);
-  }
-}
+Gpu::Kernels::Kernels(const Gpu& gpu, const Scan& given)
+    : mark_arguments(arguments_of_mark(given)),
+      scan_argument(const_cast<Scan*>(&given)),
+      mark{gpu.mark_, 1, 1, 1, 1, 1, 1, 0, mark_arguments.data(), nullptr},
+      scan{gpu.scan_, blocks_for(given), 1, 1, kScanThreads, 1, 1, 0, &scan_argument, nullptr} {}
 
 CUresult Gpu::wait_for(CUstream stream) const {
   const OutsideCapture outside(driver_);

@@ -33,9 +33,17 @@ class Gpu {
   // These queue work, and never wait. An untimed mark is cheaper.
   bool mark_begun(CUstream stream, const Scan& scan, bool timed) const;
   bool scan(CUstream stream, const Scan& scan) const;
-  // Puts the same two kernels before and after all that a graph holds.
-  bool surround(CUgraph graph, const Scan& scan) const;
-  void leave(CUgraph graph) const;
+  // The same two, for the nodes of a graph.
+  struct Kernels {
+    Kernels(const Gpu& gpu, const Scan& given);
+    Kernels(const Kernels&) = delete;
+    Kernels& operator=(const Kernels&) = delete;
+
+    std::array<void*, 3> mark_arguments;
+    void* scan_argument;
+    Driver::Kernel mark;
+    Driver::Kernel scan;
+  };
 
   // Gives up after a few seconds, since the stream may be waiting for this very thread.
   CUresult wait_for(CUstream stream) const;

@@ -72,6 +72,10 @@ struct Driver {
   DNNREPRO_FUNCTION(load_module, cuModuleLoadData);
   DNNREPRO_FUNCTION(find_kernel, cuModuleGetFunction);
   DNNREPRO_FUNCTION(launch, cuLaunchKernel);
+  DNNREPRO_FUNCTION(create_graph, cuGraphCreate);
+  DNNREPRO_FUNCTION(destroy_graph, cuGraphDestroy);
+  DNNREPRO_FUNCTION(add_child, cuGraphAddChildGraphNode);
+  DNNREPRO_FUNCTION(child_of, cuGraphChildGraphNodeGetGraph);
   Function<CUresult(CUstream, CUdeviceptr, cuuint64_t, unsigned)> write_value{handle,
                                                                               "cuStreamWriteValue64_v2"};
 
@@ -85,7 +89,7 @@ struct Driver {
   Function<CUresult(Node, Kernel*)> kernel_of{handle, "cuGraphKernelNodeGetParams"};
   Function<CUresult(Node*, CUgraph, const Node*, size_t, const Kernel*)> add_kernel{handle,
                                                                                     "cuGraphAddKernelNode"};
-  Function<CUresult(CUgraph, const Node*, const Node*, size_t)> add_edges{handle, "cuGraphAddDependencies"};
+  Function<CUresult(Node, const Kernel*)> set_kernel{handle, "cuGraphKernelNodeSetParams"};
   Function<CUresult(Node)> destroy_node{handle, "cuGraphDestroyNode"};
 };
 

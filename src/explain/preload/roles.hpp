@@ -40,6 +40,17 @@ inline Destination destination_of(const Cudnn& cudnn, auto first, auto... others
   }
 }
 
+inline cudnnStatus_t make_call(WatchedCall& /*call*/, Signature /*signature*/, auto real,
+                               auto... /*arguments*/) {
+  return real();
+}
+inline cudnnStatus_t make_call(WatchedCall& call, Signature signature, auto real, cudnnHandle_t handle,
+                               void* plan, void* pack, cudaGraph_t graph) {
+  if (graph == nullptr) return real();
+  return call.fill_graph(signature.function == std::string_view("cudnnBackendUpdateCudaGraph"),
+                         [&](CUgraph own) { return real(handle, plan, pack, own); });
+}
+
 // A call that launches work.
 inline constexpr auto kComputes = [](const Cudnn& cudnn, Signature signature, auto real, auto... arguments) {
   const HostTimes times = this_thread().setup.take();
@@ -48,7 +59,7 @@ inline constexpr auto kComputes = [](const Cudnn& cudnn, Signature signature, au
   Description description(cudnn, gpu != nullptr ? &gpu->driver() : nullptr, signature.function);
   description.add_all(signature.names, arguments...);
   WatchedCall call(cudnn, gpu, description, destination_of(cudnn, arguments...), times);
-  const cudnnStatus_t status = real();
+  const cudnnStatus_t status = make_call(call, signature, real, arguments...);
   call.finish(status);
   return status;
 };
@@ -150,8 +161,12 @@ template <class Role, class Result, class... Parameters>
 Result intercept(Role role, Signature signature, Target target, Result (*)(Parameters...),
                  std::type_identity_t<Parameters>... arguments) {
   if (target.function == nullptr) return static_cast<Result>(CUDNN_STATUS_NOT_INITIALIZED);
-  const auto real = [&] {
-    return reinterpret_cast<Result (*)(Parameters...)>(target.function)(arguments...);
+  const auto real = [&](auto... instead) {
+    const auto function = reinterpret_cast<Result (*)(Parameters...)>(target.function);
+    if constexpr (sizeof...(instead) > 0)
+      return function(instead...);
+    else
+      return function(arguments...);
   };
   if (target.cudnn == nullptr || this_thread().inside_cudnn || this_process().trace->is_abandoned)
     return real();

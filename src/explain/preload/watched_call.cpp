@@ -101,7 +101,7 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
     if (known != CUDA_SUCCESS) gpu_ = nullptr;
   }
   is_recorded_ = graph_ != nullptr || capture != CU_STREAM_CAPTURE_STATUS_NONE;
-  const bool warms_up = is_recorded_ && is_warm_up(description);
+  const bool warms_up = is_recorded_ && graph_ == nullptr && is_warm_up(description);
   is_scanned_ =
       gpu_ != nullptr && gpu_->can_scan() && !warms_up && (!is_recorded_ || gpu_->replays() != nullptr);
   if (is_recorded_) description.add(warms_up ? "warmsUp" : "recorded", 1);
@@ -112,8 +112,6 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
   if (!is_recorded_ && !kind_->operands.regions.empty() && should_copy(*kind_, description, entry_->ordinal))
     copy(Parcel::Type::before);
   if (is_scanned_) prepare_scan();
-  // cuDNN updates only a graph that is just as it made it.
-  if (gpu_ != nullptr && graph_ != nullptr) gpu_->leave(graph_);
   if (is_scanned_ && graph_ == nullptr)
     is_scanned_ =
         gpu_->mark_begun(stream_, scan_, kind_->calls < 4 || kind_->calls % kCallsBetweenTimings == 0);
@@ -245,6 +243,14 @@ void WatchedCall::report_failure(cudnnStatus_t status) {
                status, failure, description_, gpu_);
 }
 
+cudnnStatus_t WatchedCall::fill_graph(bool updates, const GraphCall& call) {
+  const Gpu* gpu = is_scanned_ ? gpu_ : nullptr;
+  const Framed framed = updates ? update_framed(this_process().driver(), gpu, graph_, scan_, call)
+                                : populate_framed(gpu, graph_, scan_, call);
+  is_scanned_ = framed.is_scanned;
+  return framed.status;
+}
+
 void WatchedCall::finish(cudnnStatus_t status) {
   entry_->times.in_call = nanoseconds() - called_at_;
   if (status != CUDNN_STATUS_SUCCESS) {
@@ -255,8 +261,7 @@ void WatchedCall::finish(cudnnStatus_t status) {
     entry_->stage = Entry::Stage::over;
     return;
   }
-  is_scanned_ =
-      is_scanned_ && (graph_ != nullptr ? gpu_->surround(graph_, scan_) : gpu_->scan(stream_, scan_));
+  is_scanned_ = is_scanned_ && (graph_ != nullptr || gpu_->scan(stream_, scan_));
   if (entry_->copies > 0 && (options().checks == 0 || copy(Parcel::Type::after))) {
     // Data that is not finite is no use for a check, as in a loss scaler's first steps.
     if (entry_->progress.finding.nan != 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "explain/preload/copies.hpp"
+#include "explain/preload/graph_frame.hpp"
 
 namespace dnnrepro::watcher {
 
@@ -19,6 +20,7 @@ class WatchedCall {
  public:
   WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description, Destination destination,
               HostTimes times);
+  cudnnStatus_t fill_graph(bool updates, const GraphCall& call);
   void finish(cudnnStatus_t status);
 
  private:

@@ -330,7 +330,10 @@ class Caller {
                      .done();
     check((updates ? API(cudnnBackendUpdateCudaGraph) : API(cudnnBackendPopulateCudaGraph))(
         own, negation_plan(), pack, populated_));
-    cuGraphInstantiateWithFlags(&graph_, populated_, 0);
+    CUgraphExecUpdateResultInfo result{};
+    if (updates ? cuGraphExecUpdate(graph_, populated_, &result)
+                : cuGraphInstantiateWithFlags(&graph_, populated_, 0))
+      std::abort();
   }
 
   void replay(int count) const {

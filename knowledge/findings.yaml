@@ -78,7 +78,7 @@ no_cudnn:
   certain: true
   message: No cuDNN was found.
   evidence: none in the Python environment, conda, LD_LIBRARY_PATH, the system's or the CUDA folder
-  fix: Install one (`pip install nvidia-cudnn-cu12`), or name its folder with --cudnn.
+  fix: Install one (<install 9>), or name its folder with --cudnn.
 framework_without_cudnn: &without_cudnn
   code: missing-library
   message: "{framework} probably finds no cuDNN that it can use."
@@ -95,7 +95,7 @@ missing_parts:
   message: The cuDNN in {folder} lacks {parts}.
   fix: >-
     Reinstall one complete cuDNN in {folder}; with pip, `pip install --force-reinstall --no-deps` its nvidia-cudnn
-    package at the version that the framework pins.
+    package at the version that `pip list` shows.
 missing_dependency:
   code: missing-library
   message: cuDNN probably cannot load {libraries}, which it opens when a call needs it.
@@ -123,6 +123,18 @@ replaced_cudnn:
   code: shadowed-cudnn
   message: "{framework} gets cuDNN {gets} in place of its own {meant}: another copy {probably}replaced it."
   fix: Reinstall the framework, so that pip restores the cuDNN that it pins.
+upgraded_cudnn:
+  code: newer-cudnn
+  severity: info
+  message: "{framework} gets cuDNN {gets}, which is newer than the {meant} that it came with. That is meant to work."
+  fix: Nothing needs to change. Installing the framework again would undo it.
+stray_cudnn:
+  code: shadowed-cudnn
+  message: A lone libcudnn of release {asking} was probably loaded in place of cuDNN {meant}, and finds no sub-libraries. Some packages bring such a copy.
+  evidence: the first file that it asks for is of release {asking}
+  fix: >-
+    Add the folder of cuDNN {meant} to LD_LIBRARY_PATH, and load its libcudnn.so.9 first, with LD_PRELOAD. Or keep the
+    package with the other copy from loading: LD_DEBUG=libs names it.
 unsuitable_cudnn:
   code: shadowed-cudnn
   message: "{framework} gets cuDNN {gets}, and was built for {meant}."
@@ -134,12 +146,29 @@ unused_cudnn:
   fix: Changing the system's cuDNN or CUDA toolkit will not change what this wheel runs.
   source: torch
 
+# What a text says that the program needs
+has_older_cudnn: &older
+  code: cudnn-too-old
+  message: The program needs cuDNN {needed}{or_later}, and {probably}gets {found}.
+  fix: Install it (<install {needed}>), and take older copies off LD_LIBRARY_PATH. A framework that was built for an older major version has to be upgraded instead.
+needs_newer_cudnn:
+  <<: *older
+  message: The program needs cuDNN {needed} or later, and probably gets an older one.
+has_other_cudnn:
+  code: missing-library
+  message: The program needs cuDNN {needed}, and {probably}gets {found}. Another major version cannot stand in for it.
+  fix: Move to a build of the program for cuDNN {found}. Or install cuDNN {needed} beside it (<install {needed}>), and add its folder to LD_LIBRARY_PATH.
+needs_newer_gpu:
+  code: gpu-too-old
+  message: This call needs compute capability {needed} or more, which the GPU {probably}lacks.
+  fix: Use a newer GPU, or a setting of the program that does without this call, such as another type or attention kernel.
+
 # What no rule explains
 calls_fail:
   code: call-failed
   certain: true
   message: cuDNN does not work here, and no rule explains why.
-  fix: Run again with {logging} for cuDNN's own account, and try another cuDNN with --cudnn.
+  fix: Run again with <logging> for cuDNN's own account, and try another cuDNN with --cudnn.
 calls_fail_on_some_gpus:
   code: call-failed
   certain: true

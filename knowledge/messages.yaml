@@ -8,7 +8,8 @@
 #   last_resort      it counts only if nothing else explains the failure
 # A finding is an error unless `severity` says otherwise, and probable unless it is `certain`. `stated: false` marks a
 # row that is inferred from its source. A row without a source only repeats what the message itself says.
-# In a workaround, <logging> stands for the variables that make this cuDNN log its errors.
+# In a workaround, <logging> stands for the variables that make this cuDNN log its errors, and <install 9.15> for how
+# to get that release or a later one, for the program's CUDA. Write it for Linux; `platforms` adapts it.
 
 # Faults of a machine, whether `doctor` meets them itself or reads of them.
 machine:
@@ -156,7 +157,18 @@ machine:
     workarounds: ["Take other cuDNN and CUDA folders off LD_LIBRARY_PATH. `dnnrepro doctor --python EXE` names the files."]
 
   - code: mixed-libraries
-    line: ['error code:? 127\b', 'winerror 127\b', procedure entry point]
+    line: &no_procedure ['error code:? 127\b', 'winerror 127\b', procedure entry point]
+    with: cudnn
+    text: ['paddle', '\b(?:py)?torch']
+    message: PyTorch and Paddle each bring their own cuDNN DLLs, and two releases have probably met in one process (Windows error 127).
+    workarounds:
+      - Give both one cuDNN. Install the nvidia-cudnn package in the release that `torch.backends.cudnn.version()` names, or builds of the two that bring the same.
+      - Or run them in separate processes, or use a CPU build of one.
+    source: https://github.com/PaddlePaddle/PaddleOCR/issues/14904
+    stated: false
+
+  - code: mixed-libraries
+    line: *no_procedure
     with: cudnn
     message: A cuDNN DLL lacks a function that another asks for (Windows error 127), so they probably come from different releases.
     workarounds: ["Keep one cuDNN on PATH: `where cudnn*.dll` lists them. PyTorch has its own in torch\\lib, and CTranslate2 one in its folder."]
@@ -191,7 +203,7 @@ machine:
     with: ['cudnn[a-z_ ]{0,30}64_9\.dll', 'libcudnn[a-z_]{0,30}\.so\.9']
     message: The program needs cuDNN 9, and could not load it. Another major version cannot stand in for it.
     workarounds:
-      - Install all of cuDNN 9 (`pip install "nvidia-cudnn-cu12==9.*"`), and add its folder to LD_LIBRARY_PATH, or on Windows to PATH.
+      - Install all of cuDNN 9 (<install 9>), and add its folder to LD_LIBRARY_PATH.
       - If the program relies on PyTorch's copy, install torch 2.4 or later; earlier wheels bring cuDNN 8.
       - Or go back to a build for cuDNN 8, such as CTranslate2 4.4 or ONNX Runtime 1.18.0.
     source: [https://github.com/SYSTRAN/faster-whisper/issues/1080, https://github.com/microsoft/onnxruntime/issues/20049]
@@ -208,7 +220,7 @@ machine:
     with: ['cudnn[a-z_ ]{0,30}64_8\.dll', 'libcudnn[a-z_]{0,30}\.so\.8']
     message: The program needs cuDNN 8, and could not load it. Another major version cannot stand in for it.
     workarounds:
-      - Install all of cuDNN 8 (`pip install "nvidia-cudnn-cu12==8.*"`, or cu11), and add its folder to LD_LIBRARY_PATH, or on Windows to PATH.
+      - Install all of cuDNN 8 (<install 8>), and add its folder to LD_LIBRARY_PATH.
       - If the file is there, one that it needs is not; on Windows that is often zlibwapi.dll.
       - Or move to a build for cuDNN 9, such as CTranslate2 4.5 or ONNX Runtime 1.19. PyTorch brings cuDNN 9 from 2.4 on.
     source: [https://github.com/ILikeAI/AlwaysReddy/issues/40, https://github.com/microsoft/onnxruntime/issues/22491]
@@ -218,14 +230,14 @@ machine:
     line: *load_failures
     with: ['cudnn64_7\.dll', 'libcudnn\.so\.7']
     message: The program needs cuDNN 7, and could not load it. Another major version cannot stand in for it.
-    workarounds: ["Install cuDNN 7 for the program's CUDA, and add its folder to LD_LIBRARY_PATH, or on Windows to PATH."]
+    workarounds: ["Install cuDNN 7 for the program's CUDA, and add its folder to LD_LIBRARY_PATH."]
 
   - code: missing-library
     certain: true
     line: *load_failures
     with: ['lib(?:cudnn|cublas|nvrtc|cudart)(?![\w-]{0,30}/)', '(?:cudnn|cublas|nvrtc|cudart)[\w-]{0,30}\.dll']
     message: cuDNN, or a library that it needs, could not be loaded.
-    workarounds: ["Install the library that the message names, in that major version, or add its folder to LD_LIBRARY_PATH, or on Windows to PATH."]
+    workarounds: ["Install the library that the message names, in that major version, or add its folder to LD_LIBRARY_PATH."]
 
   - code: missing-library
     certain: true
@@ -287,6 +299,17 @@ programs:
     workarounds: ["Take other cuDNN folders off LD_LIBRARY_PATH, or install the release that the message says it was compiled with."]
     source: [https://github.com/facebookresearch/Detectron/issues/574, https://github.com/PaddlePaddle/models/issues/4145]
 
+  - code: cudnn-too-old
+    line: &no_configs autotuner could not find any supported configs
+    text: ['__cudnn\$conv|cudnn-conv']
+    framework: TensorFlow
+    versions: [2.21, 2]
+    cudnn: [9.0, 9.5]
+    message: The XLA in TensorFlow 2.21 finds no convolution engine in cuDNN 9.5 or earlier.
+    workarounds: ["Upgrade cuDNN; 9.24 is reported to work (<install 9.24>)."]
+    source: [https://github.com/aws/deep-learning-containers/pull/6417, https://github.com/calad0i/HGQ2/issues/14]
+    stated: false
+
   - code: caller-error
     line: [device-side assert triggered, 'assertion .{0,60}(?:srcindex|n_classes|index out of bounds).{0,60} failed', '< n_classes.? failed']
     message: An assertion failed in one of the program's own kernels, often for an index or a label out of range. Every later cuDNN call then fails too.
@@ -326,7 +349,7 @@ programs:
     certain: true
     line: ['derivative for .?_cudnn_rnn_backward.? is not implemented', double backwards is not supported for cudnn]
     message: cuDNN's RNNs have no second derivative.
-    workarounds: ["Run the RNN's forward pass inside `with torch.backends.cudnn.flags(enabled=False):`."]
+    workarounds: ["Set `torch.backends.cudnn.enabled = False` for the RNN's forward pass."]
     source: https://github.com/pytorch/pytorch/issues/5261
 
   - code: no-gpu
@@ -371,7 +394,7 @@ programs:
   - code: known-limit
     line: ['(?:rnn backward|backward_input) can only be called in training mode']
     message: cuDNN keeps what an RNN's backward pass needs only in training mode, and the forward pass ran in evaluation mode.
-    workarounds: ["Call `.train()` on the RNN before its forward pass, or run that pass inside `with torch.backends.cudnn.flags(enabled=False):`."]
+    workarounds: ["Call `.train()` on the RNN before its forward pass, or set `torch.backends.cudnn.enabled = False` for that pass."]
     source: https://github.com/pytorch/pytorch/issues/5878
 
   - code: low-memory
@@ -398,15 +421,15 @@ programs:
     with: [providers_cuda, require cudnn]
     message: ONNX Runtime could not load a library that its CUDA provider needs, most often cuDNN in the right major version.
     workarounds:
-      - Install the cuDNN and CUDA that this build requires, and add their folders to PATH, or on Linux to LD_LIBRARY_PATH.
-      - The usual builds need cuDNN 9 from 1.19 on, and cuDNN 8 up to 1.18.0. Importing torch first supplies cuDNN 9 from PyTorch 2.4 on. On a Jetson, use the build for its JetPack.
+      - Install the cuDNN and CUDA that this build requires, and add their folders to LD_LIBRARY_PATH.
+      - The usual builds need cuDNN 9 from 1.19 on, and cuDNN 8 up to 1.18.0. Importing torch first supplies cuDNN 9 from PyTorch 2.4 on.
     source: [https://github.com/microsoft/onnxruntime/issues/22491, https://github.com/microsoft/onnxruntime/issues/22809]
 
   - code: missing-library
     last_resort: true
     line: ['cannot load symbol cudnn', 'could not find cudnn\w{1,40} in cudnn dso', 'unable to load cudnn', 'cudnn (?:shared library|library) (?:is )?not found', 'cannot load cudnn shared library', 'cannot load symbol cudnn']
     message: The program could not load cuDNN, or one of its sub-libraries.
-    workarounds: ["Install all of the cuDNN major version that the program was built for, and add its folder to LD_LIBRARY_PATH, or on Windows to PATH."]
+    workarounds: ["Install all of the cuDNN major version that the program was built for, and add its folder to LD_LIBRARY_PATH."]
 
   - code: known-limit
     line: &no_plans ['no (?:valid )?execution plans', no valid engine configs]
@@ -421,7 +444,7 @@ programs:
     gpus: [107, 107]
     unless: {cudnn: [9.25, 99]}
     message: cuDNN has attention engines for compute capability 10.7 (Rubin) only from 9.25 on.
-    workarounds: [*no_sdpa, Upgrade cuDNN to 9.25 or later.]
+    workarounds: [*no_sdpa, &no_fused {in: TransformerEngine, action: Set NVTE_FUSED_ATTN=0.}, "Upgrade cuDNN to 9.25 or later (<install 9.25>)."]
     source: https://github.com/pytorch/pytorch/pull/192843
 
   - code: gpu-too-new
@@ -429,7 +452,7 @@ programs:
     gpus: [103, 103]
     cuda: [12.0, 12.8]
     message: A build for CUDA 12.8 or earlier probably cannot compile cuDNN's attention for compute capability 10.3 (B300).
-    workarounds: [*no_sdpa, Install a build for CUDA 13.]
+    workarounds: [*no_sdpa, *no_fused, Install a build for CUDA 13.]
     source: https://github.com/Comfy-Org/docs/pull/1491
     stated: false
 
@@ -442,7 +465,7 @@ programs:
     message: The sequence is probably too long. cuDNN 9 takes at most 65,535 time steps, whatever the message says about contiguous input.
     workarounds:
       - Feed the sequence in segments of at most 65,535 steps, and pass the state from each to the next.
-      - &no_cudnn {in: PyTorch, action: "Or make the call inside `with torch.backends.cudnn.flags(enabled=False):`."}
+      - &no_cudnn {in: PyTorch, action: "Or set `torch.backends.cudnn.enabled = False` for that call."}
     cases: rnn/time-65536
     source: https://github.com/pytorch/pytorch/issues/133751
   - {<<: *long_sequence, cudnn: ~, framework: PyTorch, versions: [2.4, 2]}
@@ -483,6 +506,183 @@ programs:
     message: TensorFlow has probably reserved so much of the GPU that cuDNN has no room to start.
     workarounds: *free_memory
     source: [https://github.com/tensorflow/tensorflow/issues/24828, https://github.com/tensorflow/tensorflow/issues/36025]
+
+# Why a program that does not fail is slow, or takes much memory. The first row that fits is the answer.
+settings:
+  - code: slow-setting
+    certain: true
+    line: running in fallback mode\. may be extremely slow
+    message: &fallback ONNX Runtime takes cuDNN's fallback engines, which can be 50 times slower. From 1.20 on, that is what cudnn_conv_algo_search=DEFAULT means.
+    workarounds: &heuristic ["Set the CUDA provider's option cudnn_conv_algo_search to HEURISTIC."]
+    source: &ort_default [https://github.com/microsoft/onnxruntime/issues/22705, https://github.com/PaddlePaddle/PaddleOCR/pull/17970]
+
+  - &slow
+    code: slow-setting
+    last_resort: true
+    text:
+      - &is_slow '\bslow|\blonger\b|latency|degrad|regress|sluggish|stall|overhead|too (?:long|much time)|takes? (?:about |over |~)?\d[\d.]{0,5} ?(?:s|sec|seconds|min|minutes)\b'
+      - 'conv_?algo_?search\W{1,8}(?:\w{1,30}\W{1,2})?default'
+    message: *fallback
+    workarounds: *heuristic
+    source: *ort_default
+
+  - <<: *slow
+    framework: ONNX Runtime
+    text:
+      - *is_slow
+      - &new_shapes '(?:dynamic|variable|varying|different|changing|new|unseen|each|every)[ -](?:[a-z]{1,10}[ -]){0,2}(?:shapes?|sizes?|lengths?|resolutions?|dimensions?)|(?:shapes?|sizes?|lengths?|resolutions?)[a-z ]{0,30}(?:change|var(?:y|ies)|differ|not come up|not seen)'
+    without: 'algo_?search\W{1,8}(?:\w{1,30}\W{1,2})?heuristic'
+    message: ONNX Runtime probably searches for a convolution engine at each new input shape. Its default, EXHAUSTIVE, is the slowest search.
+    workarounds: ["Set the CUDA provider's option cudnn_conv_algo_search to HEURISTIC, and pad the inputs to a few shapes."]
+    source: https://github.com/microsoft/onnxruntime/issues/23006
+
+  - <<: *slow
+    op: attention
+    text: [*is_slow, *new_shapes, cudnn]
+    without: &benchmark_on 'benchmark\W{1,5}(?:is |to |set to )?(?:true|on\b|enabled)|(?:enabl\w{1,3}|turn\w{0,3} on|with) (?:torch\.backends\.)?cudnn[._ ]benchmark\b(?!\W{1,5}(?:false|off|disabled))'
+    message: cuDNN probably builds an attention plan for each new shape, which takes up to some seconds.
+    workarounds:
+      - Pad the batch and the lengths to a few sizes.
+      - {in: PyTorch, action: "Or call `torch.backends.cuda.enable_cudnn_sdp(False)`, since PyTorch's other kernels need no plan."}
+      - {in: PyTorch, versions: [2.10, 99], action: "From PyTorch 2.10 on, TORCH_CUDNN_SDPA_DEPRIORITIZED=1 does that with no edit."}
+      - {in: TransformerEngine, action: Or set NVTE_FUSED_ATTN=0.}
+    source: https://github.com/modelscope/FunASR/issues/3704
+
+  - <<: *slow
+    text: [*is_slow, *benchmark_on, cudnn, *new_shapes]
+    message: &searches With `cudnn.benchmark`, PyTorch times cuDNN's engines at the first convolution of each new shape. That is probably where the time goes.
+    workarounds: &no_benchmark ["Set `torch.backends.cudnn.benchmark = False`, or pad the inputs to a few shapes."]
+    source: https://github.com/pytorch/pytorch/issues/2759
+
+  - <<: *slow
+    text: [*is_slow, 'deterministic\W{1,5}(?:is |to |set to )?true|use_deterministic_algorithms\(true', 'cudnn|conv']
+    without: 'deterministic\W{1,5}false[^\n]{0,60}(?:still|also|same)'
+    message: With determinism demanded, cuDNN may use only some of its engines. For some convolutions, such as dilated ones, those are many times slower.
+    workarounds: ["Where equal bits are not needed, set `torch.backends.cudnn.deterministic = False`, and leave out `use_deterministic_algorithms`."]
+    source: https://github.com/pytorch/pytorch/issues/28777
+
+  - <<: *slow
+    text: [*is_slow, *benchmark_on, cudnn, '\b(?:first|1st|initial) (?:\w{1,10} ){0,2}(?:call|iteration|step|batch|run|pass|epoch|inference|forward)|start-?up|warm-?up']
+    message: *searches
+    workarounds: *no_benchmark
+    source: https://github.com/pytorch/pytorch/issues/2759
+
+  - <<: *slow
+    framework: PyTorch
+    op: conv
+    text: [*is_slow, *new_shapes]
+    message: PyTorch probably has cuDNN build a convolution plan for each new shape. A shape that comes again is quick.
+    workarounds: ["Pad the inputs to a few shapes, and leave `cudnn.benchmark` off."]
+    source: https://github.com/pytorch/pytorch/issues/104701
+    stated: false
+
+  - <<: *slow
+    line: 'trying algorithm [^\n]{1,400} is taking a while'
+    text: ~
+    message: XLA times cuDNN's engines for each convolution while it compiles, and one of them is very slow.
+    workarounds: ["It happens once for each shape. Adding --xla_gpu_autotune_level=0 to XLA_FLAGS skips it, and may cost speed later."]
+    source: [https://github.com/jax-ml/jax/issues/25461, https://github.com/tensorflow/tensorflow/issues/35621]
+
+  - &hungry
+    code: hungry-setting
+    last_resort: true
+    text:
+      - &is_hungry '(?:more|much|times the|out of|high|huge|peak|excessive|extra|additional)[a-z ]{0,8} (?:memory|vram)|peaks? at \d|(?:memory|vram|\bram)[a-z ]{0,24} (?:spike|grow|increas|ris|jump|doubl|explod|leak|(?:very|too|so) (?:high|large)|far more)|\boom\b'
+      - *benchmark_on
+      - cudnn
+    message: With `cudnn.benchmark`, PyTorch tries cuDNN's engines, and the workspace of some takes gigabytes. That is probably the peak.
+    workarounds: &less_workspace ["Set `torch.backends.cudnn.benchmark = False`. Or keep it, and cap the workspace with CUDNN_CONV_WSCAP_DBG."]
+    source: https://github.com/huggingface/diffusers/issues/2763
+
+  - <<: *hungry
+    framework: PyTorch
+    text: [*is_hungry, '\b(?:at first|first (?:iteration|step|batch|epoch)|start|beginning)', '\b(?:drops?|falls?|goes (?:back|down)|decreases?)\b']
+    without: 'benchmark\W{1,5}false'
+    message: A peak that passes after the first steps is probably `cudnn.benchmark`, which tries engines whose workspace takes gigabytes.
+    workarounds: *less_workspace
+    source: https://github.com/kazuto1011/deeplab-pytorch/issues/74
+
+  - <<: *hungry
+    framework: PyTorch
+    text: [*is_hungry, *new_shapes, '\b(?:cpu|host|system) (?:memory|ram)|\bram\b|\brss\b', 'conv|cudnn']
+    message: PyTorch keeps a cuDNN plan for each new shape of a convolution, up to 10,000 for each thread. They probably take this host memory.
+    workarounds: ["Set TORCH_CUDNN_V8_API_LRU_CACHE_LIMIT to a few hundred, or pad the inputs to a few shapes."]
+    source: https://github.com/pytorch/pytorch/issues/104701
+
+  - <<: *hungry
+    framework: PyTorch
+    op: conv
+    text: ['conv\w{0,12}[^\n]{0,60}(?:(?:huge|excessive|much more|times the)[a-z ]{0,8} (?:memory|vram)|(?:memory|vram) far more)']
+    message: PyTorch takes the first cuDNN engine whose workspace fits, and for some shapes that is gigabytes. That is probably the peak.
+    workarounds: ["Cap the workspace with CUDNN_CONV_WSCAP_DBG, or try a newer cuDNN."]
+    source: [https://github.com/pytorch/pytorch/issues/49207, https://github.com/pytorch/pytorch/issues/22741]
+
+  - <<: *hungry
+    framework: ONNX Runtime
+    text: [*is_hungry, 'conv|cudnn']
+    without: 'use_max_workspace\W{1,6}(?:0|false)'
+    message: ONNX Runtime probably lets cuDNN's convolutions take as much workspace as they like. That is its default from 1.14 on.
+    workarounds: ["Set the CUDA provider's options cudnn_conv_use_max_workspace to 0, and cudnn_conv_algo_search to HEURISTIC."]
+    source: https://onnxruntime.ai/docs/execution-providers/CUDA-ExecutionProvider.html
+
+# The same, in this machine's environment. Each `line` is matched against NAME=value.
+variables:
+  - &variable
+    code: slow-setting
+    severity: warning
+    certain: true
+    line: cuda_launch_blocking=1
+    message: Every kernel is waited for before the next is launched.
+    workarounds: ["Unset it once you have found the fault that it was set for."]
+
+  - <<: *variable
+    line: cudnn_loglevel_dbg=3
+    message: cuDNN describes every call in its log, if CUDNN_LOGDEST_DBG names one. That slows a program that makes many small calls.
+    workarounds: ["Unset it, or set it to 2 for errors and warnings alone."]
+
+  - <<: *variable
+    line: cuda_cache_disable=1
+    message: The driver keeps no compiled kernel, so every process compiles its own again.
+    workarounds: [Unset it.]
+
+  - <<: *variable
+    line: torch_cudnn_v8_api_lru_cache_limit=-\d
+    message: PyTorch keeps no convolution plan, and has cuDNN build one for every call.
+    workarounds: ["Set it to a positive number, or unset it."]
+
+  - <<: *variable
+    code: hungry-setting
+    line: torch_cudnn_v8_api_lru_cache_limit=0(?!\d)
+    message: PyTorch keeps every convolution plan, so host memory grows with each new shape.
+    workarounds: ["Set it to a positive number, or unset it for the default of 10,000."]
+
+  - <<: *variable
+    code: hungry-setting
+    line: cuda_module_loading=eager
+    message: Every kernel of cuDNN and cuBLAS is loaded at the start, whether it is used or not. That takes GPU memory in each process.
+    workarounds: ["Unset it, or set it to LAZY."]
+
+# How a platform changes a fix. `replace` holds a word and what stands for it there. Otherwise `fix` takes the place
+# of that of a finding with one of the `codes`.
+platforms:
+  - {platform: Windows, replace: [LD_LIBRARY_PATH, PATH]}
+
+  - platform: Windows
+    codes: [no-driver]
+    fix: Install NVIDIA's driver for this GPU, and restart Windows.
+
+  - platform: WSL
+    codes: [no-driver, driver-mismatch, driver-too-old]
+    fix: Install or upgrade the driver in Windows, and remove any that was installed inside WSL. Its libraries are in /usr/lib/wsl/lib. Then run `wsl --shutdown`.
+    source: https://docs.nvidia.com/cuda/wsl-user-guide/index.html
+
+  - platform: Jetson
+    codes: [missing-library, cudnn-too-old, shadowed-cudnn, driver-too-old, no-driver]
+    fix: >-
+      On a Jetson, the driver, CUDA and cuDNN come with JetPack; the usual packages are for servers. Install the build
+      of the framework that was made for this JetPack release: 6.1 and later have cuDNN 9, and 4.4 to 6.0 cuDNN 8. If
+      JetPack's own libraries are absent, run `sudo apt install nvidia-jetpack`, or use a container made for it.
+    source: https://github.com/ultralytics/ultralytics/issues/18829
 
 # Messages that look like errors and are none. The rest of such a line is not read as a failure.
 harmless:
@@ -586,6 +786,11 @@ leads:
     workarounds: ["Stop the programs that use the GPU and reload that module, or reboot."]
     source: [https://github.com/pytorch/pytorch/issues/88639, https://github.com/pytorch/pytorch/issues/49081]
 
+  - line: *no_configs
+    message: XLA says this when every cuDNN engine failed or was refused. A cuDNN that is much older than the framework does that, and so does a lack of memory.
+    workarounds: ["Upgrade cuDNN, and try a much smaller batch."]
+    source: https://github.com/aws/deep-learning-containers/pull/6417
+
   - line: [failed to get convolution algorithm, 'failed to call (?:then|do)rnn']
     message: TensorFlow says this when cuDNN had no memory left, or is not the version that it was built for. The lines before it tell which.
     workarounds: [Try TF_FORCE_GPU_ALLOW_GROWTH=true.]
@@ -603,7 +808,7 @@ leads:
 
   - line: *no_plans
     message: No engine took the graph. Attention needs compute capability 8.0, a 16-bit or 8-bit type, a head size that is a multiple of 8, and a working NVRTC.
-    workarounds: [*no_sdpa, Try a newer cuDNN.]
+    workarounds: [*no_sdpa, *no_fused, Try a newer cuDNN.]
     source: https://github.com/NVIDIA/cudnn-frontend/pull/145
 
   - statuses: [EXECUTION_FAILED, INTERNAL_ERROR, ILLEGAL_ADDRESS, MAPPING_ERROR]
@@ -624,5 +829,31 @@ leads:
   - op: attention
     text: ['\bnans?\b', 'grad|backward|\bdq\b']
     message: cuDNN's attention has a known NaN in `dq` when the keys' length is 64 past a multiple of 128 (case attention/nan-dq).
-    workarounds: [Compare the lengths., *no_sdpa]
+    workarounds: [Compare the lengths., *no_sdpa, *no_fused]
     source: https://github.com/pytorch/pytorch/issues/196678
+
+  - framework: PyTorch
+    op: conv
+    text: [*is_slow]
+    message: The engine that cuDNN offers first can be many times slower than its best.
+    workarounds: ["If the shapes are fixed, try `torch.backends.cudnn.benchmark = True`. In 16-bit types, try the channels-last layout."]
+    source: [https://github.com/pytorch/pytorch/issues/146096, https://github.com/pytorch/pytorch/issues/81940]
+
+  - framework: PyTorch
+    op: conv
+    text: [*is_hungry]
+    message: PyTorch takes the first engine whose workspace fits, and that can be gigabytes.
+    workarounds: ["Try a cap, with CUDNN_CONV_WSCAP_DBG."]
+    source: https://github.com/pytorch/pytorch/issues/49207
+
+  - framework: PyTorch
+    text: [*is_slow]
+    message: If the program sets `cudnn.benchmark`, each new shape of a convolution starts a search.
+    workarounds: ["If the shapes vary, try `torch.backends.cudnn.benchmark = False`."]
+    source: https://github.com/ayumiymk/aster.pytorch/issues/34
+
+  - framework: TensorFlow
+    text: [*is_hungry]
+    message: The workspace of a cuDNN engine can take gigabytes, and differs from one release to the next.
+    workarounds: [Try TF_CUDNN_WORKSPACE_LIMIT_IN_MB=1024.]
+    source: https://github.com/tensorflow/tensorflow/issues/26218

@@ -78,6 +78,9 @@ ops:
 
 # The first whose `traceback` the text holds is the one that failed.
 frameworks:
+  - name: TransformerEngine
+    package: '\btransformer[ _-]?engine\b(?![/\\.])'
+    traceback: 'transformer_engine[/\\](?:common[/\\]fused_attn|pytorch[/\\](?:attention|cpp_extensions[/\\]fused_attn))'
   - name: ONNX Runtime
     package: '\b(?:onnx ?runtime(?:[-_]gpu)?|ort\b)'
     traceback: 'onnxruntimeerror|onnxruntime_src|e:onnxruntime'
@@ -106,6 +109,7 @@ sizes:
 #   driver, driver_cuda, toolkit    the driver, the newest CUDA that it was made for, and the installed CUDA
 #   installed, packaged             a cuDNN on the machine; one in the framework's Python environment
 #   loaded, built_for               the cuDNN that the program got; the one that it was built for
+#   package_cuda                    the CUDA that the name of a package or a library in use is for
 #   torch_cuda, torch_loaded, torch_packaged    facts that hold only for PyTorch, and not for a framework beside it
 versions:
   - {pattern: 'driver version ?: <v>\scuda version ?: <v>', gives: [driver, driver_cuda]}
@@ -119,14 +123,18 @@ versions:
   - {pattern: 'backends\.cudnn\.version[()]{0,3}(?: (?:is|gives|returns|prints|says))?[ :=>\n-]{0,4}<v>', gives: torch_loaded}
   # Only a running cuDNN gives its version as one number.
   - {pattern: '\bcudnn<is>(\d{4,5}|9\d\.\d(?:\.\d{1,2})?)\b', gives: loaded}
-  - {pattern: '\bnvidia[-_]cudnn[-_]cu1\d<is><v>', gives: packaged}
+  - {pattern: '\bnvidia[-_]cudnn[-_]cu(1\d)(?:<is><v>)?', gives: [package_cuda, packaged]}
+  - {pattern: '\b(?:libcublas(?:lt)?\.so\.|cublas(?:lt)?64_)(1\d)\b', gives: package_cuda}
 
   - {pattern: '_cuda<v>_cudnn<v>', gives: [torch_cuda, torch_packaged]}  # conda's build string
   - {pattern: '(?:cuda used to build pytorch|torch\.version\.cuda\)?\n?|pytorch-cuda)<is><v>', gives: torch_cuda}
   - {pattern: '\(built against cuda <v>'}
   # The machine may not have the versions that a message requires.
   - {pattern: '\b(?:requires?|needs?|at least|supports?) cud(?:a|nn) <v>(?:\.?x? and cud(?:a|nn) <v>)?'}
+  - {pattern: '\b(?:compiled|built|linked) (?:against|for) cudnn<is><v>'}
   - {pattern: '\bor install cudnn \(\d'}
+  - {pattern: '\bcudnn(?:[ _]?version)? ?v?<v>(?:\+(?!cu)| (?:or|and) (?:above|higher|later|newer|greater|up)\b| (?:is|was) (?:required|needed|expected))'}
+  - {pattern: '\b(?:before|below|prior to|(?:older|lower|less) than|since|starting (?:with|from)|expect(?:s|ed)|minimum(?: required)?) cudnn<is><v>'}
 
   - {pattern: 'compilation tools, release <v>', gives: toolkit}
   - {pattern: '\bcuda ?/ ?cudnn<is><v> ?[/,] ?v?<v>', gives: [toolkit, installed]}
@@ -134,6 +142,36 @@ versions:
   - {pattern: '\bcudnn<is><v>', gives: installed}
   - {pattern: '\bcuda:\d{1,2}\b(?!\.\d)'}  # a device's index
   - {pattern: '\b(?:cuda|nvcc)<is><v>', gives: toolkit}
+
+# What a text says that a program needs; the groups together are the number. Without `or_later`, a later major
+# version will not do. With `gpu` it is a compute capability, and otherwise a cuDNN.
+needs:
+  - or_later: true
+    pattern: '\bcudnn(?:[ _]?version)?(?: to(?: version)?)? ?v?<v>(?:\+(?!cu)| (?:or|and) (?:above|higher|later|newer|greater|up)\b)'
+  - or_later: true
+    pattern: '\bcudnn(?:[ _]?(?:backend )?version)?[ (]{0,3}(?:(?:must|should|needs to|has to) be )?(?:>=|≥|(?:of )?at least|greater than or equal to) ?v?<v>'
+  - or_later: true
+    pattern: '\b(?:at least|minimum(?: required| supported)?(?: version)?(?: of| is)?|(?:only )?(?:supported|available) (?:only )?(?:since|from|starting (?:with|from|in))) cudnn<is><v>'
+  - or_later: true
+    pattern: '\b(?:not supported|unsupported|not available)[^\n.]{0,40}? (?:cudnn(?: versions?)? (?:<|below|before|prior to|(?:older|lower|less) than)|(?:before|below|prior to) cudnn(?: version)?) ?v?<v>'
+  - pattern: '\b(?:requires?|needs?|expect(?:s|ed)|(?:compiled|built|linked) (?:with|against|for)) cudnn(?: ver\w{4})?<is><v>(?![.\d]{0,6}(?:\+| or | and (?!cuda)))'
+  - pattern: '\bcudnn<is><v> (?:is|was) (?:required|needed|expected)'
+  - pattern: '\b(?:asks? for|asking for|looks? for|looking for|needs?|wants?|requires?|depends on) (?:libcudnn\w{0,20}\.so\.|cudnn\w{0,20}64_)(\d)\b'
+  - gpu: true
+    pattern: '\b(?:requires?|needs?|only supported (?:on|for)|supported only (?:on|for)|at least|minimum)[a-z ]{0,30}? (?:sm[_ ]?|compute capability(?: of)?(?: at least| >=)? ?)(\d{1,2}\.\d|\d{2,3})\b'
+# A line states a need only if it has one of these words, and does not tell where the trouble is: "it crashes with 8.3+".
+need_words: 'requir|\bneed|\bmust\b|\bshould\b|expect|upgrad|minimum|at least|support|available|compiled|built|linked|ask|\blook|\bwant|depend'
+no_need: '\b(?:crash|fail|break|broke|error|hang|slow|bug|happen|occur|regress)\w{0,4} (?:only )?(?:if|when|with|on|in|using|since|from|for) cudnn[ (]{0,2}(?:version )?(?:>=|≥|v?[\d.]{1,12}(?:\+| (?:or|and) ))'
+# In the message of a need, the cuDNN that was there.
+found_cudnn: '\b(?:found|got|detected|loaded|installed|current(?:ly)?|actual|running|runtime|using|(?:you|i|we) have|yours)(?: (?:the|cudnn|library|runtime|version|is|was|one)\b){0,4}[ :=(''"]{1,3}v?(\d{1,5}(?:(?:\.|, )\d{1,4}){0,3})(?!\d)'
+error_words: 'error|exception|assert|fail|not supported|unsupported|only supported|cannot|unable|\bmust\b|\bbut\b'
+
+# The first that fits counts. A text that fits none gets the advice for Linux.
+platforms:
+  - {name: Jetson, signs: '\b(?:jetson|jetpack|tegra|l4t)\b'}
+  - {name: WSL, signs: '\bwsl2?\b'}
+  - {name: Linux, signs: '\blib[\w+-]{1,40}\.so\b|/(?:site|dist)-packages/'}
+  - {name: Windows, signs: '\bwindows\b|\bwin ?1[01]\b|\.dll\b|\bwinerror\b|\b[a-z]:\\\w'}
 
 # The group is a status without its prefix. SUCCESS is a failure only where a framework reports it as one.
 statuses:
@@ -158,6 +196,8 @@ symptoms:
   - '\b(?:traceback \(|fail(?:s|ed|ing|ure)?\b|crash|segfault|sigsegv|abort|killed|dies\b|died\b|fatal|hangs?\b|hung\b|hanging|freez|stuck|stall(?:s|ed)\b|deadlock)'
   - '\b(?:nans?\b|infs?\b|non-?finite|diverg|garbage|corrupt|wrong|incorrect|inaccurate|inconsistent|mismatch|differ(?:s|ent (?:result|output|value))|non-?determin|black (?:image|output)|all zeros)'
   - '\b(?:slow(?:er|ly|down|ness)?\b|regress|leak|oom\b|(?:out of|more|times the) (?:memory|vram))'
+  - '\b(?:(?:takes?|took|taking)[^\n]{0,30} longer|degrad|sluggish|(?:latency|memory|vram)[a-z ]{0,20} (?:spike|grow|increas|ris|jump|doubl|explod|(?:very|too|so) (?:high|large))|(?:memory|vram) far more|peaks? at \d|(?:high|huge|excessive|extra)[a-z ]{0,8} (?:memory|vram|latency))'
+  - '\b(?:first|\d{1,2}(?:st|nd|rd|th)|some|those|one in \w{1,8}|each new) [a-z ]{0,24}takes? (?:about |over |~)?\d'
   - '\b(?:broke|cannot|can''t|unable|could not (?!collect)|couldn''t|no longer|stop(?:s|ped)\b|(?:not|never) (?:be |been )?(?:work|found|run|start|load|detect|support|compatible|converg|us)|(?:does|did|wo|is)n''t)'
   - '\b(?:but source was compiled|incompatibility|missing|incompatible|unsupported|illegal|invalid|undefined symbol|too (?:old|long|much))'
   - 错误|报错|失败|エラー|오류
@@ -176,5 +216,9 @@ another_setup:
   - '\b(?:should i|do i (?:need|have) to|would it help)\b'
 denial: '\bnot\b|n''t|\bnever\b|\bnothing\b|\bno longer\b|\bfail|\bcrash|cudnn_status'
 
-# Addresses, hosts' names and the version that saved a checkpoint say nothing about the machine.
-no_facts: ['https?://[^ \n]{1,300}', '\bhost(?:name)? ?[=:] ?[\w.-]{1,80}', 'was trained with [^,\n]{1,40}']
+# Addresses, hosts' names, the version that saved a checkpoint and a setting in a comment say nothing about the machine.
+no_facts: ['(?m:^)# ?(?:torch|cudnn|os)\.[^\n]{1,200}', 'https?://[^ \n]{1,300}', '\bhost(?:name)? ?[=:] ?[\w.-]{1,80}', 'was trained with [^,\n]{1,40}']
+
+# A command that a message proposes says nothing of what is installed. The part after \K is passed over.
+suggested_command: >-
+  \b(?<!\bi )(?<!\bwe )(?:run|try|please|you (?:can|could|may|should|must|need)|to fix|solution|recommend|suggest|consider|hint)\b[^\n]{0,100}?\n?[^\n]{0,30}?\K\b(?:pip3?|conda|mamba|apt|apt-get|uv) (?:install|add) [^\n]{1,200}

@@ -8,7 +8,7 @@ releases:
     op: ctc
     statuses: [EXECUTION_FAILED, CUDA_ERROR_ILLEGAL_ADDRESS]
     message: PyTorch 2.5 to 2.7 can hand length arrays in host memory to cudnnCTCLoss_v8, which reads them on the GPU. That is probably the cause.
-    workarounds: ["Make the call inside `with torch.backends.cudnn.flags(enabled=False):`, or upgrade to PyTorch 2.8 or later."]
+    workarounds: ["Set `torch.backends.cudnn.enabled = False` for that call, or upgrade to PyTorch 2.8 or later."]
     cases: ctc/host-lengths
     source: https://github.com/pytorch/pytorch/issues/152421
 
@@ -58,7 +58,7 @@ releases:
     warn: true
     text: ['conv_?3d|3-?d conv|slow_conv_dilated3d|vol2col', 'slow|(?:more|much|times the|out of|high|peak) (?:gpu )?(?:memory|vram)|memory us|\boom\b|regress']
     message: PyTorch 2.9 keeps 16-bit Conv3d away from cuDNN, to avoid a defect in 9.8 to 9.14. Its own kernel is many times slower, and needs far more memory.
-    workarounds: ["With PyTorch 2.9.1, install cuDNN 9.15 or later (the nvidia-cudnn package). Otherwise use PyTorch 2.10 or later, or 2.8."]
+    workarounds: ["With PyTorch 2.9.1, install cuDNN 9.15 or later (<install 9.15>). Otherwise use PyTorch 2.10 or later, or 2.8."]
     cases: conv/large-volume
     source: [https://github.com/pytorch/pytorch/issues/166643, https://github.com/nvidia-cosmos/cosmos-transfer2.5/pull/227]
   - {<<: *conv3d_bypass, versions: 2.9.1, unless: {cudnn: [9.15, 99]}}
@@ -91,7 +91,7 @@ releases:
     warn: true
     op: attention
     message: cuDNN 9.10.0 and 9.10.1 have defects in 16-bit attention, and cudnn-frontend refuses them for it.
-    workarounds: [&no_sdpa {in: PyTorch, action: "Call `torch.backends.cuda.enable_cudnn_sdp(False)`."}, Use cuDNN 9.10.2 or later.]
+    workarounds: [&no_sdpa {in: PyTorch, action: "Call `torch.backends.cuda.enable_cudnn_sdp(False)`."}, &no_fused {in: TransformerEngine, action: Set NVTE_FUSED_ATTN=0.}, Use cuDNN 9.10.2 or later.]
     source: &frontend https://github.com/NVIDIA/cudnn-frontend/tree/main/include/cudnn_frontend/node
 
   - code: bad-release
@@ -99,9 +99,18 @@ releases:
     op: attention
     text: [window]
     message: cuDNN 9.14.0 is wrong for a sliding window without a causal mask, past 1,024 keys.
-    workarounds: [*no_sdpa, Use cuDNN 9.14.1 or later.]
+    workarounds: [*no_sdpa, *no_fused, Use cuDNN 9.14.1 or later.]
     cases: attention/window-without-causal
     source: *frontend
+
+  - code: bad-release
+    cudnn: [9.18, 9.25]
+    op: attention
+    text: ['\bsinks?\b|dsink|learnable', '\bthd\b|ragged|packed|varlen', 'backward|bwd|grad']
+    without: '(?:head_?dim|head size|d_v)\W{1,3}(?:64|128|256)\b'
+    message: Before 9.26, cuDNN's gradient of an attention sink reads out of bounds for ragged batches, unless the values' head size is 64, 128 or 256.
+    workarounds: ["Upgrade cuDNN to 9.26 or later (<install 9.26>).", {in: TransformerEngine, action: Or set NVTE_FUSED_ATTN=0.}]
+    source: [https://github.com/NVIDIA/TransformerEngine/issues/3249, https://github.com/NVIDIA/TransformerEngine/pull/3470]
 
   # The source predates the fix. The fixed releases are those that PyTorch's MHA.cpp lets through.
   - code: bad-release
@@ -112,7 +121,7 @@ releases:
     text: ['decod|single quer|one quer|\b(?:q_len|s_q|seqlen_q) ?=? ?1\b']
     without: no (?:valid )?execution plans
     message: On compute capability 10 and 11, cuDNN 9.19 to 9.25.0 has a defect in attention with a single query.
-    workarounds: [*no_sdpa, "Use cuDNN 9.24.1, or 9.25.1 or later."]
+    workarounds: [*no_sdpa, *no_fused, "Use cuDNN 9.24.1, or 9.25.1 or later."]
     source: https://github.com/pytorch/pytorch/pull/194927
     stated: false
 
@@ -122,6 +131,6 @@ releases:
     line: 'cudnn_generated_fort_native_sm120_matmul'
     text: ['illegal|misaligned|out-of-range|crash']
     message: A fused matmul kernel of cuDNN's for compute capability 12.0 sometimes reads out of bounds. cuDNN 9.23.1 fixes it.
-    workarounds: ["Upgrade cuDNN to 9.23.1 or later (the nvidia-cudnn package)."]
+    workarounds: ["Upgrade cuDNN to 9.23.1 or later (<install 9.23.1>)."]
     source: https://github.com/vllm-project/vllm/issues/35566
     stated: false

@@ -58,6 +58,9 @@ cuda:
   - {version: 13.1, driver: 590.44.01, oldest_gpu: 75}
   - {version: 13.2, driver: 595.45.04, oldest_gpu: 75}
   - {version: 13.3, driver: 610.43.02, oldest_gpu: 75}
+  # Inferred from the driver that nixpkgs names for cuDNN 9.26, which is built with it. cuDNN 9.29 is built with 13.5,
+  # and has run on driver 580.
+  - {version: 13.4, driver: 615.71.09, oldest_gpu: 75}
 
 # From the source architecture; the first row that fits counts. Code for 8.0 runs on 8.6 and 8.9, so Ada needs no newer
 # CUDA than Ampere. Turing is an exception to that. Rubin's first CUDA is a floor, taken from Blackwell's.
@@ -113,6 +116,12 @@ framework_cuda:
   - {framework: PyTorch, versions: [2.15, 2], cuda: [13.0, 13], stated: false, source: "https://github.com/pytorch/pytorch/issues/190385"}
   - {framework: TensorFlow, versions: [1.0, 1.12], cuda: [8.0, 9.2], stated: false, source: &tested "https://github.com/tensorflow/docs/pull/1562"}
   - {framework: TensorFlow, versions: [1.13, 2.3], cuda: [9.0, 10.2], stated: false, source: *tested}
+
+# The first and the last cuDNN that PyPI's nvidia-cudnn-cuN has, by N.
+cudnn_wheels:
+  11: [8.5, 9.10]
+  12: [8.8, 9]
+  13: [9.12, 9]
 
 # The sub-libraries that every release of a major version has.
 sub_libraries:

@@ -74,7 +74,8 @@ Environment describe_host() {
   for (const char* name :
        {"CUDA_VISIBLE_DEVICES", "CUDA_MODULE_LOADING", "CUDA_LAUNCH_BLOCKING", "NVIDIA_TF32_OVERRIDE",
         "CUBLAS_WORKSPACE_CONFIG", "CUDNN_FORWARD_COMPAT_DISABLE", "CUDNN_LIB_CONFIG",
-        "CUDNN_ERRATA_JSON_FILE", "CUDNN_LOGLEVEL_DBG", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+        "CUDNN_ERRATA_JSON_FILE", "CUDNN_LOGLEVEL_DBG", "CUDA_CACHE_DISABLE",
+        "TORCH_CUDNN_V8_API_LRU_CACHE_LIMIT", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
     if (const char* value = std::getenv(name)) environment.variables[name] = value;
   }
   return environment;

@@ -92,18 +92,6 @@ void add_other_gpus(Examination& examination, RunOptions options) {
   }
 }
 
-// Which framework a program imported is not known, so it is taken to be the first that uses cuDNN.
-std::optional<Framework> framework_run_by(const Strings& command) {
-  if (command.empty() || !fs::path(command[0]).filename().native().starts_with("python")) return std::nullopt;
-  try {
-    for (const Framework& framework : inspect_python(command[0]).frameworks) {
-      if (framework.needs_cudnn) return framework;
-    }
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it was only named like a Python
-  }
-  return std::nullopt;
-}
-
 // The calls whose shapes the text holds. Of a log with a failure, only the call that failed counts.
 void add_dumped_cases(std::string_view pasted, Machine& machine) {
   const Imported imported = import_text(pasted);
@@ -122,6 +110,17 @@ Findings errors_and_warnings(const Machine& machine) {
 
 }  // namespace
 
+std::optional<Framework> framework_run_by(const Strings& command) {
+  if (command.empty() || !fs::path(command[0]).filename().native().starts_with("python")) return std::nullopt;
+  try {
+    for (const Framework& framework : inspect_python(command[0]).frameworks) {
+      if (framework.needs_cudnn) return framework;
+    }
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it was only named like a Python
+  }
+  return std::nullopt;
+}
+
 Examination examine_machine(const RunOptions& options, const std::string& python, bool every_gpu) {
   const PythonEnvironment packages = python.empty() ? PythonEnvironment{} : inspect_python(python);
   Examination examination = probe_machine(options, cudnn_of(packages), "--python");
@@ -129,7 +128,9 @@ Examination examine_machine(const RunOptions& options, const std::string& python
   if (every_gpu) add_other_gpus(examination, options);
   const auto judge = [&](Machine& machine) {
     machine.frameworks = packages.frameworks;
-    return apply_rules(machine, release_warnings(machine));
+    Findings warnings = release_warnings(machine);
+    std::ranges::move(variable_warnings(machine), std::back_inserter(warnings));
+    return apply_rules(machine, warnings);
   };
   std::map<int, Findings> findings{{options.gpu, judge(examination.machine)}};
   for (auto& [gpu, machine] : examination.other_gpus) findings[gpu] = judge(machine);

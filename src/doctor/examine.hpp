@@ -31,6 +31,9 @@ Examination examine_machine(const RunOptions& options, const std::string& python
 
 Examination examine_text(std::string_view pasted);
 
+// If a command starts a Python: the first framework there that uses cuDNN, which it is taken to import.
+std::optional<Framework> framework_run_by(const Strings& command);
+
 // What is wrong with the machine on which these results were made, the gravest first. It reads the library
 // files that the environment names, and starts no worker. If a result blames the environment, there is at
 // least one error; a healthy machine gives none, whatever cuDNN made of the cases.

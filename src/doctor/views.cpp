@@ -70,6 +70,7 @@ FactSheet pasted_facts(const Machine& machine) {
   FactSheet facts;
   for (const Gpu& gpu : machine.gpus) facts.add("gpu", gpu_line(gpu));
   add_memory_facts(facts, machine);
+  facts.add("platform", machine.platform);
   if (machine.driver) facts.add("driver", machine.driver->text);
   for (const Framework& framework : machine.frameworks) {
     facts.add("framework", framework.text());
@@ -84,6 +85,7 @@ FactSheet pasted_facts(const Machine& machine) {
             !machine.cudnn_inferred_from.empty() ? "inferred: " + machine.cudnn_inferred_from
             : machine.cudnn_in_use               ? "loaded"
                                                  : "installed");
+  facts.add("cudnn", machine.reported_cudnn, "found, by a message");
   for (const Failure& failure : machine.failures) facts.add("failure", failure.status);
   facts.add("op", machine.failed_op);
   for (size_t i = 0; i < std::min(machine.cases.size(), kMostCasesShown); ++i)

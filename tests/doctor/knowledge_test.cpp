@@ -52,7 +52,8 @@ TEST(PublicReports, AVersionThatAMessageAdvisesIsNotInstalled) {
 
 TEST(KnownCauses, EveryRowIsCompleteInEveryFramework) {
   const KnownCauses& all = known_causes();
-  for (const auto* rows : {&all.machine, &all.programs, &all.harmless, &all.leads, &all.releases}) {
+  for (const auto* rows : {&all.machine, &all.programs, &all.settings, &all.variables, &all.harmless,
+                           &all.leads, &all.releases}) {
     ASSERT_FALSE(rows->empty());
     for (const KnownCause& row : *rows) {
       SCOPED_TRACE(row.finding.message);
@@ -104,6 +105,7 @@ TEST(KnownCauses, AMessageThatStatesItsCauseGetsIt) {
       {"No OpKernel was registered to support Op 'CudnnRNN'. Registered devices: [CPU, XLA_GPU]", "no-gpu"},
       {"device 1 does not equal 0 (while checking arguments for cudnn_convolution)", "caller-error"},
       {"UserWarning: RNN module weights are not part of single contiguous chunk of memory.", "harmless"},
+      {"Error: TensorRT was linked against cuDNN 8.6.0 but loaded cuDNN 9.1.0", "missing-library"},
       {"GTX 1660 Ti, torch 1.10.0+cu113: a half precision Conv2d returns NaN.", "bad-release"}};
   for (const auto& [message, code] : messages)
     EXPECT_EQ(examine_text(message).findings.at(0).code, code) << message;
@@ -113,8 +115,7 @@ TEST(KnownCauses, ALookalikeOfAKnownMessageIsNotBlamed) {
   for (const char* text :
        {"GTX 1660 Ti, torch 2.4.0+cu121: the loss is NaN in fp16.", "RTX 2080, cuDNN 8.2: NaN in fp16.",
         "InvalidArgumentError: No OpKernel was registered to support Op 'CudnnRNN'. Registered devices: "
-        "[CPU, GPU]",
-        "Error: TensorRT was linked against cuDNN 8.6.0 but loaded cuDNN 9.1.0"})
+        "[CPU, GPU]"})
     EXPECT_THAT(codes_for(text), ElementsAre("not-enough-information")) << text;
 }
 
@@ -203,6 +204,139 @@ TEST(BadReleases, AreWarnedOfButNotBlamedForAnotherFailure) {
   EXPECT_THAT(release_warnings({.cudnn = Release::parse("9.15.0")}), IsEmpty());
   EXPECT_THAT(codes_for("H100, cuDNN 9.12, an LSTM: CUDNN_STATUS_BAD_PARAM"),
               ElementsAre("not-enough-information"));
+}
+
+std::string fix_for(const std::string& text) { return examine_text(text).findings.at(0).fix; }
+
+// A blank that its rule does not fill would end the program, and some rules are seldom reached.
+TEST(WordedFindings, EveryRowIsUsedByARuleThatFillsItsBlanks) {
+  Strings sources;
+  for (const fs::path& file : list_folder(source_folder() / "src/doctor/rules"))
+    sources.push_back(read_file(file, kMostPastedBytes));
+  for (const YamlNode::Entry& row : knowledge_file("findings").entries) {
+    const auto rule = std::ranges::find_if(
+        sources, [&](const std::string& source) { return has_text(source, '"' + row.key + '"'); });
+    ASSERT_NE(rule, sources.end()) << row.key;
+    Blanks blanks;
+    for (const Match& match : find_matches(*rule, R"re(\{"(\w+)",|blanks\["(\w+)"\])re"))
+      blanks[join(match.groups, "")] = "x";
+    const Finding finding = worded(row.key, blanks);
+    EXPECT_FALSE(finding.code.empty() || finding.message.empty() || finding.fix.empty()) << row.key;
+  }
+}
+
+TEST(Requirements, AreReadInAnyWordingAndNumberForm) {
+  for (const char* text : {"RuntimeError: this kernel requires cuDNN >= 9.7.0, but found 9.1.0",
+                           "AssertionError: cuDNN version must be at least 90700, got 90100",
+                           "ValueError: cuDNN 9.7+ is required for fp8 (current version: 9.1.0.70)",
+                           "Error: not supported before cuDNN 9.7. Detected cuDNN version 9.1",
+                           "It crashes, and says that it needs cuDNN 9.7 or newer. I have torch 2.5.1+cu124.",
+                           "Error: expected cuDNN 9.7.0,\nbut the installed version is (9, 1, 0)"}) {
+    ASSERT_THAT(codes_for(text), ElementsAre("cudnn-too-old")) << answer_to(text);
+    EXPECT_THAT(examine_text(text).findings[0].message,
+                testing::ContainsRegex("needs cuDNN 9\\.7.*gets 9\\.1"))
+        << text;
+  }
+  EXPECT_THAT(codes_for("The plugin fails: it was built for cuDNN 8.9, and I have cuDNN 9.3"),
+              ElementsAre("missing-library"));
+  EXPECT_THAT(codes_for("Tesla T4. RuntimeError: cuDNN SDPA requires SM80 or newer"),
+              ElementsAre("gpu-too-old"));
+}
+
+TEST(Requirements, ThatAreMetOrOnlyMentionedExplainNothing) {
+  for (const char* text : {"CUDNN_STATUS_BAD_PARAM. The README requires cuDNN >= 8.9, and I have cuDNN 9.10.",
+                           "CUDNN_STATUS_BAD_PARAM\nThe README asks for cuDNN 8.9 or later.",
+                           "cuDNN 8.2 should do, but it crashes with cuDNN 8.3 or later.",
+                           "A100. RuntimeError: the kernel requires compute capability 8.0 and bf16"})
+    EXPECT_THAT(codes_for(text), ElementsAre("not-enough-information")) << answer_to(text);
+}
+
+TEST(PastedFacts, ASuggestedCommandIsNoFact) {
+  const std::string command = "pip install torch==2.4.0 nvidia-cudnn-cu12==9.16.0.29";
+  for (const char* lead : {"Please run: ", "To fix this, run the following:\n", "You can try `"})
+    EXPECT_THAT(machine_of_text(lead + command).frameworks, IsEmpty()) << lead;
+  for (const char* lead : {"", "$ ", "I run ", "After "})
+    EXPECT_EQ(machine_of_text(lead + command).frameworks.at(0).packaged.value().text, "9.16.0.29") << lead;
+}
+
+TEST(Advice, NamesAPackageOnlyForACudaThatIsKnown) {
+  const std::string lacks = "libcudnn.so.9: cannot open shared object file\n";
+  EXPECT_THAT(fix_for(lacks + "torch 2.9.1+cu130"), HasSubstr("nvidia-cudnn-cu13>=9,<10"));
+  EXPECT_THAT(fix_for(lacks + "torch 2.4.0+cu118"), HasSubstr("nvidia-cudnn-cu11>=9,<10"));
+  for (const char* facts :
+       {"", "CUDA 13.0", "torch 2.9.1, CUDA 12.8", "Driver Version: 580.65 CUDA Version: 13.0"})
+    EXPECT_THAT(fix_for(lacks + facts), Not(HasSubstr("cudnn-cu1"))) << facts;
+  EXPECT_THAT(fix_for("libcudnn.so.8: cannot open shared object file\ntorch 2.9.1+cu130"),
+              HasSubstr("none for CUDA 13"));
+}
+
+TEST(Advice, FitsThePlatform) {
+  EXPECT_THAT(fix_for("Could not locate cudnn_ops64_9.dll"),
+              testing::AllOf(HasSubstr("to PATH"), Not(HasSubstr("LD_"))));
+  EXPECT_THAT(fix_for("It ran on Windows. libcudnn.so.9: cannot open shared object file"),
+              HasSubstr("LD_LIBRARY_PATH"));
+  EXPECT_THAT(fix_for("Jetson Orin: libcudnn.so.8: cannot open shared object file"),
+              testing::AllOf(HasSubstr("JetPack"), Not(HasSubstr("pip"))));
+  EXPECT_THAT(fix_for("WSL2: Found no NVIDIA driver on your system"), HasSubstr("driver in Windows"));
+}
+
+TEST(Advice, GivesASwitchOnlyToThoseThatHaveIt) {
+  const auto switches = [](const char* framework, const char* version) {
+    return join(workaround_texts(switches_for("attention"), framework, Release::parse(version)));
+  };
+  EXPECT_THAT(switches("PyTorch", "2.9.1"),
+              testing::AllOf(HasSubstr("PREFERRED=0"), Not(HasSubstr("DEPRIORITIZED"))));
+  EXPECT_THAT(switches("PyTorch", "2.16.0"),
+              testing::AllOf(HasSubstr("DEPRIORITIZED=1"), HasSubstr("enable_cudnn_sdp"),
+                             Not(HasSubstr("PREFERRED"))));
+  EXPECT_THAT(switches("PyTorch", "2.5.1"), Not(HasSubstr("TORCH_CUDNN")));
+  EXPECT_THAT(switches("TransformerEngine", ""),
+              testing::AllOf(HasSubstr("NVTE_FUSED_ATTN=0"), Not(HasSubstr("torch"))));
+}
+
+TEST(Advice, HoldsNoSwitchThatIsKnownToHarm) {
+  for (const EmbeddedFile& file : knowledge_files()) {
+    for (const char* harmful : {"with torch.backends.cudnn.flags", "HEURISTIC or DEFAULT", "fusion_level=0"})
+      EXPECT_FALSE(has_text(file.text, harmful)) << file.name << ": " << harmful;
+  }
+}
+
+TEST(Settings, ExplainAComplaintOfTheirOwnKind) {
+  const std::pair<const char*, const char*> texts[] = {
+      {"With cudnn.benchmark = True and images of varying sizes, each step is 30 times slower.",
+       "slow-setting"},
+      {"torch.backends.cudnn.deterministic = True makes my dilated conv very slow.", "slow-setting"},
+      {"onnxruntime-gpu is slow whenever the input has a new shape.", "slow-setting"},
+      {"torch Conv1d with variable lengths: CPU memory keeps growing.", "hungry-setting"},
+      {"onnxruntime takes much more memory than torch for one Conv.", "hungry-setting"},
+      {"With cudnn.benchmark = True the loss is NaN.", "not-enough-information"},
+      {"cudnn.benchmark = False, varying sizes. The data loader is slow.", "not-enough-information"},
+      {"cudnn.benchmark = True, varying sizes, a slow death: CUDNN_STATUS_BAD_PARAM",
+       "not-enough-information"}};
+  for (const auto& [text, code] : texts) EXPECT_THAT(codes_for(text), ElementsAre(code)) << answer_to(text);
+}
+
+TEST(Settings, InThisMachinesEnvironmentAreWarnedOf) {
+  const auto codes = [](const std::string& name, const std::string& value) {
+    return codes_of(variable_warnings({.variables = {{name, value}}}));
+  };
+  EXPECT_THAT(codes("CUDA_LAUNCH_BLOCKING", "1"), ElementsAre("slow-setting"));
+  EXPECT_THAT(codes("TORCH_CUDNN_V8_API_LRU_CACHE_LIMIT", "0"), ElementsAre("hungry-setting"));
+  EXPECT_THAT(codes("TORCH_CUDNN_V8_API_LRU_CACHE_LIMIT", "100"), IsEmpty());
+  EXPECT_THAT(codes("CUDA_LAUNCH_BLOCKING", "0"), IsEmpty());
+}
+
+TEST(Upgrades, ACudnnAboveThePinIsNotUndone) {
+  const Framework torch{.name = "PyTorch",
+                        .version = Release::parse("2.9.1"),
+                        .built_for = Release::parse("9.10.2"),
+                        .packaged = Release::parse("9.15.1"),
+                        .cudnn = Release::parse("9.15.1")};
+  const Findings findings =
+      apply_rules({.cudnn = torch.cudnn, .frameworks = {torch}, .driver_answered = true});
+  EXPECT_THAT(codes_of(findings, Severity::info), ElementsAre("newer-cudnn"));
+  EXPECT_THAT(codes_for("H100, torch 2.9.1+cu128, cuDNN 91501"), IsEmpty());
+  EXPECT_THAT(codes_for("H100, torch 2.9.1+cu128, cuDNN 90100"), Contains("shadowed-cudnn"));
 }
 
 }  // namespace

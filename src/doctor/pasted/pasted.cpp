@@ -103,6 +103,13 @@ void read_memory(const std::string& text, Machine& machine) {
   }
 }
 
+std::string platform_in(const std::string& text) {
+  for (const KnowledgeRow& row : knowledge_rows("phrases", "platforms", "name signs")) {
+    if (first_match(text, row.text("signs"))) return row.text("name");
+  }
+  return {};
+}
+
 // Each reader makes many passes over the text, and fills fields of its own.
 void side_by_side(const std::vector<std::function<void()>>& readers) {
   parallel_for(std::ssize(readers), 1, [&](int64_t reader, int64_t /*last*/) { readers[reader](); });
@@ -133,6 +140,7 @@ Machine machine_of_text(std::string_view pasted) {
   const std::string original = join(machine.messages, "\n");
   std::string text = lower(original);
   take_matches(text, phrase("no_facts"));
+  take_matches(text, phrase("suggested_command"));
   // The facts are read from the harmless messages too, and the symptoms are not.
   machine.text = text;
   const bool any_harmless = blank_harmless_messages(machine.text);
@@ -151,10 +159,12 @@ Machine machine_of_text(std::string_view pasted) {
       if (text[i] == '#') machine.text[i] = '#';
     }
   }
+  machine.platform = platform_in(text);
   const bool has_trouble = machine.has_trouble();
   side_by_side({[&] {
                   if (has_trouble) read_failed_op(machine.text, machine);
                   if (has_trouble) read_sizes(machine.text, machine);
+                  if (has_trouble) read_needs(machine.text, original, machine);
                 },
                 [&] { read_gpus(text, machine); },
                 [&] {

@@ -25,6 +25,7 @@ void read_failed_op(const std::string& text, Machine& machine);
 void read_sizes(const std::string& text, Machine& machine);
 void read_gpus(std::string text, Machine& machine);
 void read_framework(std::string text, Machine& machine);
+void read_needs(const std::string& text, const std::string& original, Machine& machine);
 void read_versions(std::string text, Machine& machine);
 
 }  // namespace dnnrepro

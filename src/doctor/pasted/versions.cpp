@@ -50,6 +50,12 @@ std::optional<Release> as_cudnn(const std::string& text) {
   return major >= 5 && major <= 19 ? release : std::nullopt;
 }
 
+// "8.0", or 80 as in sm_80.
+std::optional<Release> as_capability(std::string text) {
+  if (!has_text(text, ".") && text.size() > 1) text.insert(text.size() - 1, ".");
+  return release_between(text, 3, 19);
+}
+
 // Where a version that the text gives is kept, and how it is read.
 struct VersionSlot {
   std::optional<Release>& release;
@@ -102,11 +108,35 @@ void read_framework(std::string text, Machine& machine) {
     note_release(framework.version, version);
   }
   // A Jetson has builds of its own, which the tables do not describe.
-  if (first_match(text, R"(\b(?:jetson|jetpack|tegra|l4t)\b)")) framework.custom_build = true;
+  if (machine.platform == "Jetson") framework.custom_build = true;
   if (framework.name != "PyTorch") return;
   framework.capabilities = capabilities_listed(text);
   for (const Match& match : find_matches(text, R"(\bcu(9|1\d)(\d)\b)"))
     note_release(framework.cuda, as_cuda(join(match.groups, ".")));
+}
+
+void read_needs(const std::string& text, const std::string& original, Machine& machine) {
+  constexpr size_t kMostNeeds = 8;
+  for (const KnowledgeRow& row : knowledge_rows("phrases", "needs", "pattern gpu or_later")) {
+    for (size_t from = 0; const std::optional<Match> match = first_match(text, row.text("pattern"), from);) {
+      const size_t start = text.rfind('\n', match->at) + 1;
+      from = std::min(text.find('\n', match->at + match->size), text.size());
+      const std::string line = text.substr(start, from - start);
+      const std::string number = join(match->groups, "");
+      const std::optional<Release> version = row.is_true("gpu") ? as_capability(number) : as_cudnn(number);
+      if (machine.needs.size() == kMostNeeds) return;
+      if (!version || !first_match(line, phrase("need_words")) || first_match(line, phrase("no_need")))
+        continue;
+      machine.needs.push_back({*version, row.is_true("gpu"), row.is_true("or_later"),
+                               first_match(line, phrase("error_words")).has_value(),
+                               original.substr(start, from - start)});
+      // The rest of the message, which may wrap once.
+      std::string message = text.substr(start, std::min(text.find('\n', from + 1), from + 200) - start);
+      blank_out(message, match->at - start, match->size);
+      if (!row.is_true("gpu") && !machine.reported_cudnn)
+        machine.reported_cudnn = as_cudnn(first_group(message, phrase("found_cudnn")));
+    }
+  }
 }
 
 void read_versions(std::string text, Machine& machine) {
@@ -118,11 +148,12 @@ void read_versions(std::string text, Machine& machine) {
   machine.cudnn = cudnn_in_header(text);
 
   const std::map<std::string, VersionSlot> slots{
-      {"driver", {machine.driver, as_driver}},        {"driver_cuda", {machine.driver_cuda, as_cuda}},
-      {"toolkit", {machine.toolkit, as_cuda}},        {"installed", {machine.cudnn, as_cudnn}},
-      {"packaged", {framework.packaged, as_cudnn}},   {"loaded", {framework.cudnn, as_cudnn}},
-      {"built_for", {framework.built_for, as_cudnn}}, {"torch_cuda", {torch.cuda, as_cuda}},
-      {"torch_loaded", {torch.cudnn, as_cudnn}},      {"torch_packaged", {torch.packaged, as_cudnn}}};
+      {"driver", {machine.driver, as_driver}},           {"driver_cuda", {machine.driver_cuda, as_cuda}},
+      {"toolkit", {machine.toolkit, as_cuda}},           {"installed", {machine.cudnn, as_cudnn}},
+      {"packaged", {framework.packaged, as_cudnn}},      {"loaded", {framework.cudnn, as_cudnn}},
+      {"built_for", {framework.built_for, as_cudnn}},    {"torch_cuda", {torch.cuda, as_cuda}},
+      {"package_cuda", {machine.package_cuda, as_cuda}}, {"torch_loaded", {torch.cudnn, as_cudnn}},
+      {"torch_packaged", {torch.packaged, as_cudnn}}};
   for (const KnowledgeRow& row : knowledge_rows("phrases", "versions", "pattern gives")) {
     const Strings facts = row.texts("gives");
     for (const Match& match : take_matches(text, row.text("pattern"))) {

@@ -140,6 +140,26 @@ void check_messages(const Machine& machine, Findings& findings) {
   add_causes(known_causes().harmless, machine, findings);
 }
 
+void check_settings(const Machine& machine, Findings& findings) {
+  // A setting explains no failure but a lack of memory.
+  const auto is_other_error = [](const Finding& finding) {
+    return finding.is_error() && finding.code != "low-memory";
+  };
+  if (!machine.pasted || (!machine.failures.empty() && !has_error(findings))) return;
+  for (Finding& finding :
+       causes_shown(known_causes().settings, machine, std::ranges::any_of(findings, is_other_error))) {
+    if (finding.evidence.empty() && !machine.complaint.empty())
+      finding.evidence.push_back(excerpt_of(machine.complaint));
+    findings.push_back(std::move(finding));
+  }
+}
+
+Findings variable_warnings(const Machine& machine) {
+  Machine with_variables{.frameworks = machine.frameworks};
+  for (const auto& [name, value] : machine.variables) with_variables.messages.push_back(name + "=" + value);
+  return causes_shown(known_causes().variables, with_variables);
+}
+
 void check_bad_releases(const Machine& machine, Findings& findings) {
   if (machine.pasted) add_causes(known_causes().releases, machine, findings);
 }

@@ -49,7 +49,8 @@ std::vector<KnownCause> read_causes(const char* file, const char* section) {
 }  // namespace
 
 const KnownCauses& known_causes() {
-  static const KnownCauses causes{read_causes("messages", "machine"), read_causes("messages", "programs"),
+  static const KnownCauses causes{read_causes("messages", "machine"),  read_causes("messages", "programs"),
+                                  read_causes("messages", "settings"), read_causes("messages", "variables"),
                                   read_causes("messages", "harmless"), read_causes("messages", "leads"),
                                   read_causes("releases", "releases")};
   return causes;
@@ -71,25 +72,6 @@ Finding worded(std::string_view name, const Blanks& blanks, const Strings& evide
   finding.evidence.insert(finding.evidence.end(), evidence.begin(), evidence.end());
   for (const std::string& topic : row.texts("source")) finding.add_source(source_for(topic.c_str()));
   return finding;
-}
-
-std::string fix_text(const std::vector<Workaround>& workarounds, const Machine& machine) {
-  const std::string text = join(workaround_texts(workarounds, machine.framework_name()), " ");
-  return has_text(text, "<logging>") ? replace_all(text, "<logging>", logging_advice(machine)) : text;
-}
-
-std::string logging_advice(const Machine& machine) {
-  const Build build = builds_on(machine).back();
-  // The frameworks' builds for CUDA 10 and earlier came with cuDNN 7.
-  const bool old = !build.cudnn && build.cuda && build.cuda->last.major < 11;
-  const std::optional<Release> cudnn = old ? Release::parse("7") : build.cudnn;
-  const std::string nine = "CUDNN_LOGLEVEL_DBG=2";
-  // Errors and warnings have had their own switches since 8.3.
-  const std::string eight = "CUDNN_LOGERR_DBG=1 CUDNN_LOGWARN_DBG=1";
-  return "CUDNN_LOGDEST_DBG=stderr " + (!cudnn                ? nine + " (for cuDNN 8: " + eight + ")"
-                                        : cudnn->major() >= 9 ? nine
-                                        : cudnn->last >= Version{8, 3, 0} ? eight
-                                                                          : "CUDNN_LOGINFO_DBG=1");
 }
 
 std::string excerpt_of(std::string_view line) {

@@ -36,6 +36,8 @@ struct KnownCause {
 struct KnownCauses {
   std::vector<KnownCause> machine;
   std::vector<KnownCause> programs;
+  std::vector<KnownCause> settings;
+  std::vector<KnownCause> variables;
   std::vector<KnownCause> harmless;
   std::vector<KnownCause> leads;
   std::vector<KnownCause> releases;
@@ -49,8 +51,6 @@ Findings causes_shown(const std::vector<KnownCause>& rows, const Machine& machin
 
 // The row's workarounds for the machine's framework, as one text.
 std::string fix_text(const std::vector<Workaround>& workarounds, const Machine& machine);
-// The variables that make the machine's cuDNN log its errors.
-std::string logging_advice(const Machine& machine);
 // The start of a long line.
 std::string excerpt_of(std::string_view line);
 

@@ -93,7 +93,7 @@ std::optional<Finding> displaced_part(const std::optional<Installation>& install
   return std::nullopt;
 }
 
-void check_framework_gets_own_cudnn(const Framework& framework, Findings& findings) {
+void check_framework_gets_own_cudnn(const Machine& machine, const Framework& framework, Findings& findings) {
   const std::optional<Release> pinned = pinned_cudnn(framework);
   const std::optional<Release> meant = pinned ? pinned : framework.packaged;
   if (!meant || !framework.cudnn || meant->overlaps(*framework.cudnn)) return;
@@ -102,6 +102,13 @@ void check_framework_gets_own_cudnn(const Framework& framework, Findings& findin
   const bool older = gets.major() != meant->major() || gets.last.minor < meant->first.minor;
   // Only PyTorch must have the very release; the others name the oldest that they accept.
   if (!older && framework.name != "PyTorch" && framework.built_for) return;
+  const Blanks blanks{{"framework", framework.text()}, {"gets", gets.text}, {"meant", meant->text}};
+  // Upgrading the package is the cure for many a defect. Of a text, that is not known unless it lists the
+  // package.
+  if (!older && (replaced || (machine.pasted && !machine.has_trouble()))) {
+    findings.push_back(worded("upgraded_cudnn", blanks));
+    return;
+  }
   Strings evidence;
   if (framework.loads)
     evidence.push_back(
@@ -112,11 +119,10 @@ void check_framework_gets_own_cudnn(const Framework& framework, Findings& findin
   const bool has_own = framework.name == "PyTorch" || framework.packaged;
   // A pin from the table may not be this build's, and what a program would load is a prediction.
   const bool known = framework.built_for && !framework.loads;
-  Finding& finding = findings.emplace_back(worded(
-      !has_own   ? "unsuitable_cudnn"
-      : replaced ? "replaced_cudnn"
-                 : "shadowed_cudnn",
-      {{"framework", framework.text()}, {"gets", gets.text}, {"meant", meant->text}}, evidence, known));
+  Finding& finding = findings.emplace_back(worded(!has_own   ? "unsuitable_cudnn"
+                                                  : replaced ? "replaced_cudnn"
+                                                             : "shadowed_cudnn",
+                                                  blanks, evidence, known));
   finding.severity = error_if(older && (framework.built_for || !replaced));
   if (!framework.built_for && pinned) finding.add_source(source_for("torch"));
 }
@@ -148,7 +154,7 @@ void check_shadowing(const Machine& machine, Findings& findings) {
     if (const std::optional<Finding> displaced = displaced_part(framework.loads, framework.text())) {
       findings.push_back(*displaced);
     } else {
-      check_framework_gets_own_cudnn(framework, findings);
+      check_framework_gets_own_cudnn(machine, framework, findings);
     }
     const std::optional<Release> pinned = pinned_cudnn(framework);
     if (machine.pasted && framework.name == "PyTorch" && !framework.cudnn && pinned && machine.cudnn &&

@@ -12,7 +12,7 @@
 namespace dnnrepro {
 
 struct Framework {
-  std::string name{};  // "PyTorch", "TensorFlow", "JAX" or "ONNX Runtime"
+  std::string name{};  // "PyTorch", "TensorFlow", "JAX", "ONNX Runtime" or "TransformerEngine"
   std::optional<Release> version{};
   bool custom_build = false;            // not a released wheel, so the table does not describe it
   std::optional<Release> cuda{};        // that it was built with
@@ -26,6 +26,15 @@ struct Framework {
   bool needs_cudnn = false;             // on this machine: it is a CUDA build
 
   std::string text() const { return version ? name + " " + version->text : name; }
+};
+
+// What a text says that a program needs.
+struct StatedNeed {
+  Release version{};  // of cuDNN, or a compute capability
+  bool of_gpu = false;
+  bool or_later = false;  // otherwise only its major version will do
+  bool in_error = false;  // its line is a program's error message
+  std::string line{};
 };
 
 struct GpuMemory {
@@ -56,10 +65,14 @@ struct Machine {
   Strings messages{};  // lines of error output; for a pasted text, all its lines
 
   // For a pasted text only:
-  std::string text{};       // in lower case, less harmless messages and what it says of set-ups that work
-  std::string complaint{};  // the first line that tells of trouble
-  std::map<std::string, Ints> sizes{};  // by the keys of the known problems' conditions
-  std::vector<Case> cases{};            // from its dumps and log records
+  std::string text{};      // in lower case, less harmless messages and what it says of set-ups that work
+  std::string platform{};  // a row of `platforms` in phrases.yaml; empty for any other Linux
+  std::optional<Release> package_cuda{};  // by the names of the packages and libraries in use
+  std::vector<StatedNeed> needs{};
+  std::optional<Release> reported_cudnn{};  // that the message of a need says was found
+  std::string complaint{};                  // the first line that tells of trouble
+  std::map<std::string, Ints> sizes{};      // by the keys of the known problems' conditions
+  std::vector<Case> cases{};                // from its dumps and log records
 
   // On this machine only:
   bool has_hardware = false;
@@ -72,7 +85,6 @@ struct Machine {
   std::map<std::string, std::string> variables{};
 
   bool has_trouble() const { return !failures.empty() || !complaint.empty(); }
-  std::string framework_name() const { return frameworks.empty() ? "" : frameworks.front().name; }
 
   // Whether a call failed with a status that holds one of these.
   bool failed_with(const Strings& parts) const {

@@ -27,9 +27,11 @@ Findings apply_rules(const Machine& machine, Findings found) {
   // Rules that read facts come before the one that reads messages, since they can say more.
   for (const auto rule :
        {check_driver_present, check_support, check_libraries, check_bad_releases, check_known_problems,
-        check_shadowing, check_memory, check_messages, check_table_covers, check_unexplained}) {
+        check_shadowing, check_memory, check_stray_copy, check_messages, check_requirements, check_settings,
+        check_table_covers, check_unexplained}) {
     rule(machine, found);
   }
+  for (Finding& finding : found) fit_advice(finding, machine);
   return one_for_each_code(std::move(found));
 }
 

@@ -30,6 +30,9 @@ void check_table_covers(const Machine& machine, Findings& findings);
 void check_libraries(const Machine& machine, Findings& findings);
 void check_shadowing(const Machine& machine, Findings& findings);
 void check_messages(const Machine& machine, Findings& findings);
+void check_settings(const Machine& machine, Findings& findings);
+void check_requirements(const Machine& machine, Findings& findings);
+void check_stray_copy(const Machine& machine, Findings& findings);
 void check_bad_releases(const Machine& machine, Findings& findings);
 void check_known_problems(const Machine& machine, Findings& findings);
 void check_memory(const Machine& machine, Findings& findings);
@@ -37,6 +40,11 @@ void check_unexplained(const Machine& machine, Findings& findings);
 
 // Warnings about the releases in use that are known to be bad, although nothing has failed yet.
 Findings release_warnings(const Machine& machine);
+// The same for variables that make cuDNN slow or hungry.
+Findings variable_warnings(const Machine& machine);
+
+// Fills in a fix's <blanks>, and puts the advice for the machine's platform in its place.
+void fit_advice(Finding& finding, const Machine& machine);
 
 // Overwrites the messages that are known to do no harm, in a text in lower case. Returns whether there were
 // any.

@@ -20,7 +20,7 @@ Finding unexplained_trouble(const Machine& machine) {
     finding.sources.insert(finding.sources.end(), lead.sources.begin(), lead.sources.end());
   }
   if (machine.failed_with({"CUDNN"}))
-    finding.evidence.push_back("cuDNN gives its own account with " + logging_advice(machine));
+    finding.evidence.push_back(fix_text({{"cuDNN gives its own account with <logging>"}}, machine));
   return finding;
 }
 
@@ -54,8 +54,7 @@ Strings missing_facts(const Machine& machine) {
 
 void check_unexplained(const Machine& machine, Findings& findings) {
   if (has_error(findings)) return;
-  if (!machine.machine_faults.empty())
-    findings.push_back(worded("calls_fail", {{"logging", logging_advice(machine)}}, machine.machine_faults));
+  if (!machine.machine_faults.empty()) findings.push_back(worded("calls_fail", {}, machine.machine_faults));
   if (!machine.pasted) return;
   const auto answers = [](const Finding& f) {
     return f.severity == Severity::warning || f.code == "harmless";

@@ -6,11 +6,17 @@ namespace {
 // Python imports a module of this name as it starts. A statement may use module, without_cudnn, inside and
 // force.
 constexpr std::string_view kSiteCustomize =
-    R"py(import functools, importlib.machinery, importlib.util, os, pkgutil, sys
+    R"py(import contextlib, functools, importlib.machinery, importlib.util, os, pkgutil, sys
 from importlib import import_module as module
 
+@contextlib.contextmanager
 def without_cudnn():
-    return module("torch.backends.cudnn").flags(enabled=False)
+    cudnn = module("torch.backends.cudnn")
+    before, cudnn.enabled = cudnn.enabled, False
+    try:
+        yield
+    finally:
+        cudnn.enabled = before
 
 def replace(path, wrap):
     owner, name = path.rsplit(".", 1)

@@ -60,6 +60,11 @@ std::string cost_of_padding(const Case& c, const Workaround& workaround, RunOpti
   return fmt::format("at the padded size cuDNN takes {} in place of {}", times[1], times[0]);
 }
 
+std::optional<Release> framework_version(const ExplainOptions& options) {
+  const std::string named = options.program_circumstances().framework;  // "PyTorch 2.9.1"
+  return Release::parse(named.substr(named.rfind(' ') + 1));
+}
+
 }  // namespace
 
 const KnownProblem* known_problem_of(const Case& c, const Explanation& e) {
@@ -81,7 +86,10 @@ std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, con
   for (Workaround& each : all) {
     if (!each.padded.empty() && e.blame() == Blame::cudnn) each.cost = cost_of_padding(c, each, options.run);
   }
-  return workarounds_in(std::move(all), options.framework);
+  // It chooses its attention kernels itself, whatever PyTorch's switches say.
+  if (c.op() == "attention" && e.call && has_text(e.call->source + e.call->through, "transformer_engine"))
+    return workarounds_in(std::move(all), "TransformerEngine");
+  return workarounds_in(std::move(all), options.framework, framework_version(options));
 }
 
 }  // namespace dnnrepro

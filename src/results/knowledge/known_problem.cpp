@@ -97,7 +97,10 @@ std::vector<Workaround> KnownProblem::workarounds() const {
   if (fixed_in) {
     all.push_back({fmt::format("Use cuDNN {} or later.", fixed_in->text())});
   } else if (since) {
-    all.push_back({fmt::format("Use a cuDNN from before {}.", since->text())});
+    all.push_back(
+        {fmt::format("Use a cuDNN from before {}, with a release of the framework that was built for it: "
+                     "PyTorch and JAX refuse an older cuDNN than their own.",
+                     since->text())});
   }
   return all;
 }

@@ -8,9 +8,10 @@ namespace {
 
 Workaround read_workaround(const YamlNode& node) {
   if (node.kind == YamlNode::Kind::scalar) return {read_text(node)};
-  const KnowledgeRow row(node, {"in", "action", "set", "python", "pad", "to", "source"});
+  const KnowledgeRow row(node, {"in", "versions", "action", "set", "python", "pad", "to", "source"});
   Workaround workaround{.action = row.text("action"),
                         .framework = row.text_or_empty("in"),
+                        .versions = row.release("versions"),
                         .python = row.text_or_empty("python"),
                         .padded = row.text_or_empty("pad")};
   if (!workaround.padded.empty()) workaround.multiple = std::stoll(row.text("to"));
@@ -23,9 +24,11 @@ Workaround read_workaround(const YamlNode& node) {
 
 std::vector<Workaround> read_workarounds(const YamlNode& list) { return read_list(list, read_workaround); }
 
-std::vector<Workaround> workarounds_in(std::vector<Workaround> all, std::string_view framework) {
+std::vector<Workaround> workarounds_in(std::vector<Workaround> all, std::string_view framework,
+                                       const std::optional<Release>& version) {
   std::erase_if(all, [&](const Workaround& each) {
-    return !framework.empty() && !each.framework.empty() && each.framework != framework;
+    if (framework.empty() || each.framework.empty()) return false;
+    return each.framework != framework || (version && each.versions && !each.versions->overlaps(*version));
   });
   for (Workaround& each : all) {
     if (framework.empty() && !each.framework.empty())
@@ -34,9 +37,10 @@ std::vector<Workaround> workarounds_in(std::vector<Workaround> all, std::string_
   return all;
 }
 
-Strings workaround_texts(const std::vector<Workaround>& all, std::string_view framework) {
+Strings workaround_texts(const std::vector<Workaround>& all, std::string_view framework,
+                         const std::optional<Release>& version) {
   Strings texts;
-  for (const Workaround& each : workarounds_in(all, framework)) texts.push_back(each.action);
+  for (const Workaround& each : workarounds_in(all, framework, version)) texts.push_back(each.action);
   return texts;
 }
 

@@ -2,13 +2,16 @@
 
 #include "base/process.hpp"
 #include "model/case/yaml.hpp"
+#include "results/knowledge/release.hpp"
 
 namespace dnnrepro {
 
 // Something that a user can change. In YAML: a text, or {in: FRAMEWORK, action: TEXT, ...}.
 struct Workaround {
   std::string action{};
-  std::string framework{};  // "PyTorch", "JAX", "TensorFlow" or "ONNX Runtime"; empty for any
+  std::string
+      framework{};  // "PyTorch", "JAX", "TensorFlow", "ONNX Runtime" or "TransformerEngine"; empty for any
+  std::optional<Release> versions{};  // of the framework, if only some have it; the action then says which
 
   // How to try it without editing the program, if that can be done:
   Variables variables{};
@@ -28,9 +31,12 @@ struct Workaround {
 
 std::vector<Workaround> read_workarounds(const YamlNode& list);
 
-// Those for one framework, or with none named all of them, each then saying which it is for.
-std::vector<Workaround> workarounds_in(std::vector<Workaround> all, std::string_view framework);
-Strings workaround_texts(const std::vector<Workaround>& all, std::string_view framework);
+// Those for one framework, or with none named all of them, each then saying which it is for. A `version`
+// leaves out those that it lacks.
+std::vector<Workaround> workarounds_in(std::vector<Workaround> all, std::string_view framework,
+                                       const std::optional<Release>& version = {});
+Strings workaround_texts(const std::vector<Workaround>& all, std::string_view framework,
+                         const std::optional<Release>& version = {});
 
 // The switches that keep an op away from cuDNN, narrowest first.
 std::vector<Workaround> switches_for(std::string_view op);

@@ -19,7 +19,7 @@ TEST_F(Workarounds, OfAnUnknownLimitStartWithItsBound) {
   use(fault("fail", R"("op": "batchnorm", "shape": {"from": 100})", R"("status": "NOT_SUPPORTED")"));
   explain(caller("batch 200 forward"));
   EXPECT_THAT(column("action"), testing::ElementsAre(HasSubstr("Keep shape[0] below 100"),
-                                                     HasSubstr("In PyTorch: Call the batch norm inside")));
+                                                     HasSubstr("before calling the batch norm")));
   EXPECT_THAT(column("verified"), testing::Each("null"));
   EXPECT_THAT(run_.err, HasSubstr("With --rerun"));
 }
@@ -59,18 +59,11 @@ TEST_F(Workarounds, APythonSwitchIsTriedWithNoEditAndIsNotVerifiedIfItDoesNotHel
   folder_.write("lib/sitecustomize.py", "import sys\nsys.own_site_ran = True\n");
   folder_.write("lib/torch/__init__.py", "from . import backends, nn\n");
   folder_.write("lib/torch/backends/__init__.py", "from . import cudnn\n");
-  folder_.write("lib/torch/backends/cudnn.py", R"(import contextlib
-on = [True]
-@contextlib.contextmanager
-def flags(enabled):
-    on.append(enabled)
-    yield
-    on.pop()
-)");
+  folder_.write("lib/torch/backends/cudnn.py", "enabled = True\n");
   folder_.write("lib/torch/nn/__init__.py", "from . import functional\n");
   folder_.write("lib/torch/nn/functional.py", R"(import subprocess, sys, torch
 def ctc_loss():
-    if torch.backends.cudnn.on[-1] or sys.argv[2] == "stubborn":
+    if torch.backends.cudnn.enabled or sys.argv[2] == "stubborn":
         sys.exit(subprocess.call([sys.argv[1], "ctc"]))
 )");
   extra_ = {{"PYTHONPATH", folder_ / "lib"}};

@@ -115,6 +115,9 @@ void CaseFolder::describe(Case& c, const Entry& entry, const std::optional<Versi
                           std::string_view origin) {
   const CallOutcome& outcome = entry.outcome;
   c.tags = {"captured"};
+  // One run of the case makes a call for each part, such as forward and backward.
+  if (!outcome.failure)
+    c.weight = std::max<int64_t>(1, entry.calls / std::max<int64_t>(1, std::ssize(entry.parts)));
   Strings names = entry.names;  // threads hand in their calls in any order
   std::ranges::stable_partition(names, [](const std::string& name) { return !has_text(name, "Backward"); });
   c.title = fmt::format("{} of {}", counted(entry.calls, "call"), join(names));

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "base/host.hpp"
+#include "base/parallel.hpp"
 #include "model/case/print.hpp"
 #include "model/case/status.hpp"
 #include "results/check/outputs.hpp"
@@ -17,6 +18,18 @@ namespace {
 // Above this, it pays to ask whether cuDNN takes the case before making its inputs, and the case gets the
 // GPU's memory to itself.
 constexpr double kLargeBytes = 64 << 20;
+
+// In pieces, so that every core shares a large one. It is compared only between runs of one dnnrepro.
+std::string hash_of_output(std::string_view bytes) {
+  constexpr int64_t kPiece = 4 << 20;
+  const std::hash<std::string_view> hash;
+  std::vector<size_t> pieces(bytes.size() / kPiece + 1);
+  parallel_for(std::ssize(bytes), kPiece, [&](int64_t first, int64_t last) {
+    pieces[first / kPiece] = hash(bytes.substr(first, last - first));
+  });
+  return fmt::format("{:016x}",
+                     hash({reinterpret_cast<const char*>(pieces.data()), pieces.size() * sizeof(size_t)}));
+}
 
 std::string too_big(const char* memory, double needed, int64_t total) {
   return fmt::format("needs {} of {} memory, and there is {} in all", human_bytes(needed), memory,
@@ -191,6 +204,7 @@ Result Trial::attempt(const Request& request, bool in_fresh_worker) {
   for (const auto& [name, numbers] : readbacks_) {
     if (name.ends_with(".engine")) result.engines.push_back(numbers.back());
   }
+  add_hashes(result);
   result.runs = 1;
   result.failed_runs = is_failure(result.observed) ? 1 : 0;
   judge(result, case_, environment_.cudnn_version());
@@ -222,14 +236,13 @@ Result Trial::confirmed(Result first) {
   return kept;
 }
 
-std::map<std::string, size_t> Trial::output_hashes() const {
-  std::map<std::string, size_t> hashes;
-  for (const TensorSpec& spec : specs_) {
-    const std::string_view bytes(reinterpret_cast<const char*>(arena_->tensors().at(spec.name).memory()),
-                                 spec.bytes());
-    if (!spec.is_input()) hashes[spec.name] = std::hash<std::string_view>()(bytes);
+void Trial::add_hashes(Result& result) const {
+  if (!ran_without_fault(result.observed) || !op_.deterministic(case_, readbacks_)) return;
+  for (TensorCheck& check : result.tensors) {
+    if (const TensorSpec* spec = find_tensor(specs_, check.name))
+      check.hash = hash_of_output({reinterpret_cast<const char*>(arena_->tensors().at(spec->name).memory()),
+                                   static_cast<size_t>(spec->bytes())});
   }
-  return hashes;
 }
 
 Result Trial::repeated(Result first) {
@@ -238,15 +251,15 @@ Result Trial::repeated(Result first) {
   Result kept = std::move(first);
   int runs = kept.runs;
   int failed_runs = kept.failed_runs;
-  const auto bits = ran_without_fault(kept.observed) && op_.deterministic(case_, readbacks_)
-                        ? output_hashes()
-                        : std::map<std::string, size_t>();
+  std::map<std::string, std::string> bits;
+  for (const TensorCheck& check : kept.tensors) {
+    if (!check.hash.empty()) bits[check.name] = check.hash;
+  }
   for (; runs < options_.repeat; ++runs) {
     Result next = attempt({});
     if (ran_without_fault(next.observed) && !bits.empty()) {
-      const auto now = output_hashes();
       for (TensorCheck& check : next.tensors) {
-        if (now.at(check.name) != bits.at(check.name))
+        if (std::exchange(check.hash, "") != bits[check.name])
           std::tie(check.problem, check.imprecise) = std::pair("unstable", false);
       }
       next.notes.clear();

@@ -29,7 +29,7 @@ class Trial {
   Result confirmed(Result first);
   Result repeated(Result first);
   Result timed(Result checked);
-  std::map<std::string, size_t> output_hashes() const;
+  void add_hashes(Result& result) const;
 
   const Case& case_;
   const Op& op_;

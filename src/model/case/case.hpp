@@ -28,7 +28,8 @@ struct Case {
   Strings tags{};
   std::string expect{};  // a status name
   std::optional<Known> known{};
-  Ints only_on{};  // compute capabilities, 90 for 9.0; empty for every GPU
+  Ints only_on{};      // compute capabilities, 90 for 9.0; empty for every GPU
+  int64_t weight = 0;  // how often a program made this workload; 0 if that is not known
 
   const std::string& op() const;
   bool has_tag(std::string_view tag) const { return contains(tags, tag); }

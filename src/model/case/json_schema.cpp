@@ -23,6 +23,7 @@ constexpr const char* kFixedDefinitions = R"json({
  "source": {"description": "the address of the report that it comes from", "type": "string"},
  "note": {"description": "anything else, such as which numbers are assumed", "type": "string"},
  "shows": {"description": "whose fault a failing case is", "enum": ["defect", "limit", "mistake", "undocumented"]},
+ "weight": {"description": "how often a program made this workload", "allOf": [{"$ref": "#/definitions/number"}]},
  "only_on": {"description": "the compute capabilities that it applies to", "allOf": [{"$ref": "#/definitions/numbers"}]},
  "symptom": {"type": "object", "required": ["tensor"], "additionalProperties": false, "properties": {
    "tensor": {"$ref": "#/definitions/texts"},

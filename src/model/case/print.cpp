@@ -78,6 +78,7 @@ std::string case_yaml(const Case& c, Defaults defaults) {
   }
   if (!c.tags.empty()) fields.emplace_back("tags", flow_list(c.tags));
   append(fields, workload_fields(c, defaults));
+  if (c.weight > 0) fields.emplace_back("weight", std::to_string(c.weight));
   if (!c.only_on.empty()) fields.emplace_back("only_on", fmt::format("[{}]", capabilities_text(c.only_on)));
   if (!c.expect.empty()) fields.emplace_back("expect", c.expect);
   if (c.known) fields.emplace_back("known", known_text(*c.known));

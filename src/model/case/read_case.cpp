@@ -74,6 +74,9 @@ void read_entry(Case& c, const std::string& key, const YamlNode& value, const fs
     c.tags = read_list(value, [](const YamlNode& item) { return lower(read_id(item)); });
   } else if (key == "shows") {
     c.shows = read_choice(value, {"defect", "limit", "mistake", "undocumented"});
+  } else if (key == "weight") {
+    c.weight = read_integer(value);
+    if (c.weight < 1) reject("must be at least 1");
   } else if (key == "only_on") {
     c.only_on = read_list(value, read_capability);
   } else if (key == "expect") {
@@ -118,8 +121,8 @@ const Schema* read_op(const YamlNode& map, const Schemas& schemas) {
 }  // namespace
 
 const Strings& common_keys() {
-  static const Strings keys{"format", "id",   "title",  "source", "note",   "shows", "tags",
-                            "op",     "data", "offset", "matrix", "expect", "known", "only_on"};
+  static const Strings keys{"format", "id",     "title",  "source", "note",  "shows",   "tags",  "op",
+                            "data",   "offset", "matrix", "expect", "known", "only_on", "weight"};
   return keys;
 }
 

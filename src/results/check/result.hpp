@@ -57,6 +57,7 @@ struct TensorCheck {
   std::optional<WrongMap> map{};  // if single elements are wrong
 
   bool imprecise = false;  // it has a problem under the tight limit, and none under the wide one
+  std::string hash{};      // of its bytes, if it ran without fault and should have the same on every run
   // Records do not keep these two.
   double peak = 0;         // the largest expected magnitude
   bool is_scaled = false;  // its errors are mostly one factor on every element
@@ -113,6 +114,7 @@ struct Result {
   Strings advice{};  // the known defect or limit that a failure meets, and what to do about it
   int runs = 0;
   int failed_runs = 0;
+  int64_t weight = 0;  // the case's
   // One for each engine under `engine: all`, or the run on exact data that was wrong.
   std::vector<Result> variants{};
 

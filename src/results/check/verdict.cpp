@@ -79,7 +79,8 @@ Result result_for(const Case& c) {
           .dtype = c.word("dtype"),
           .fingerprint = fingerprint(c),
           .case_json = json_text(case_json(c), -1),
-          .inline_case = inline_form(c)};
+          .inline_case = inline_form(c),
+          .weight = c.weight};
 }
 
 std::string describe(const Failure& failure) {

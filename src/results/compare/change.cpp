@@ -40,7 +40,10 @@ double uncertainty_of(const Timing& timing) {
   return 0.93 * timing.spread / std::sqrt(std::max<double>(1, static_cast<double>(timing.samples_us.size())));
 }
 
-bool is_trusted(const Timing& timing) { return timing.careful && timing.disturbances.empty(); }
+const Margins& margins_for(const Timing& a, const Timing& b) {
+  if (!is_trusted(a) || !is_trusted(b)) return kQuickMargins;
+  return a.queued_ahead && b.queued_ahead ? kQueuedAheadMargins : kCarefulMargins;
+}
 
 bool lost_accuracy(const TensorCheck& before, const TensorCheck& after, bool same_inputs) {
   const bool few = after.checked > 0 && after.checked < kFewElements;
@@ -74,8 +77,8 @@ std::optional<ChangeKind> kind_between(const Result& before, const Result& after
 }  // namespace
 
 const std::string& name_of(ChangeKind kind) {
-  static const Strings names{"broken", "now-skipped", "less-accurate", "slower",
-                             "fixed",  "faster",      "added",         "removed"};
+  static const Strings names{"broken", "now-skipped", "different-bits", "less-accurate", "slower",
+                             "fixed",  "faster",      "added",          "removed"};
   return names.at(static_cast<size_t>(kind));
 }
 
@@ -121,6 +124,12 @@ std::optional<Difference> accuracy_difference(const Result& before, const Result
   return Difference{ChangeKind::less_accurate, details.front() + more};
 }
 
+std::string output_hashes_of(const Result& result) {
+  std::string hashes;
+  for (const TensorCheck& tensor : result.tensors) hashes += tensor.hash;
+  return hashes;
+}
+
 bool has_time(const std::optional<Timing>& timing) {
   return timing && timing->median_us > 0 && std::isfinite(timing->median_us);
 }
@@ -145,16 +154,18 @@ const char* why_times_do_not_compare(const Result& before, const Result& after) 
   return nullptr;
 }
 
-double timing_margin(const Result& a, const Result& b) {
-  const Margins& margins = !is_trusted(*a.timing) || !is_trusted(*b.timing)   ? kQuickMargins
-                           : a.timing->queued_ahead && b.timing->queued_ahead ? kQueuedAheadMargins
-                                                                              : kCarefulMargins;
-  const double shorter = std::min(a.timing->median_us, b.timing->median_us);
-  const double bound = std::max(margins.launch_bound_us,
-                                kLaunchesPerBound * std::max(a.timing->launch_us, b.timing->launch_us));
+double kernel_share(const Timing& a, const Timing& b) {
+  const double bound =
+      std::max(margins_for(a, b).launch_bound_us, kLaunchesPerBound * std::max(a.launch_us, b.launch_us));
   // From 0 at the launch bound to 1 at one and a half times it, so that the rule has no cliff.
-  const double kernel_share = std::clamp(2 * (shorter / bound - 1), 0.0, 1.0);
-  const double drift = std::lerp(margins.launch_bound, margins.kernel_bound, kernel_share);
+  return std::clamp(2 * (std::min(a.median_us, b.median_us) / bound - 1), 0.0, 1.0);
+}
+
+double timing_margin(const Result& a, const Result& b) {
+  const Margins& margins = margins_for(*a.timing, *b.timing);
+  const double shorter = std::min(a.timing->median_us, b.timing->median_us);
+  const double drift =
+      std::lerp(margins.launch_bound, margins.kernel_bound, kernel_share(*a.timing, *b.timing));
   return std::max(drift, margins.least_us / shorter) +
          kStandardErrors * std::hypot(uncertainty_of(*a.timing), uncertainty_of(*b.timing));
 }

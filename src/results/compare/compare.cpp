@@ -221,22 +221,32 @@ void compare_equals(Comparison& comparison) {
 
 void compare_each_node_in_time(Comparison& comparison) {
   const PackedRecord none{.unusable = "it has no earlier record"};
-  std::map<std::string_view, const PackedRecord*> earlier;
   for (const PackedRecord& source : *comparison.records) {
-    if (source.earlier) {
-      earlier[source.node] = &source;
-    } else {
-      compare_in_time(comparison, earlier.contains(source.node) ? *earlier[source.node] : none, source);
-    }
+    if (source.earlier) continue;
+    const PackedRecord* earlier = comparison.earlier_record_of(source);
+    compare_in_time(comparison, earlier != nullptr ? *earlier : none, source);
   }
 }
 
 Comparison compared(CompareMode mode, PackedRecords records) {
-  Comparison comparison{mode, std::make_shared<const PackedRecords>(std::move(records))};
+  Comparison comparison{mode};
+  // Two records are a before and an after, though they come from one node.
+  if (comparison.has_nodes()) {
+    for (const PackedRecord& source : records) {
+      if (!source.ignored.empty())
+        comparison.notes.push_back(fmt::format("{} is left out: {}.", source.name, source.ignored));
+    }
+    std::erase_if(records, [](const PackedRecord& source) { return !source.ignored.empty(); });
+  }
+  comparison.records = std::make_shared<const PackedRecords>(std::move(records));
   if (mode == CompareMode::fleet) compare_equals(comparison);
   if (mode == CompareMode::two_fleets) compare_each_node_in_time(comparison);
   if (mode == CompareMode::two_records)
     compare_in_time(comparison, comparison.records->at(0), comparison.records->at(1));
+  excuse_common_scatter(comparison);
+  find_slow_gpus(comparison);
+  find_different_bits(comparison);
+  comparison.weighted_time = weighted_time_of(comparison);
   comparison.nodes = judge_nodes(comparison);
   for (const NodeVerdict& node : comparison.nodes) {
     // Where there is one node, its cases are what the reader asked for.
@@ -247,7 +257,7 @@ Comparison compared(CompareMode mode, PackedRecords records) {
       comparison.incomparable_times.emplace(pairing.id, pairing.incomparable_time);
   }
   comparison.environment = environment_differences(comparison);
-  comparison.notes = comparison_notes(comparison);
+  std::ranges::move(comparison_notes(comparison), std::back_inserter(comparison.notes));
   return comparison;
 }
 
@@ -256,6 +266,18 @@ Comparison compared(CompareMode mode, PackedRecords records) {
 const PackedResult* RecordedGpu::find(std::string_view id) const {
   const auto found = results.find(id);
   return found == results.end() ? nullptr : found->second;
+}
+
+const PackedRecord* Comparison::earlier_record_of(const PackedRecord& later) const {
+  const PackedRecord* found = nullptr;
+  for (const PackedRecord& source : *records) {
+    if (!source.earlier) break;
+    if (has_nodes() && source.node != later.node) continue;
+    // A node may have a record for each of its GPUs.
+    if (found == nullptr || fs::path(source.name).filename() == fs::path(later.name).filename())
+      found = &source;
+  }
+  return found;
 }
 
 bool Comparison::stand_in() const {
@@ -276,7 +298,7 @@ bool Comparison::any_worse() const {
       if (worse(pairing, difference)) return true;
     }
   }
-  return false;
+  return std::ranges::any_of(machines, [](const RecordedGpu& machine) { return !machine.slowdown.empty(); });
 }
 
 bool Comparison::compared_anything() const {
@@ -325,11 +347,13 @@ Comparison compare_nodes(PackedRecords records) { return compared(CompareMode::f
 
 Comparison compare_fleets(PackedRecords earlier, PackedRecords later) {
   std::set<std::string> nodes;
-  for (const PackedRecord& source : later) nodes.insert(source.node);
+  for (const PackedRecord& source : later) {
+    if (source.ignored.empty()) nodes.insert(source.node);
+  }
   for (PackedRecord& source : earlier) {
     source.earlier = true;
-    if (nodes.insert(source.node).second)
-      later.push_back({.unusable = "it left no record", .node = source.node});
+    if (source.ignored.empty() && nodes.insert(source.node).second)
+      later.push_back(absent_record(source.node, source.is_confirmed));
   }
   std::ranges::move(later, std::back_inserter(earlier));
   return compared(CompareMode::two_fleets, std::move(earlier));

@@ -20,6 +20,7 @@ struct RecordedGpu {
   std::string label{};
   std::string model{};
   std::map<std::string_view, const PackedResult*> results{};  // by ID
+  std::string slowdown{};                                     // how it is slower over all its cases, if it is
 
   const PackedResult* find(std::string_view id) const;  // null if it has none
 };
@@ -34,6 +35,7 @@ struct Pairing {
   std::vector<Difference> differences{};
   const char* incomparable_time = nullptr;  // why its speed was not compared
   bool ran_on_both_sides = false;
+  bool bits_vary = false;  // it differs from peers that do not agree either
 };
 
 // The gravest first.
@@ -44,8 +46,10 @@ struct NodeVerdict {
   const PackedRecord* source = nullptr;
   NodeState state = NodeState::fine;
   std::string reason{};
-  bool drain = false;  // the trouble is this node's own
+  bool is_own = false;  // the trouble is this node's alone, so draining it would help
 
+  // Only a sure name goes on the list, since `scontrol` gets it.
+  bool drain() const;
   // Its cases say no more than its verdict does.
   bool is_silent() const { return state == NodeState::dead || state == NodeState::unfinished; }
 };
@@ -57,6 +61,21 @@ struct EnvironmentDifference {
     std::vector<const PackedRecord*> records;  // that have it
   };
   std::vector<Value> values;  // the commonest first
+};
+
+// A captured program's time in cuDNN, from the cases that have a weight.
+struct WeightedTime {
+  struct Part {
+    std::string_view id;
+    int64_t weight;
+    double before_us;  // times the weight
+    double after_us;
+  };
+  std::vector<Part> parts{};  // the largest change first
+  double before_us = 0;
+  double after_us = 0;
+  double margin_us = 0;
+  int64_t left_out = 0;  // cases whose times cannot be compared
 };
 
 enum class CompareMode { two_records, fleet, two_fleets };
@@ -71,6 +90,7 @@ struct Comparison {
       silent{};  // they have their row in the table of nodes, and no line for each case
   std::map<std::string_view, std::string_view> incomparable_times{};  // the reason, by ID
   std::vector<EnvironmentDifference> environment{};
+  std::optional<WeightedTime> weighted_time{};
   Strings notes{};
 
   bool fleet() const { return mode == CompareMode::fleet; }
@@ -80,6 +100,7 @@ struct Comparison {
   std::string place_of(const Pairing& pairing) const {
     return machines.size() > 1 ? machines[pairing.machine].label + ": " : "";
   }
+  const PackedRecord* earlier_record_of(const PackedRecord& later) const;  // null if it has none
   bool stand_in() const;
   bool worse(const Pairing& pairing, const Difference& difference) const;
   bool any_worse() const;
@@ -98,6 +119,10 @@ Comparison compare_nodes(PackedRecords records);
 Comparison compare_fleets(PackedRecords earlier, PackedRecords later);
 
 // What follows from the pairings, each in the file of its subject.
+void excuse_common_scatter(Comparison& comparison);
+void find_slow_gpus(Comparison& comparison);
+void find_different_bits(Comparison& comparison);
+std::optional<WeightedTime> weighted_time_of(const Comparison& comparison);
 std::vector<NodeVerdict> judge_nodes(const Comparison& comparison);
 std::vector<EnvironmentDifference> environment_differences(const Comparison& comparison);
 Strings comparison_notes(const Comparison& comparison);

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "results/compare/compare.hpp"
-#include "results/compare/host_list.hpp"
 #include "results/report/facts.hpp"
 
 namespace dnnrepro {
@@ -48,6 +47,9 @@ Strings caveats_on(const Pairing& pairing) {
     caveats.emplace_back("failing on both sides, which is not a change.");
   if (pairing.incomparable_time != nullptr)
     caveats.push_back(fmt::format("{}, so speed was not compared.", pairing.incomparable_time));
+  if (pairing.bits_vary)
+    caveats.emplace_back(
+        "with other bits on some GPUs, and no clear odd one; `run --repeat 20` shows whether they repeat.");
   if (pairing.timed_against == nullptr) return caveats;
   if (!pairing.after->timing->careful)
     caveats.emplace_back("timed by `run`, which shows only large changes; `bench` shows small ones.");
@@ -94,8 +96,10 @@ Strings comparison_notes(const Comparison& comparison) {
       notes.push_back(source.name + " is from an interrupted run.");
   }
   for (const NodeVerdict& node : comparison.nodes) {
-    if (node.drain && !is_host_name(node.source->node) && comparison.has_nodes())
-      notes.push_back(node.source->node + " is no host name, so the list of nodes to drain lacks it.");
+    if (node.is_own && !node.drain() && comparison.has_nodes())
+      notes.push_back(
+          node.source->node +
+          " is not known to be a node's name, so the list to drain lacks it; --nodes confirms names.");
   }
   if (!comparison.compared_anything())
     notes.emplace_back("No case ran on both sides, so this comparison says nothing about cuDNN.");

@@ -50,8 +50,8 @@ void plot_pairing(const Pairing& pairing, const PageRow& row, Plot& speed, Plot&
   Tone speed_tone = Tone::quiet;
   Tone accuracy_tone = Tone::quiet;
   for (const Difference& difference : pairing.differences) {
-    const bool about_speed = difference.kind == ChangeKind::slower || difference.kind == ChangeKind::faster;
-    (about_speed ? speed_tone : accuracy_tone) = is_worse(difference.kind) ? Tone::bad : Tone::good;
+    (is_about_speed(difference.kind) ? speed_tone : accuracy_tone) =
+        is_worse(difference.kind) ? Tone::bad : Tone::good;
   }
   if (pairing.timed_against) {
     speed.points.push_back({pairing.timed_against->timing->median_us, pairing.after->timing->median_us,
@@ -88,7 +88,7 @@ PageRow node_row(const NodeVerdict& node, std::string key) {
           node.source->node,
           node.reason,
           "",
-          facts_html({{"record", node.source->name}, {"drain", node.drain ? "yes" : "no"}})};
+          facts_html({{"record", node.source->name}, {"drain", node.drain() ? "yes" : "no"}})};
 }
 
 PageRow unchanged_row(const Comparison& comparison, const Pairing& pairing, std::string key) {
@@ -133,7 +133,7 @@ std::string environments_html(const Comparison& comparison) {
 
 std::string html_page(const Comparison& comparison) {
   Page page{"dnnrepro compare: " + comparison_title(comparison), comparison_summary(comparison),
-            comparison.exit_status() != kExitFine, odd_machine_lines(comparison)};
+            comparison.exit_status() != kExitFine, overall_lines(comparison)};
   if (comparison.has_nodes()) {
     page.summary = nodes_summary(comparison) + ". " + page.summary;
     if (const std::string nodes = drain_list(comparison); !nodes.empty())

@@ -29,7 +29,7 @@ std::string nodes_summary(const Comparison& comparison) {
 std::string drain_list(const Comparison& comparison) {
   Strings names;
   for (const NodeVerdict& node : comparison.nodes) {
-    if (node.drain) names.push_back(node.source->node);
+    if (node.drain()) names.push_back(node.source->node);
   }
   return host_list_of(names);
 }

@@ -20,8 +20,12 @@ namespace dnnrepro {
 namespace {
 
 constexpr size_t kMostReasons = 3;
+constexpr const char* kAcrossTheFleet = "across the fleet: ";
 // Busy nodes may have to wait some days for their turn.
 constexpr std::chrono::days kMostAge{7};
+// Among thousands of times a few meet a passing disturbance, so it takes one slow case in ten to drain a
+// node.
+constexpr size_t kOneSlowCaseIn = 10;
 
 struct NodeFault {
   NodeState state;
@@ -46,7 +50,9 @@ struct NodeEvidence {
   std::vector<NodeFault> faults;
   std::map<std::pair<NodeState, bool>, CaseFaults> cases;  // by state, and by whether the whole fleet has it
   std::set<int> gpus_tested;
+  std::set<std::string_view> ids;  // of all its results
   std::set<std::string_view> ids_tested;
+  std::set<std::string_view> ids_timed;
   std::set<std::string_view> incomparable_times;
   bool was_compared = false;
 };
@@ -93,32 +99,51 @@ std::optional<std::chrono::sys_days> day_of(const PackedRecord& source) {
   return std::chrono::year(std::stoi(parts[0])) / std::stoi(parts[1]) / std::stoi(parts[2]);
 }
 
+size_t cases_in(const PackedRecord* source) {
+  if (source == nullptr) return 0;
+  std::set<std::string_view> ids;
+  for (const PackedResult& result : source->results) ids.insert(result.common->id);
+  return ids.size();
+}
+
+// What leads the text of a fault on these GPUs.
+std::string place_text(const PackedRecord& source, bool is_common, const Ints& gpus) {
+  if (is_common) return kAcrossTheFleet;
+  return source.record.environment.gpus.size() > 1 ? gpus_text(gpus) + ": " : "";
+}
+
 class NodeJudge {
  public:
   explicit NodeJudge(const Comparison& comparison) : comparison_(comparison) {
     for (const PackedRecord& source : *comparison.records) {
-      if (source.earlier) {
-        earlier_[source.node] = &source;
-      } else if (!why_silent(source)) {
+      if (source.earlier) continue;
+      ++nodes_;
+      if (why_silent(source)) {
+        ++silent_nodes_;
+      } else {
         working_.try_emplace(&source);
       }
     }
     count_faults();
     for (const Pairing& pairing : comparison.pairings) add_pairing(pairing);
+    add_slow_gpus();
     if (comparison.has_nodes()) {
       add_equipment();
       add_stale_records();
+      add_partial_runs();
     }
     for (auto& [source, evidence] : working_) add_gaps(*source, evidence);
   }
 
   NodeVerdict verdict_on(const PackedRecord& source) const {
-    if (const std::optional<NodeFault> silence = why_silent(source))
-      return {&source, silence->state, silence->text, true};
+    if (const std::optional<NodeFault> silence = why_silent(source)) {
+      const bool is_common = is_most_of_fleet(silent_nodes_);
+      return {&source, silence->state, (is_common ? kAcrossTheFleet : "") + silence->text, !is_common};
+    }
     const NodeEvidence& evidence = working_.at(&source);
     std::vector<NodeFault> faults = evidence.faults;
     for (const auto& [kind, cases] : evidence.cases)
-      faults.push_back(fault_of_cases(source, kind.first, kind.second, cases));
+      faults.push_back(fault_of_cases(source, kind.first, kind.second, cases, evidence));
     if (faults.empty()) return {&source, NodeState::fine, what_was_tested(source, evidence)};
     std::ranges::stable_sort(faults, {},
                              [](const NodeFault& fault) { return std::pair(!fault.is_own, fault.state); });
@@ -130,6 +155,9 @@ class NodeJudge {
   }
 
  private:
+  // What most nodes share comes from the job or its arguments, such as a time limit or a wrong list of nodes.
+  bool is_most_of_fleet(int64_t nodes) const { return nodes > 1 && 2 * nodes > nodes_; }
+
   const RecordedGpu& machine_of(const Pairing& pairing) const {
     return comparison_.machines[pairing.machine];
   }
@@ -177,6 +205,8 @@ class NodeJudge {
     const auto found = working_.find(machine.source);
     if (found == working_.end()) return;
     NodeEvidence& evidence = found->second;
+    if (pairing.after != nullptr && pairing.id != kGpuCountId) evidence.ids.insert(pairing.id);
+    if (pairing.timed_against != nullptr) evidence.ids_timed.insert(pairing.id);
     if (pairing.after != nullptr && tested_cudnn(*pairing.after->common)) {
       evidence.gpus_tested.insert(machine.gpu);
       evidence.ids_tested.insert(pairing.id);
@@ -187,7 +217,9 @@ class NodeJudge {
     const std::optional<CaseFault> fault = fault_in(pairing);
     if (!fault) return;
     if (pairing.id == kGpuCountId && pairing.after != nullptr) {
-      evidence.faults.push_back({NodeState::odd, pairing.after->common->reason});
+      const bool is_common = is_most_of_fleet(counts_.at(pairing.id).faults.at(fault->state));
+      evidence.faults.push_back(
+          {NodeState::odd, (is_common ? kAcrossTheFleet : "") + pairing.after->common->reason, !is_common});
       return;
     }
     CaseFaults& cases = evidence.cases[{fault->state, whole_fleet_has(pairing.id, fault->state)}];
@@ -196,9 +228,49 @@ class NodeJudge {
     cases.ids.insert(pairing.id);
   }
 
-  const PackedRecord* earlier_record_of(const PackedRecord& source) const {
-    if (comparison_.mode == CompareMode::two_records) return &comparison_.records->front();
-    return earlier_.contains(source.node) ? earlier_.at(source.node) : nullptr;
+  void add_slow_gpus() {
+    const auto is_slow = [](const RecordedGpu& machine) { return !machine.slowdown.empty(); };
+    const bool is_common = working_.size() > 1 && 2 * std::ranges::count_if(comparison_.machines, is_slow) >
+                                                      std::ssize(comparison_.machines);
+    for (const RecordedGpu& machine : comparison_.machines) {
+      if (is_slow(machine) && working_.contains(machine.source))
+        working_.at(machine.source)
+            .faults.push_back({NodeState::slow,
+                               place_text(*machine.source, is_common, {machine.gpu}) + machine.slowdown,
+                               !is_common});
+    }
+  }
+
+  // A node has not shown that it is sound until it has run what its peers ran. Another run cures that.
+  void add_partial_runs() {
+    std::map<std::string_view, size_t> nodes_with;
+    size_t most_cases = 0;
+    size_t whole_nodes = 0;
+    for (const auto& [source, evidence] : working_) {
+      for (const std::string_view id : evidence.ids) ++nodes_with[id];
+      most_cases = std::max(most_cases, evidence.ids.size());
+      whole_nodes += size_t{evidence.gpus_tested.size() >= source->record.environment.gpus.size()};
+    }
+    std::erase_if(nodes_with, [&](const auto& entry) { return 2 * entry.second < working_.size(); });
+    for (auto& [source, evidence] : working_) {
+      const auto add = [&faults = evidence.faults](const std::string& text) {
+        faults.push_back({NodeState::untested, text, false});
+      };
+      const std::set<std::string_view>& own = evidence.ids;
+      const int64_t lacking =
+          std::ranges::count_if(nodes_with, [&](const auto& entry) { return !own.contains(entry.first); });
+      const size_t fullest = std::max(most_cases, cases_in(comparison_.earlier_record_of(*source)));
+      if (lacking > 0) {
+        add(fmt::format("it lacks {} of the {} that its peers ran", lacking,
+                        counted(std::ssize(nodes_with), "case")));
+      } else if (2 * own.size() < fullest) {
+        add(fmt::format("it ran {}, and another record has {}", counted(std::ssize(own), "case"), fullest));
+      }
+      const size_t present = source->record.environment.gpus.size();
+      if (evidence.gpus_tested.size() < present && 2 * whole_nodes > working_.size())
+        add(fmt::format("it tested {} of its {} GPUs, and its peers all theirs", evidence.gpus_tested.size(),
+                        present));
+    }
   }
 
   void add_equipment() {
@@ -208,7 +280,8 @@ class NodeJudge {
     size_t index = 0;
     for (auto& [source, evidence] : working_) {
       Strings texts = oddities[index++];
-      if (const PackedRecord* earlier = earlier_record_of(*source); earlier != nullptr && texts.empty())
+      if (const PackedRecord* earlier = comparison_.earlier_record_of(*source);
+          earlier != nullptr && texts.empty())
         texts = lost_equipment(earlier->record.environment, source->record.environment);
       for (const std::string& text : texts) evidence.faults.push_back({NodeState::odd, text});
     }
@@ -231,7 +304,7 @@ class NodeJudge {
 
   // What kept a node from being compared. That is no reason to drain it.
   void add_gaps(const PackedRecord& source, NodeEvidence& evidence) const {
-    const PackedRecord* earlier = earlier_record_of(source);
+    const PackedRecord* earlier = comparison_.earlier_record_of(source);
     if (earlier != nullptr && earlier->record.interrupted) {
       evidence.faults.push_back({NodeState::untested, "its earlier run was interrupted", false});
     } else if (comparison_.fleet() && !evidence.was_compared && working_.size() > 1) {
@@ -242,14 +315,18 @@ class NodeJudge {
   }
 
   static NodeFault fault_of_cases(const PackedRecord& source, NodeState state, bool is_common,
-                                  const CaseFaults& cases) {
-    const std::string where = is_common ? "across the fleet: "
-                              : source.record.environment.gpus.size() > 1
-                                  ? gpus_text({cases.gpus.begin(), cases.gpus.end()}) + ": "
-                                  : "";
+                                  const CaseFaults& cases, const NodeEvidence& evidence) {
     const std::string amount =
         cases.ids.size() > 1 ? counted(std::ssize(cases.ids), "case") + ", first " : "";
-    return {state, where + amount + cases.first, !is_common};
+    const std::string text =
+        place_text(source, is_common, {cases.gpus.begin(), cases.gpus.end()}) + amount + cases.first;
+    if (state == NodeState::slow && !is_common &&
+        kOneSlowCaseIn * cases.ids.size() < evidence.ids_timed.size())
+      return {state,
+              fmt::format("{}; too few of {} to drain for, so run it again", text,
+                          counted(std::ssize(evidence.ids_timed), "case")),
+              false};
+    return {state, text, !is_common};
   }
 
   std::string what_was_tested(const PackedRecord& source, const NodeEvidence& evidence) const {
@@ -272,7 +349,8 @@ class NodeJudge {
 
   const Comparison& comparison_;
   const bool compared_anything_ = comparison_.compared_anything();
-  std::map<std::string_view, const PackedRecord*> earlier_;  // by node
+  int64_t nodes_ = 0;
+  int64_t silent_nodes_ = 0;
   std::map<const PackedRecord*, NodeEvidence> working_;
   std::map<std::string_view, CaseCounts> counts_;  // by ID, over the working nodes
 };
@@ -286,11 +364,13 @@ std::vector<NodeVerdict> judge_nodes(const Comparison& comparison) {
     if (!source.earlier) nodes.push_back(judge.verdict_on(source));
   }
   std::ranges::stable_sort(nodes, [](const NodeVerdict& a, const NodeVerdict& b) {
-    if (a.drain != b.drain) return a.drain;
+    if (a.is_own != b.is_own) return a.is_own;
     return a.state != b.state ? a.state < b.state : host_comes_before(a.source->node, b.source->node);
   });
   return nodes;
 }
+
+bool NodeVerdict::drain() const { return is_own && source->is_confirmed && is_host_name(source->node); }
 
 const std::string& name_of(NodeState state) {
   static const Strings names{"dead", "hung", "unfinished", "failing", "untested", "slow", "odd", "fine"};

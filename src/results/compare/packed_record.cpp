@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "results/compare/change.hpp"
+
 namespace dnnrepro {
 
 Result PackedResult::unpacked() const {
@@ -24,7 +26,8 @@ PackedResult RecordPacker::pack_result(Result result) {
   for (Result& variant : result.variants)
     variant = {.verdict = variant.verdict, .reason = variant.reason, .engine = variant.engine};
   const std::lock_guard lock(mutex_);
-  auto& alike = commons_[{result.gpu, result.id, result.fingerprint, result.reason}];
+  auto& alike =
+      commons_[{result.gpu, result.id, result.fingerprint, result.reason + output_hashes_of(result)}];
   const auto same = std::ranges::find_if(alike, [&](const auto& common) { return *common == result; });
   packed.common =
       same != alike.end() ? *same : alike.emplace_back(std::make_shared<const Result>(std::move(result)));

@@ -1,10 +1,6 @@
 #include <fstream>
-#include <map>
+#include <nlohmann/json.hpp>
 #include <set>
-#include <span>
-#include <string>
-#include <system_error>
-#include <vector>
 
 #include "base/error.hpp"
 #include "base/own_files.hpp"
@@ -25,64 +21,65 @@ bool may_be_record(const fs::path& file) {
   return fs::is_empty(file, ignored) || !(is_comparison || is_replaceable(file, {FileKind::answer}));
 }
 
-std::string file_stem_of(const PackedRecord& source) { return fs::path(source.name).stem(); }
+// A record that was cut short is no JSON at all, so JSON with no results is someone else's file.
+bool is_other_json(const fs::path& file) {
+  const Json json = Json::parse(std::ifstream(file), nullptr, false);
+  return !json.is_discarded() && !json.contains("results");
+}
+
+PackedRecords files_in(const std::string& path, bool may_be_absent) {
+  if (!is_folder(path)) {
+    if (!is_present(path) && path != "-" && !(may_be_absent && path.ends_with(".json")))
+      reject("{} does not exist", printable(path));
+    return {{path}};
+  }
+  PackedRecords records;
+  for (const fs::path& file : list_folder(path)) {
+    if (may_be_record(file)) records.push_back({file});
+  }
+  if (records.empty()) reject("{} holds no record (*.json)", printable(path));
+  return records;
+}
+
+void add_absent_nodes(PackedRecords& records, const Strings& expected_nodes) {
+  const auto is_listed_run = [](const PackedRecord& source) {
+    return source.unusable.empty() && source.is_confirmed;
+  };
+  if (!expected_nodes.empty() && std::ranges::none_of(records, is_listed_run))
+    reject("--nodes: no record is of a node in this list; one is of {}",
+           printable(std::ranges::find(records, "", &PackedRecord::unusable)->node));
+  std::set<std::string> nodes;
+  for (const PackedRecord& source : records) nodes.insert(source.node);
+  for (const std::string& node : expected_nodes) {
+    if (nodes.insert(node).second) records.push_back(absent_record(node, true));
+  }
+}
 
 }  // namespace
 
 PackedRecords read_fleet(const Strings& paths, const Strings& expected_nodes) {
   PackedRecords records;
-  std::vector<bool> must_be_usable;
-  for (const std::string& path : paths) {
-    const size_t known = records.size();
-    if (!is_folder(path)) records.push_back({path});
-    for (const fs::path& file : list_folder(path)) {
-      if (may_be_record(file)) records.push_back({file});
-    }
-    if (records.size() == known && expected_nodes.empty())
-      reject("{} holds no record (*.json)", printable(path));
-    must_be_usable.resize(records.size(), !is_folder(path) && expected_nodes.empty());
-  }
+  for (const std::string& path : paths)
+    std::ranges::move(files_in(path, !expected_nodes.empty()), std::back_inserter(records));
   RecordPacker packer;
-  parallel_for(std::ssize(records), 1, [&](int64_t first, int64_t last) {
-    for (PackedRecord& source : std::span(records).subspan(first, last - first)) {
-      try {
-        source = packer.pack(source.name, read_record(source.name));
-      } catch (const InputError& error) {
-        source.unusable = error.what();
-      }
+  parallel_for(std::ssize(records), 1, [&](int64_t index, int64_t /*last*/) {
+    PackedRecord& source = records[index];
+    try {
+      source = packer.pack(source.name, read_record(source.name));
+    } catch (const InputError& error) {
+      source.unusable = error.what();
     }
   });
-  for (size_t i = 0; i < records.size(); ++i) {
-    if (must_be_usable[i] && !records[i].unusable.empty()) throw InputError(records[i].unusable);
-  }
-  name_nodes(records, expected_nodes);
-  std::set<std::string> nodes;
-  for (const PackedRecord& source : records) nodes.insert(source.node);
-  for (const std::string& node : expected_nodes) {
-    if (nodes.insert(node).second) records.push_back({.unusable = "it left no record", .node = node});
-  }
-  return records;
-}
-
-void name_nodes(PackedRecords& records, const Strings& expected_nodes) {
-  const std::set<std::string> expected(expected_nodes.begin(), expected_nodes.end());
-  std::map<std::string, int> hosts;
-  std::map<std::string, int> stems;
-  for (const PackedRecord& source : records) {
-    ++hosts[source.record.environment.host];
-    ++stems[file_stem_of(source)];
-  }
   for (PackedRecord& source : records) {
-    const std::string& host = source.record.environment.host;
-    const std::string short_host = host.substr(0, host.find('.'));
-    const std::string stem = file_stem_of(source);
-    const bool file_names_it = stems[stem] == 1 && (expected.contains(stem) || stem == short_host);
-    if (!file_names_it && !host.empty() && hosts[host] == 1) {
-      source.node = expected.contains(short_host) ? short_host : host;
-    } else {
-      source.node = stems[stem] == 1 ? stem : source.name;
-    }
+    if (source.unusable.empty()) continue;
+    if (expected_nodes.empty() && contains(paths, source.name)) throw InputError(source.unusable);
+    if (is_other_json(source.name)) source.ignored = "it is no record";
   }
+  if (std::ranges::count(records, "", &PackedRecord::unusable) == 0)
+    reject("no record can be read: {}", records.at(0).unusable);
+  name_nodes(records, expected_nodes);
+  add_absent_nodes(records, expected_nodes);
+  return records;
 }
 
 }  // namespace dnnrepro

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/error.hpp"
 
@@ -95,14 +97,45 @@ Strings change_lines(const Comparison& comparison) {
     width = std::clamp<size_t>(id.size(), width, 48);
   Strings lines;
   for (const auto& [pairing, difference] : listed)
-    lines.push_back(fmt::format("{:<13} {:<{}}  {}{}", name_of(difference->kind), pairing->id, width,
+    lines.push_back(fmt::format("{:<14} {:<{}}  {}{}", name_of(difference->kind), pairing->id, width,
                                 comparison.place_of(*pairing), difference->detail));
   if (left_out > 0)
     lines.push_back(fmt::format("... and {} more on those nodes, which --json lists", with_commas(left_out)));
   for (const auto& [id, reason] : comparison.incomparable_times)
     lines.push_back(
-        fmt::format("{:<13} {:<{}}  its time cannot be compared: {}", "incomparable", id, width, reason));
+        fmt::format("{:<14} {:<{}}  its time cannot be compared: {}", "incomparable", id, width, reason));
   return lines;
+}
+
+Strings weighted_time_lines(const WeightedTime& time) {
+  constexpr size_t kMostParts = 3;
+  Strings lines{fmt::format(
+      "The program's time in cuDNN, by how often it made each call: {} -> {} ({:+.0f}%, margin {:.0f}%){}",
+      human_microseconds(time.before_us), human_microseconds(time.after_us),
+      100 * (time.after_us / time.before_us - 1), 100 * time.margin_us / time.before_us,
+      time.left_out > 0 ? ", without " + counted(time.left_out, "case") : "")};
+  for (const WeightedTime::Part& part :
+       std::span(time.parts).first(std::min(kMostParts, time.parts.size()))) {
+    // The rest are lost in the rounding of the line above.
+    if (const double percent = 100 * (part.after_us - part.before_us) / time.before_us;
+        std::abs(percent) >= 0.5)
+      lines.push_back(fmt::format("{:+.0f}% of that is from {}, made {}", percent, part.id,
+                                  counted(part.weight, "time")));
+  }
+  return lines;
+}
+
+Json weighted_time_json(const WeightedTime& time) {
+  Json json{{"before_us", time.before_us},
+            {"after_us", time.after_us},
+            {"margin_us", time.margin_us},
+            {"left_out", time.left_out}};
+  for (const WeightedTime::Part& part : time.parts)
+    json["cases"].push_back({{"id", part.id},
+                             {"weight", part.weight},
+                             {"before_us", part.before_us},
+                             {"after_us", part.after_us}});
+  return json;
 }
 
 }  // namespace
@@ -129,6 +162,9 @@ std::string comparison_summary(const Comparison& comparison) {
   for (const auto& [kind, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(kind)));
   const std::string gpus =
       comparison.machines.size() > 1 ? " on " + counted(std::ssize(comparison.machines), "GPU") : "";
+  const auto is_slow = [](const RecordedGpu& machine) { return !machine.slowdown.empty(); };
+  if (const int64_t slow = std::ranges::count_if(comparison.machines, is_slow); slow > 0)
+    parts.push_back(counted(slow, "GPU") + " slower overall");
   const auto& incomparable = comparison.incomparable_times;
   std::string outcome = join(parts);
   if (parts.empty())
@@ -140,8 +176,13 @@ std::string comparison_summary(const Comparison& comparison) {
   return fmt::format("{} compared{}: {}", counted(std::ssize(ids), "case"), gpus, outcome);
 }
 
-Strings odd_machine_lines(const Comparison& comparison) {
-  Strings lines;
+Strings overall_lines(const Comparison& comparison) {
+  Strings lines = comparison.weighted_time ? weighted_time_lines(*comparison.weighted_time) : Strings();
+  for (const RecordedGpu& machine : comparison.machines) {
+    // A fleet has these in its table.
+    if (!machine.slowdown.empty() && !comparison.has_nodes())
+      lines.push_back(fmt::format("Slower overall: {}: {}", machine.label, machine.slowdown));
+  }
   for (const auto& [machine, cases] : comparison.odd_machines()) {
     if (comparison.silent.contains(machine->source)) continue;
     lines.push_back(fmt::format("Odd one out: {} ({}), in {}", machine->label,
@@ -182,7 +223,7 @@ std::string comparison_text(const Comparison& comparison) {
   for (const std::string& change : changes) line(change);
   if (!changes.empty()) text += "\n";
   for (const std::string& note : comparison.notes) line("note: " + note);
-  for (const std::string& odd : odd_machine_lines(comparison)) line(odd);
+  for (const std::string& overall : overall_lines(comparison)) line(overall);
   line(comparison_summary(comparison));
   if (has_nodes) line(nodes_summary(comparison));
   if (const std::string nodes = drain_list(comparison); has_nodes && !nodes.empty())
@@ -195,7 +236,7 @@ Json comparison_json(const Comparison& comparison) {
             {"stand_in", comparison.stand_in()}, {"worse", comparison.exit_status() == kExitFailed},
             {"notes", comparison.notes},         {"drain", drain_list(comparison)}};
   for (const char* list :
-       {"records", "changes", "odd_machines", "environment", "nodes", "incomparable_times"})
+       {"records", "changes", "odd_machines", "environment", "nodes", "incomparable_times", "slow_gpus"})
     json[list] = Json::array();
   for (const PackedRecord& source : *comparison.records) {
     if (!source.name.empty()) json["records"].push_back(source.name);
@@ -215,10 +256,15 @@ Json comparison_json(const Comparison& comparison) {
                              {"host", node.source->record.environment.host},
                              {"state", name_of(node.state)},
                              {"reason", node.reason},
-                             {"drain", node.drain}});
+                             {"drain", node.drain()}});
   }
   for (const auto& [id, reason] : comparison.incomparable_times)
     json["incomparable_times"].push_back({{"id", id}, {"reason", reason}});
+  for (const RecordedGpu& machine : comparison.machines) {
+    if (!machine.slowdown.empty())
+      json["slow_gpus"].emplace_back(machine_json(machine))["detail"] = machine.slowdown;
+  }
+  json["weighted_time"] = comparison.weighted_time ? weighted_time_json(*comparison.weighted_time) : Json();
   return json;
 }
 

@@ -18,8 +18,8 @@ std::string nodes_summary(const Comparison& comparison);
 std::string comparison_title(const Comparison& comparison);
 // "12 cases compared: 1 broken, 2 faster"
 std::string comparison_summary(const Comparison& comparison);
-// "Odd one out: node3.json (node3), 2 cases", for each such machine.
-Strings odd_machine_lines(const Comparison& comparison);
+// What holds for many cases together: a program's time, and each GPU that is slow or an odd one out.
+Strings overall_lines(const Comparison& comparison);
 // "9.14.0 -> 9.19.0", or for a fleet "9.19.0 on 7 records; 9.14.0 on node3.json".
 std::string values_text(const Comparison& comparison, const EnvironmentDifference& difference);
 

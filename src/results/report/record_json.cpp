@@ -51,7 +51,7 @@ void each_field(TensorCheck& t, Visit&& f) {
       f("elements", t.elements), f("checked", t.checked), f("wrong", t.wrong), f("sampled", t.sampled),
       f("vacuous", t.vacuous), f("worst", t.worst);
   f("unchecked", t.unchecked), f("unknowable", t.unknowable), f("excused", t.excused), f("engine", t.engine);
-  f("map", t.map), f("imprecise", t.imprecise);
+  f("map", t.map), f("imprecise", t.imprecise), f("hash", t.hash);
 }
 template <class Visit>
 void each_field(Timing& t, Visit&& f) {
@@ -70,6 +70,7 @@ void each_field(Result& r, Visit&& f) {
       f("failure", r.failure), f("tensors", r.tensors), f("timing", r.timing);
   f("engine", r.engine), f("engines", r.engines), f("notes", r.notes), f("advice", r.advice),
       f("runs", r.runs), f("failed_runs", r.failed_runs), f("variants", r.variants);
+  f("weight", r.weight);
 }
 template <class Visit>
 void each_field(Record& r, Visit&& f) {

@@ -284,5 +284,19 @@ TEST(Fleet, ListsCasesThatOneMachineAloneHasOrLacks) {
             "x removed on c, y added on c");
 }
 
+TEST(Compare, WeighsAProgramsCallsByHowOftenItMadeThem) {
+  const auto bench = [](const char* name, double common_us, double rare_us) {
+    std::vector results{passing("common", common_us), passing("rare", rare_us), failing("bad"),
+                        passing("other", 1e6)};
+    results[0].weight = 1000;
+    results[1].weight = results[2].weight = 10;
+    return record_of(name, results);
+  };
+  EXPECT_THAT(
+      text_for({bench("a", 900, 10'000), bench("b", 600, 20'000)}),
+      testing::AllOf(HasSubstr("1.00 s -> 800.00 ms (-20%, margin 7%), without 1 case"),
+                     HasSubstr("-30% of that is from common, made 1,000 times\n+10% of that is from rare")));
+}
+
 }  // namespace
 }  // namespace dnnrepro::test

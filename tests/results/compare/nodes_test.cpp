@@ -24,7 +24,7 @@ Strings troubled_nodes(const Comparison& comparison) {
   for (const NodeVerdict& node : comparison.nodes) {
     if (node.state != NodeState::fine)
       nodes.push_back(
-          fmt::format("{} {}{}", node.source->node, name_of(node.state), node.drain ? " drain" : ""));
+          fmt::format("{} {}{}", node.source->node, name_of(node.state), node.drain() ? " drain" : ""));
   }
   return nodes;
 }
@@ -62,9 +62,11 @@ TEST(FleetCommand, NamesEachOfSevenBadNodesAmongSixtyFour) {
       {47, node_record(R"("gpus": 8, "total_mib": 8192)")},
       {60, node_record(R"("gpus": 8, "version": "9.14.0")")}};
   const TempFolder folder;
-  for (int node = 1; node <= 64; ++node)
-    folder.write(fmt::format("nodes/n{:02}.json", node),
-                 json_text(planted.contains(node) ? planted.at(node) : healthy));
+  for (int node = 1; node <= 64; ++node) {
+    Json record = planted.contains(node) ? planted.at(node) : healthy;
+    record["environment"]["host"] = fmt::format("n{:02}", node);
+    folder.write(fmt::format("nodes/n{:02}.json", node), json_text(record));
+  }
   const Finished compared = run_dnnrepro({"compare", folder / "nodes", "--drain", "--json",
                                           folder / "nodes/all.json", "--junit", folder / "all.xml"});
   EXPECT_EQ(compared.status, 1);

@@ -14,7 +14,8 @@ class BenchCommand : public Command {
     RunOptions options = suite_.machine.options(true);
     options.timing = TimingMode::careful;
     options.cold_l2 = cold_l2_;
-    return suite_.run("bench", options).exit_status();
+    return suite_.compares_cudnns() ? suite_.run_and_compare("bench", options)
+                                    : suite_.run("bench", options).exit_status();
   }
 
  private:
@@ -22,10 +23,10 @@ class BenchCommand : public Command {
   bool cold_l2_ = false;
 };
 
-const bool kBenchRegistered =
-    register_command<BenchCommand>(70, "bench", "checks cases, then times the right ones carefully",
-                                   {"dnnrepro bench --tag model --json before.json",
-                                    "dnnrepro bench batchnorm/resnet50 --cold-l2 --html times.html"});
+const bool kBenchRegistered = register_command<BenchCommand>(
+    70, "bench", "checks cases, then times the right ones carefully",
+    {"dnnrepro bench --tag model --json before.json", "dnnrepro bench captured --cudnn 9.19 --cudnn latest",
+     "dnnrepro bench batchnorm/resnet50 --cold-l2 --html times.html"});
 
 }  // namespace
 }  // namespace dnnrepro

@@ -36,6 +36,8 @@ class DoctorCommand : public Command {
   }
 
   int run() override {
+    if (!from_.empty() && (!python_.empty() || !machine_.cudnns.empty()))
+      reject("--from describes another machine, so it cannot go with --python or --cudnn");
     const RunOptions options = machine_.options(true);
     const Examination examination =
         from_.empty() ? examine_machine(options, python_, machine_.all_gpus()) : examine_text(pasted_text());
@@ -47,8 +49,6 @@ class DoctorCommand : public Command {
 
  private:
   std::string pasted_text() const {
-    if (!python_.empty() || !machine_.cudnn.empty())
-      reject("--from describes another machine, so it cannot go with --python or --cudnn");
     std::string text = read_file(from_, kMostPastedBytes);
     if (trim(text).empty()) reject("--from: {} is empty", from_ == "-" ? "standard input" : from_);
     if (const std::string format = binary_format_of(text); !format.empty())

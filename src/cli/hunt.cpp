@@ -28,9 +28,7 @@ class HuntCommand : public Command {
         {"--no-corpus", "", "reports the defects that built-in cases already show, too", &no_corpus_});
     flags.push_back(output_folder("where each finding's case file goes (default hunt-findings)", out_));
     flags.push_back({"--big", "", "draws sizes round 65,535, 2^31 and 2^32, one slow case at a time", &big_});
-    machine_.declare(flags);
-    *std::ranges::find(flags, "--cudnn", &Flag::name) = {
-        "--cudnn", "DIR", "the cuDNN to load; give several to run each case on all of them", &folders_};
+    machine_.declare(flags, "give several to run each case on all of them");
     json_.declare(flags);
   }
 
@@ -38,8 +36,11 @@ class HuntCommand : public Command {
     read_options();
     std::deque<Runner> owned;
     std::vector<Runner*> runners;
-    for (const std::string& folder : folders_.empty() ? Strings{""} : folders_)
-      runners.push_back(&owned.emplace_back(run_options(folder)));
+    RunOptions on_each = run_options();
+    for (const std::string& folder : machine_.cudnns.empty() ? Strings{""} : machine_.cudnns) {
+      on_each.cudnn = folder;
+      runners.push_back(&owned.emplace_back(on_each));
+    }
     catch_interrupts();
     Random random(options_.seed);
     const Case smallest = generate_case(*options_.ops.front(), random);
@@ -75,13 +76,12 @@ class HuntCommand : public Command {
   }
 
  private:
-  RunOptions run_options(const std::string& cudnn) const {
+  RunOptions run_options() {
     RunOptions options = probe_options(machine_);
-    options.cudnn = cudnn;
     if (big_) options.jobs = 1;
     if (big_ && options.timeout_seconds == kSecondsForASmallCase)
       options.timeout_seconds = RunOptions().timeout_seconds;
-    options.memory_for_workers = 0.5 / static_cast<double>(std::max<size_t>(folders_.size(), 1));
+    options.memory_for_workers = 0.5 / static_cast<double>(std::max<size_t>(machine_.cudnns.size(), 1));
     return options;
   }
 
@@ -146,7 +146,6 @@ class HuntCommand : public Command {
   Strings ops_;
   std::optional<int64_t> most_cases_;
   std::optional<int64_t> seed_;
-  Strings folders_;
   bool big_ = false;
   bool no_corpus_ = false;
   std::string out_ = "hunt-findings";

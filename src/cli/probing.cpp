@@ -5,7 +5,7 @@
 
 namespace dnnrepro {
 
-RunOptions probe_options(const MachineFlags& machine) {
+RunOptions probe_options(MachineFlags& machine) {
   RunOptions options = machine.options();
   options.confirm = false;
   return options;

@@ -8,7 +8,7 @@ namespace dnnrepro {
 // What the commands that run many probes of their own share.
 
 // A probe is run once and is not timed.
-RunOptions probe_options(const MachineFlags& machine);
+RunOptions probe_options(MachineFlags& machine);
 void declare_seconds(Flags& flags, double& seconds, const std::string& what);
 void require_seconds(double seconds);
 void print_environment(std::FILE* stream, const Environment& environment);

@@ -29,10 +29,12 @@ class RunCommand : public Command {
 
   int run() override {
     if (repeat_ < 1) reject("--repeat: must be at least 1");
+    if (git_bisect_ && suite_.compares_cudnns()) reject("--git-bisect takes one cuDNN");
     RunOptions options = suite_.machine.options(true);
     options.repeat = repeat_;
     options.memory_for_workers = 0.1;  // a case that needs more than the rest is skipped anyway
     options.timing = no_timing_ ? TimingMode::none : TimingMode::quick;
+    if (suite_.compares_cudnns()) return suite_.run_and_compare("run", options);
     const Record record = suite_.run("run", options);
     return git_bisect_ ? git_bisect_status(record) : record.exit_status();
   }

@@ -86,9 +86,13 @@ void CaseFlags::require_room_for_reports(const std::vector<Case>& cases, const f
   }
 }
 
-void MachineFlags::declare(Flags& flags) {
-  flags.push_back(
-      {"--cudnn", "DIR", "the cuDNN to load: its lib folder, its prefix, or a Python environment", &cudnn});
+void MachineFlags::declare(Flags& flags, const std::string& if_several) {
+  takes_several_ = !if_several.empty();
+  flags.push_back({"--cudnn", "DIR",
+                   "the cuDNN to load: its lib folder, its prefix, a Python environment, or a release to "
+                   "fetch, such as 9.24 or latest" +
+                       (takes_several_ ? "; " + if_several : ""),
+                   &cudnns});
   flags.push_back({"--gpu", "N", "the GPU's index; `run`, `bench` and `doctor` also take `all`", &gpu});
   flags.push_back({"--timeout", "S",
                    fmt::format("seconds on the GPU after which a case is a hang (default {})", timeout),
@@ -96,15 +100,26 @@ void MachineFlags::declare(Flags& flags) {
   flags.push_back({"--jobs", "N", "cases to prepare and check at once (default: one for each core)", &jobs});
 }
 
-RunOptions MachineFlags::options(bool allow_all_gpus) const {
-  RunOptions options{.cudnn = cudnn, .timeout_seconds = timeout, .jobs = jobs};
+RunOptions MachineFlags::options(bool allow_all_gpus) {
+  RunOptions options{.timeout_seconds = timeout, .jobs = jobs};
   const auto [stop, error] = std::from_chars(gpu.data(), gpu.data() + gpu.size(), options.gpu);
   const bool is_index = error == std::errc() && stop == gpu.data() + gpu.size() && options.gpu >= 0;
   if (!is_index && !(allow_all_gpus && all_gpus()))
     reject("--gpu: '{}' is not a GPU's index{}", printable(gpu), allow_all_gpus ? " or `all`" : "");
   if (!(timeout > 0)) reject("--timeout: must be above 0");
   if (jobs < 0 || jobs > 1024) reject("--jobs: must be from 1 to 1024, or 0 for one for each core");
+  if (cudnns.size() > 1 && !takes_several_) reject("--cudnn: this command takes only one");
+  if (std::ranges::any_of(cudnns, names_a_release))
+    cudnns = fetch_releases(completed_wheel_source(options.gpu), cudnns);
+  if (!cudnns.empty()) options.cudnn = cudnns.front();
   return options;
+}
+
+const WheelSource& MachineFlags::completed_wheel_source(int gpu_index) {
+  if (wheel_source.cache.empty()) wheel_source.cache = default_wheel_cache();
+  if (wheel_source.cuda_major == 0) wheel_source.machine = Runner({.gpu = gpu_index}).environment();
+  wheel_source.gpu = gpu_index;
+  return wheel_source;
 }
 
 void JsonFlag::declare(Flags& flags, bool reads_records) {

@@ -7,6 +7,7 @@
 #include "cli/outputs.hpp"
 #include "model/case/case.hpp"
 #include "run/runner.hpp"
+#include "search/wheels/wheels.hpp"
 
 namespace dnnrepro {
 
@@ -30,15 +31,23 @@ struct CaseFlags {
 
 // --cudnn, --gpu, --timeout and --jobs.
 struct MachineFlags {
-  std::string cudnn;
+  Strings cudnns;  // folders, or releases until they are fetched
   std::string gpu = "0";
   double timeout = RunOptions().timeout_seconds;
   int jobs = 0;
+  WheelSource wheel_source;
 
-  void declare(Flags& flags);
+  // With `if_several`, --cudnn may be given more than once, and that text says to what end.
+  void declare(Flags& flags, const std::string& if_several = "");
   bool all_gpus() const { return lower(gpu) == "all"; }
-  // Rejects `--gpu all` unless it is allowed; then the options are those for the first GPU.
-  RunOptions options(bool allow_all_gpus = false) const;
+  // For the first cuDNN, after fetching any release. Rejects `--gpu all` unless it is allowed; then the
+  // options are those for the first GPU.
+  RunOptions options(bool allow_all_gpus = false);
+  // With this machine's driver and GPU, unless the source names its package, and with the default cache.
+  const WheelSource& completed_wheel_source(int gpu_index);
+
+ private:
+  bool takes_several_ = false;
 };
 
 // --json.

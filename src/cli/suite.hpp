@@ -17,7 +17,15 @@ struct Suite {
   int expected_gpus = 0;
 
   void declare(Flags& flags);
-  Record run(const std::string& command, RunOptions options) const;
+  bool compares_cudnns() const { return machine.cudnns.size() > 1; }
+  // On one cuDNN.
+  Record run(const std::string& command, const RunOptions& options) const;
+  // On each cuDNN, and compares every later one with the first. Returns the exit status.
+  int run_and_compare(const std::string& command, RunOptions options) const;
+
+ private:
+  std::FILE* text_stream() const { return contains(Strings{json.path, junit, html}, "-") ? stderr : stdout; }
+  Record measure(const std::string& command, RunOptions options, bool lists_cases) const;
 };
 
 }  // namespace dnnrepro

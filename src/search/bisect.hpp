@@ -21,6 +21,7 @@ enum class BisectChange { untestable, none, broken, fixed, fails_differently, sl
 
 struct Bisection {
   std::string subject = "cuDNN";  // or "driver"
+  bool of_program = false;        // its results are named by the command line
   BisectChange change = BisectChange::untestable;
   // The versions on each side of the change, or the two ends if there is none.
   std::optional<BisectStep> before{};
@@ -37,19 +38,27 @@ struct Bisection {
 struct BisectOptions {
   std::optional<double> slower_percent{};  // looks for a slowdown instead of a change of verdict
   bool steps_are_free = false;             // try every version, to see a change that was later undone
+  int runs = 0;  // of each version at first, and more if a failure comes and goes; 0 if none can be repeated
   std::function<void(const BisectStep&)> report{};
 };
 
-// Searches versions 0 to count - 1, oldest first. `attempt` is called at most once for each.
-Bisection bisect(size_t count, const std::function<BisectStep(size_t)>& attempt,
-                 const BisectOptions& options);
+// Runs a version this often. The result is a failure if any run's was.
+using BisectAttempt = std::function<BisectStep(size_t index, int runs)>;
+
+// Searches versions 0 to count - 1, oldest first.
+Bisection bisect(size_t count, const BisectAttempt& attempt, const BisectOptions& options);
+
+// Runs a case or a program this often on the cuDNN in a folder. The step's environment names the cuDNN that
+// answered.
+using CudnnTrial =
+    std::function<BisectStep(const fs::path& folder, const std::optional<Version>& version, int runs)>;
+CudnnTrial case_trial(const Case& c, const RunOptions& run, const BisectOptions& options);
 
 // Over cuDNNs on disk, given in any order. Throws InputError for a folder that holds none.
-Bisection bisect_folders(const Case& c, const Strings& folders, const RunOptions& run,
+Bisection bisect_folders(const CudnnTrial& trial, const Strings& folders, const RunOptions& run,
                          const BisectOptions& options);
 // Over NVIDIA's wheels, oldest first. Only those that the search tries are fetched.
-Bisection bisect_wheels(const Case& c, const Wheels& wheels, const RunOptions& run,
-                        const BisectOptions& options);
+Bisection bisect_wheels(const CudnnTrial& trial, const Wheels& wheels, const BisectOptions& options);
 
 struct WantedResult {
   std::string id;

@@ -28,14 +28,10 @@ Result run_in_median_process(Runner& runner, const Case& c) {
   return results[results.size() / 2];
 }
 
-BisectStep try_folder(const Case& c, const CudnnFolder& folder, RunOptions run,
-                      const BisectOptions& options) {
-  run.cudnn = folder.path;
-  run.timing = options.slower_percent ? TimingMode::careful : TimingMode::none;
-  Runner runner(std::move(run));
-  BisectStep step{folder.version ? folder.version->text() : "unknown", folder.path};
-  step.result = options.slower_percent ? run_in_median_process(runner, c) : runner.run(c);
-  step.environment = runner.environment();
+BisectStep try_folder(const CudnnTrial& trial, const CudnnFolder& folder, int runs) {
+  BisectStep step = trial(folder.path, folder.version, runs);
+  step.version = folder.version ? folder.version->text() : "unknown";
+  step.place = folder.path;
   const std::optional<Version> loaded = Version::parse(step.environment.cudnn);
   if (loaded && loaded != folder.version) {
     step.untestable =
@@ -54,7 +50,21 @@ std::optional<Version> version_in(const CudnnCopy& copy, RunOptions run) {
 
 }  // namespace
 
-Bisection bisect_folders(const Case& c, const Strings& folders, const RunOptions& run,
+CudnnTrial case_trial(const Case& c, const RunOptions& run, const BisectOptions& options) {
+  return [c, run, times_it = options.slower_percent.has_value()](
+             const fs::path& folder, const std::optional<Version>& /*version*/, int runs) {
+    RunOptions own = run;
+    own.cudnn = folder;
+    own.repeat = runs;
+    own.timing = times_it ? TimingMode::careful : TimingMode::none;
+    Runner runner(std::move(own));
+    BisectStep step{.result = times_it ? run_in_median_process(runner, c) : runner.run(c)};
+    step.environment = runner.environment();
+    return step;
+  };
+}
+
+Bisection bisect_folders(const CudnnTrial& trial, const Strings& folders, const RunOptions& run,
                          const BisectOptions& options) {
   std::vector<CudnnCopy> copies;
   for (const std::string& folder : folders) copies.push_back(chosen_cudnn(folder));
@@ -66,13 +76,14 @@ Bisection bisect_folders(const Case& c, const Strings& folders, const RunOptions
       ordered.push_back(folder);
       continue;
     }
-    BisectStep& step = unordered.emplace_back(try_folder(c, folder, run, options));
+    BisectStep& step = unordered.emplace_back(try_folder(trial, folder, 1));
     step.untestable = outcome_text(step.result);
     if (options.report) options.report(step);
   }
   std::ranges::stable_sort(ordered, {}, &CudnnFolder::version);
   Bisection bisection = bisect(
-      ordered.size(), [&](size_t index) { return try_folder(c, ordered[index], run, options); }, options);
+      ordered.size(), [&](size_t index, int runs) { return try_folder(trial, ordered[index], runs); },
+      options);
   bisection.steps.insert(bisection.steps.begin(), unordered.begin(), unordered.end());
   for (const BisectStep& step : unordered) {
     bisection.notes.push_back(fmt::format("{} did not load, and its version is unknown.", step.place));
@@ -80,16 +91,18 @@ Bisection bisect_folders(const Case& c, const Strings& folders, const RunOptions
   return bisection;
 }
 
-Bisection bisect_wheels(const Case& c, const Wheels& wheels, const RunOptions& run,
-                        const BisectOptions& options) {
-  const auto attempt = [&](size_t index) {
+Bisection bisect_wheels(const CudnnTrial& trial, const Wheels& wheels, const BisectOptions& options) {
+  const auto attempt = [&](size_t index, int runs) {
     const std::string& release = wheels.releases[index];
     const std::optional<Version> version = Version::parse(release);
+    fs::path folder;
     try {
-      return try_folder(c, {fetch_wheel(wheels, release), version}, run, options);
+      folder = fetch_wheel(wheels, release);
+      chosen_cudnn(folder);
     } catch (const InputError& error) {
       return BisectStep{version->text(), fmt::format("{}=={}", wheels.package, release), error.what()};
     }
+    return try_folder(trial, {folder, version}, runs);
   };
   Bisection bisection = bisect(wheels.releases.size(), attempt, options);
   bisection.notes.push_back(fmt::format("The versions are the wheels of {}.", wheels.package));

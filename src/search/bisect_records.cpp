@@ -98,7 +98,7 @@ Bisection bisect_records(const WantedResult& wanted, const std::vector<NamedReco
 
   options.steps_are_free = true;
   Bisection bisection = bisect(
-      steps.size(), [&](size_t index) { return steps[index]; }, options);
+      steps.size(), [&](size_t index, int /*runs*/) { return steps[index]; }, options);
   if (by_driver) bisection.subject = "driver";
   if (!bisection.found()) return bisection;
   if (by_driver) bisection.next = next_driver(bisection, drivers_tried, drivers);

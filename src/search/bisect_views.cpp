@@ -47,8 +47,9 @@ std::string paste_block(const Bisection& bisection, const RedactLine& redact) {
   const BisectStep& after = *bisection.after;
   Strings lines;
   if (used_stand_in(bisection)) lines.emplace_back(kStandInWarning);
-  lines.push_back(fmt::format("Case {} {} between {} {} and {}.", after.result.id, change_phrase(bisection),
-                              bisection.subject, before.version, after.version));
+  lines.push_back(fmt::format("{} {} {} between {} {} and {}.", bisection.of_program ? "The program" : "Case",
+                              after.result.id, change_phrase(bisection), bisection.subject, before.version,
+                              after.version));
   for (const BisectStep* step : {&before, &after}) {
     lines.push_back(fmt::format("With {} {}: {}", bisection.subject, step->version, step_text(*step)));
   }
@@ -56,9 +57,12 @@ std::string paste_block(const Bisection& bisection, const RedactLine& redact) {
     lines.push_back("Between them, and not testable: " + join(bisection.untested));
   for (const std::string& note : bisection.notes) lines.push_back("Note: " + note);
   lines.push_back("Machine: " + machine_text(bisection));
-  lines.push_back(fmt::format(
-      "Rerun: dnnrepro {} {}", bisection.change == BisectChange::slower ? "bench" : "run",
-      shell_quote(after.result.inline_case.empty() ? after.result.id : after.result.inline_case)));
+  const Result& failing = is_failure(before.result.observed) ? before.result : after.result;
+  if (!bisection.of_program)
+    lines.push_back(fmt::format(
+        "Rerun: dnnrepro {} {}{}", bisection.change == BisectChange::slower ? "bench" : "run",
+        shell_quote(after.result.inline_case.empty() ? after.result.id : after.result.inline_case),
+        failing.runs_to_fail() > 1 ? fmt::format(" --repeat {}", failing.runs_to_fail()) : ""));
   for (std::string& line : lines) line = printable(redact(line));
   return "```text\n" + join(lines, "\n") + "\n```\n";
 }
@@ -67,6 +71,8 @@ Json step_json(const BisectStep& step) {
   Json json{{"version", step.version}, {"place", step.place}, {"tested", step.untestable.empty()}};
   json["observed"] = name_of(step.result.observed);
   json["reason"] = step.untestable.empty() ? step.result.reason : step.untestable;
+  json["runs"] = step.result.runs;
+  json["failed_runs"] = step.result.failed_runs;
   if (is_timed(step.result)) json["median_us"] = step.result.timing->median_us;
   return json;
 }
@@ -75,8 +81,13 @@ Json step_json(const BisectStep& step) {
 
 std::string step_text(const BisectStep& step) {
   if (!step.untestable.empty()) return "cannot be tested: " + printable(step.untestable);
-  return outcome_text(step.result) +
-         (is_timed(step.result) ? ", " + human_microseconds(step.result.timing->median_us) : "");
+  const Result& result = step.result;
+  std::string text =
+      outcome_text(result) + (is_timed(result) ? ", " + human_microseconds(result.timing->median_us) : "");
+  if (result.runs > 1 && result.failed_runs < result.runs)
+    text += result.failed_runs > 0 ? fmt::format(" (in {} of {} runs)", result.failed_runs, result.runs)
+                                   : fmt::format(" ({} runs)", result.runs);
+  return text;
 }
 
 std::string bisection_text(const Bisection& bisection, const RedactLine& redact) {

@@ -72,7 +72,10 @@ class Session {
   Captured run(const Strings& command) {
     std::optional<StderrTee> tee;
     Launch launch{command, options_.variables};
-    launch.variables.merge(server_.variables());
+    const Variables watching = server_.variables();
+    if (launch.variables.contains("LD_PRELOAD") && !watching.empty())
+      launch.variables["LD_PRELOAD"].insert(0, watching.at("LD_PRELOAD") + ":");
+    launch.variables.insert(watching.begin(), watching.end());
     launch.variables.merge(log_.variables());
     if (options_.checks) launch.variables[watcher::kChecksVariable] = "1";
     if (options_.output_to_stderr) launch.descriptors[STDOUT_FILENO] = STDERR_FILENO;

@@ -129,12 +129,12 @@ std::string summary_line(const Record& record) {
                      failing_gpus_text(record));
 }
 
-Console::Console(std::FILE* stream, size_t cases, size_t id_width, bool verbose)
+Console::Console(std::FILE* stream, size_t cases, size_t id_width, Detail detail)
     : stream_(stream),
       terminal_(is_terminal(stream) && environment_variable("TERM") != "dumb"),
       cases_(cases),
       id_width_(std::min(id_width, kWidestId)),
-      verbose_(verbose) {}
+      detail_(detail) {}
 
 void Console::print(const std::string& line) {
   std::fputs(((terminal_ ? "\r\033[K" : "") + line + "\n").c_str(), stream_);
@@ -168,6 +168,7 @@ void Console::begin(const Environment& environment, bool strict) {
 
 void Console::show(const Result& result) {
   ++shown_;
+  if (detail_ == Detail::failures) return show_progress();  // end() lists them
   const bool whole_machine =
       result.blames_environment() || (result.verdict == Verdict::skipped && has_text(result.reason, "GPU") &&
                                       !has_text(result.reason, "needs"));
@@ -176,11 +177,12 @@ void Console::show(const Result& result) {
   std::string said = measurements(result) + caveats(result);
   if (result.verdict == Verdict::skipped) {
     said = result.reason;
-  } else if (!verbose_ && (result.verdict == Verdict::known || result.verdict == Verdict::fixed)) {
+  } else if (detail_ == Detail::usual &&
+             (result.verdict == Verdict::known || result.verdict == Verdict::fixed)) {
     said = (result.timing && result.timing->careful ? said + "  " : "") + shortened(result.reason);
   }
   print(result_line(result, id_width_, said));
-  if (verbose_) {
+  if (detail_ == Detail::verbose) {
     print_indented(detail_lines(result, true));
   } else {
     // Comparing the engines' times is what `bench` with `engine: all` is for.
@@ -228,7 +230,7 @@ void Console::end(const Record& record) {
       print(fmt::format("{} more for the same reason ({})", counted(count - 1, "case"),
                         printable(reason.substr(0, reason.find(':')))));
   }
-  print("");
+  if (detail_ != Detail::failures) print("");
   print_what_needs_attention(record);
   print(summary_line(record));
   std::fflush(stream_);

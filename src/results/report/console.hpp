@@ -12,11 +12,14 @@ std::string throughput_text(const Timing& timing);
 // "12 cases: 10 pass, 2 known in 1.5 s"
 std::string summary_line(const Record& record);
 
+// What the console says of each case as it ends.
+enum class Detail { failures, usual, verbose };
+
 // Prints a run as it goes: progress and colour on a terminal, plain lines in a pipe. Each case gets one line,
 // unless it is verbose, and what needs attention comes last.
 class Console {
  public:
-  Console(std::FILE* stream, size_t cases, size_t id_width, bool verbose);
+  Console(std::FILE* stream, size_t cases, size_t id_width, Detail detail);
 
   void begin(const Environment& environment, bool strict);
   void show(const Result& result);
@@ -34,7 +37,7 @@ class Console {
   bool terminal_;
   size_t cases_;
   size_t id_width_;
-  bool verbose_;
+  Detail detail_;
   size_t shown_ = 0;
   bool strict_ = false;
   bool stand_in_ = false;

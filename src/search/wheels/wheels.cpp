@@ -47,6 +47,70 @@ Strings last_builds_in(const Release& range, const Strings& releases) {
   return ordered;
 }
 
+// What one package has, by pip or only in the cache.
+struct PackageOffer {
+  Wheels wheels;
+  Strings runnable;  // of its releases
+  std::string remark;
+};
+
+std::vector<PackageOffer> offers_in(const WheelSource& source, const Release& range, bool asks_pip) {
+  const Environment& machine = source.machine;
+  const int capability =
+      std::cmp_less(source.gpu, machine.gpus.size()) ? machine.gpus[source.gpu].compute_capability : 0;
+  std::vector<PackageOffer> offers;
+  for (const int major :
+       source.cuda_major != 0 ? std::vector{source.cuda_major} : cuda_majors_for(machine.driver)) {
+    const std::string package = fmt::format("nvidia-cudnn-cu{}", major);
+    PipListing listing = asks_pip ? listed_by_pip(source.python, package) : PipListing();
+    for (const fs::path& cached : list_folder(source.cache / package))
+      listing.releases.push_back(cached.filename());
+    const Strings releases = last_builds_in(range, listing.releases);
+    PackageOffer& offer = offers.emplace_back(
+        PackageOffer{{source.python, fs::absolute(source.cache), package, releases}, {}, package + ": "});
+    std::ranges::copy_if(releases, std::back_inserter(offer.runnable), [&](const std::string& release) {
+      return source.cuda_major != 0 || can_run_wheel(Version::parse(machine.driver)->major, capability, major,
+                                                     *Version::parse(release));
+    });
+    offer.remark +=
+        listing.error_text.empty() ? counted(std::ssize(releases), "version") : listing.error_text;
+    if (!releases.empty()) offer.remark += fmt::format(", from {} to {}", releases.front(), releases.back());
+    if (offer.runnable.size() < releases.size())
+      offer.remark += fmt::format(", of which this driver and GPU can run {}", offer.runnable.size());
+  }
+  return offers;
+}
+
+std::string remarks_on(const std::vector<PackageOffer>& offers) {
+  std::string text;
+  for (const PackageOffer& offer : offers) text += "\n  " + offer.remark;
+  return text;
+}
+
+// The newest that the name stands for; empty if there is none.
+std::string release_named(const std::string& name, const PackageOffer& offer) {
+  const std::optional<Release> wanted = Release::parse(name);
+  std::string newest;
+  for (const std::string& release : offer.runnable) {
+    if (!wanted || wanted->holds(*Version::parse(release))) newest = release;
+  }
+  return newest;
+}
+
+// The first offer that has the newest release for every name; null if none has.
+const PackageOffer* offer_for(const Strings& names, const std::vector<PackageOffer>& offers) {
+  for (const PackageOffer& offer : offers) {
+    const auto has_newest = [&](const std::string& name) {
+      const std::optional<Version> own = Version::parse(release_named(name, offer));
+      return own && std::ranges::none_of(offers, [&](const PackageOffer& other) {
+               return Version::parse(release_named(name, other)) > own;
+             });
+    };
+    if (std::ranges::all_of(names, has_newest)) return &offer;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Release version_range(std::string_view text) {
@@ -63,7 +127,7 @@ Release version_range(std::string_view text) {
 fs::path default_wheel_cache() {
   fs::path base = environment_variable("XDG_CACHE_HOME");
   if (base.empty() && environment_variable("HOME").empty())
-    reject("HOME is not set, so name a folder with --cache");
+    reject("HOME is not set, so name a folder with XDG_CACHE_HOME");
   if (base.empty()) base = fs::path(environment_variable("HOME")) / ".cache";
   return base / "dnnrepro" / "wheels";
 }
@@ -71,9 +135,7 @@ fs::path default_wheel_cache() {
 std::vector<int> cuda_majors_for(std::string_view driver) {
   const std::optional<Version> version = Version::parse(driver);
   if (!version)
-    reject(
-        "found no NVIDIA driver to choose wheels for; run `dnnrepro doctor`, or name a CUDA version with "
-        "--cuda");
+    reject("found no NVIDIA driver to choose wheels for; run `dnnrepro doctor`. `bisect` also takes --cuda");
   std::vector<int> majors;
   for (const int major : {13, 12, 11}) {
     if (version->major >= std::stoi(first_driver_for(major))) majors.push_back(major);
@@ -94,34 +156,37 @@ bool can_run_wheel(int driver_branch, int capability, int cuda_major, const Vers
   return !gpu_too_old && (architecture == nullptr || architecture->first_cuda.major() <= cuda_major);
 }
 
-Wheels find_wheels(const std::string& python, const fs::path& cache, const Release& range,
-                   const Environment& machine, int gpu, int cuda_major) {
-  const int capability = std::cmp_less(gpu, machine.gpus.size()) ? machine.gpus[gpu].compute_capability : 0;
-  Wheels best{python, fs::absolute(cache)};
-  int64_t most_runnable = 0;
-  Strings findings;
-  for (const int major : cuda_major != 0 ? std::vector{cuda_major} : cuda_majors_for(machine.driver)) {
-    const std::string package = fmt::format("nvidia-cudnn-cu{}", major);
-    PipListing listing = listed_by_pip(python, package);
-    for (const fs::path& cached : list_folder(cache / package)) listing.releases.push_back(cached.filename());
-    const Strings releases = last_builds_in(range, listing.releases);
-    const int64_t runnable = std::ranges::count_if(releases, [&](const std::string& release) {
-      return cuda_major != 0 || can_run_wheel(Version::parse(machine.driver)->major, capability, major,
-                                              *Version::parse(release));
-    });
-    findings.push_back(fmt::format(
-        "{}: {}", package,
-        listing.error_text.empty() ? counted(std::ssize(releases), "version") : listing.error_text));
-    if (runnable < std::ssize(releases))
-      findings.back() += fmt::format(", of which this driver and GPU can run {}", runnable);
-    if (runnable <= most_runnable) continue;
-    most_runnable = runnable;
-    best.package = package;
-    best.releases = releases;
+Wheels find_wheels(const WheelSource& source, const Release& range) {
+  const std::vector<PackageOffer> offers = offers_in(source, range, true);
+  const auto best =
+      std::ranges::max_element(offers, {}, [](const PackageOffer& offer) { return offer.runnable.size(); });
+  if (best->runnable.size() < 2)
+    reject("--versions needs two or more versions in its range, and found:{}", remarks_on(offers));
+  return best->wheels;
+}
+
+bool names_a_release(const std::string& name) {
+  return (lower(name) == "latest" || Version::parse(name)) && !is_present(name);
+}
+
+Strings fetch_releases(const WheelSource& source, Strings names) {
+  Strings wanted;
+  std::ranges::copy_if(names, std::back_inserter(wanted), names_a_release);
+  const Release any{{}, {Release::kAny}};
+  std::vector<PackageOffer> offers = offers_in(source, any, false);
+  // Only the index knows which is the newest of all, or of a major version.
+  const auto has_minor = [](const std::string& name) { return has_text(name, "."); };
+  if (!std::ranges::all_of(wanted, has_minor) || offer_for(wanted, offers) == nullptr)
+    offers = offers_in(source, any, true);
+  const PackageOffer* common = offer_for(wanted, offers);
+  for (std::string& name : names) {
+    if (!contains(wanted, name)) continue;
+    const PackageOffer* offer = common != nullptr ? common : offer_for({name}, offers);
+    if (offer == nullptr)
+      reject("--cudnn: {} is no folder, and no release that runs here:{}", name, remarks_on(offers));
+    name = fetch_wheel(offer->wheels, release_named(name, *offer));
   }
-  if (most_runnable < 2)
-    reject("--versions needs two or more versions in its range, and found:\n  {}", join(findings, "\n  "));
-  return best;
+  return names;
 }
 
 }  // namespace dnnrepro

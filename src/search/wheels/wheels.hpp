@@ -11,6 +11,15 @@ namespace dnnrepro {
 // "9.10..9.20", where 9.20 takes in every 9.20.x. Throws InputError.
 Release version_range(std::string_view text);
 
+// Where wheels come from, and what they are to run on.
+struct WheelSource {
+  std::string python = "python3";
+  fs::path cache{};
+  Environment machine{};
+  int gpu = 0;
+  int cuda_major = 0;  // takes this package, whatever the machine
+};
+
 struct Wheels {
   std::string python;
   fs::path cache;
@@ -26,11 +35,15 @@ std::vector<int> cuda_majors_for(std::string_view driver);
 // A compute capability of 0 is unknown, and rules nothing out.
 bool can_run_wheel(int driver_branch, int capability, int cuda_major, const Version& cudnn);
 
-// Takes the one package that has most versions in the range that this GPU of the machine can run, so that
-// only cuDNN's version varies. With `cuda_major`, it takes that package whatever the machine. Throws
-// InputError if it has fewer than two.
-Wheels find_wheels(const std::string& python, const fs::path& cache, const Release& range,
-                   const Environment& machine, int gpu, int cuda_major = 0);
+// Takes the one package that has most versions in the range that the machine can run, so that only cuDNN's
+// version varies. Throws InputError if it has fewer than two.
+Wheels find_wheels(const WheelSource& source, const Release& range);
+
+// Whether a value of --cudnn is a version or `latest`, and no path that exists.
+bool names_a_release(const std::string& name);
+// The values of --cudnn, with a folder in place of each release. They come from one package if any has them
+// all. Throws InputError.
+Strings fetch_releases(const WheelSource& source, Strings names);
 
 // A folder for --cudnn, downloaded unless the cache has it. Throws InputError if that fails.
 fs::path fetch_wheel(const Wheels& wheels, const std::string& release);

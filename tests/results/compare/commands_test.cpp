@@ -161,6 +161,10 @@ class BisectWheels : public testing::Test {
   Finished bisect_range(const std::string& range, const std::string& cuda = "") const {
     Strings arguments{"bisect", kSum, "--versions", range, "--json", "-"};
     if (!cuda.empty()) arguments.insert(arguments.end(), {"--cuda", cuda});
+    return with_index(arguments);
+  }
+
+  Finished with_index(const Strings& arguments) const {
     return run_dnnrepro(arguments, {{"PIP_CONFIG_FILE", "/dev/null"},
                                     {"PIP_INDEX_URL", "file://" + folder_ / "index"},
                                     {"PIP_EXTRA_INDEX_URL", ""},
@@ -205,6 +209,30 @@ TEST_F(BisectWheels, NeverRunsAWheelThatFailsAHashCheck) {
                                              HasSubstr("does not match its hash in the wheel")));
     EXPECT_THAT(cached_releases(), ElementsAre("9.16.0.1"));
   }
+}
+
+TEST_F(BisectWheels, RunComparesReleasesByTheirVersions) {
+  const Strings command{"run", kSum, "--cudnn", "9.10", "--cudnn", "9.11.0", "--json", "-"};
+  const Finished online = with_index(command);
+  EXPECT_EQ(online.status, 1) << online.err;
+  EXPECT_THAT(online.err, HasSubstr("cuDNN 9.10.2 -> cuDNN 9.11.0"));
+  EXPECT_EQ(json_of(online)["comparisons"][0]["changes"][0]["kind"], "broken");
+  fs::remove_all(folder_ / "index");
+  EXPECT_THAT(with_index(command).err,
+              testing::AllOf(HasSubstr("1 broken"), testing::Not(HasSubstr("Fetching"))));
+}
+
+TEST(SeveralCudnns, BenchWeighsCasesAndFailsOnlyForTheLaterOnes) {
+  const std::string weighed = replace_all(kSum, "}", ", weight: 500}");
+  const StandIn old(settings_for("9.14.0"));
+  const StandIn slow(settings_for("9.19.0", kSlowSum));
+  const StandIn wrong(settings_for("9.12.0", kWrongSum));
+  const Finished slower = run_dnnrepro({"bench", weighed, "--cudnn", old.folder(), "--cudnn", slow.folder()});
+  EXPECT_EQ(slower.status, 1);
+  EXPECT_THAT(slower.out, HasSubstr("1.00 s -> 1.10 s (+10%"));
+  EXPECT_EQ(run_dnnrepro({"run", kSum, "--cudnn", wrong.folder(), "--cudnn", old.folder()}).status, 0);
+  EXPECT_EQ(run_dnnrepro({"run", kSum, "--cudnn", wrong.folder(), "--cudnn", wrong.folder()}).status, 1);
+  EXPECT_EQ(run_dnnrepro({"shrink", kSum, "--cudnn", wrong.folder(), "--cudnn", old.folder()}).status, 2);
 }
 
 // A scheduler of a few lines, which runs each node's task here, with that node's stand-in.

@@ -20,7 +20,7 @@ Strings console_lines(std::vector<Result> results, bool verbose = false, bool st
   const Record record{.strict = strict, .results = std::move(results)};
   const TempFolder folder;
   std::FILE* file = std::fopen((folder / "out").c_str(), "w");
-  Console console(file, record.results.size(), 1, verbose);
+  Console console(file, record.results.size(), 1, verbose ? Detail::verbose : Detail::usual);
   console.begin(record.environment, strict);
   for (const Result& result : record.results) console.show(result);
   console.end(record);

@@ -26,7 +26,7 @@ Result result_for(char letter) {
 
 Bisection bisect_history(const std::string& history, const BisectOptions& options = {}) {
   std::set<size_t> tried;
-  const auto attempt = [&](size_t index) {
+  const auto attempt = [&](size_t index, int /*runs*/) {
     EXPECT_TRUE(tried.insert(index).second) << history;
     return BisectStep{.version = std::to_string(index), .result = result_for(history.at(index))};
   };
@@ -164,7 +164,7 @@ TEST(Wheels, ComeFromAPackageThatTheDriverCanRun) {
       folder.write("python", "#!/bin/sh\necho 'Available versions: 9.27.0.1, 9.26.0.1, 9.25.0.1'\n");
   fs::permissions(python, fs::perms::owner_all);
   const auto package = [&](const std::string& driver) {
-    return find_wheels(python, folder / "cache", version_range("9.25..9.27"), {.driver = driver}, 0).package;
+    return find_wheels({python, folder / "cache", {.driver = driver}}, version_range("9.25..9.27")).package;
   };
   EXPECT_EQ(package("580.65.06"), "nvidia-cudnn-cu12");
   EXPECT_EQ(package("615.10"), "nvidia-cudnn-cu13");
@@ -176,6 +176,41 @@ TEST(Wheels, FitTheDriver) {
   EXPECT_THAT(cuda_majors_for("470.82"), ElementsAre(11));
   EXPECT_THROW(cuda_majors_for("418.67"), InputError);
   EXPECT_THROW(cuda_majors_for(""), InputError);
+}
+
+TEST(Bisect, RepeatsAFlakyFailureUntilItIsSure) {
+  Random random(1);
+  int right = 0;
+  for (int round = 0; round < 200; ++round) {
+    const auto first_bad = static_cast<size_t>(random.between(1, 9));
+    const auto attempt = [&](size_t index, int runs) {
+      int failed = 0;
+      for (int run = 0; run < runs; ++run)
+        failed += int{index >= first_bad && random.chance(index == 9 ? 0.5 : 0.25)};
+      Result result = result_for(failed > 0 ? 'w' : 'p');
+      result.runs = runs;
+      result.failed_runs = failed;
+      return BisectStep{.version = std::to_string(index), .result = result};
+    };
+    const Bisection bisection = bisect(10, attempt, {.runs = 10});
+    right += int{bisection.found() && bisection.after->version == std::to_string(first_bad)};
+  }
+  EXPECT_GE(right, 196);  // it aims at 99%
+}
+
+TEST(Wheels, ReleasesComeFromOnePackageIfAnyHasThemAll) {
+  const TempFolder folder;
+  for (const char* release : {"cu12/9.10.2.21", "cu12/9.19.0.5", "cu12/9.29.0.1", "cu13/9.19.0.5",
+                              "cu13/9.29.0.1", "cu11/8.5.0.96"})
+    make_folder(folder / ("nvidia-cudnn-" + std::string(release)));
+  const auto fetched = [&](const Strings& names) {
+    const Strings folders = fetch_releases({"false", folder.path(), {.driver = "580.65.06"}}, names);
+    return replace_all(replace_all(join(folders), folder / "nvidia-cudnn-", ""), "/nvidia/cudnn/lib", "");
+  };
+  EXPECT_EQ(fetched({"9.19", "latest", "./9.1"}), "cu13/9.19.0.5, cu13/9.29.0.1, ./9.1");
+  EXPECT_EQ(fetched({"9.10", "9"}), "cu12/9.10.2.21, cu12/9.29.0.1");
+  EXPECT_EQ(fetched({"8", "9.19.0"}), "cu11/8.5.0.96, cu13/9.19.0.5");
+  EXPECT_THROW(fetched({"9.1"}), InputError);
 }
 
 }  // namespace

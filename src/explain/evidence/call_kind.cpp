@@ -158,7 +158,8 @@ void identify(CallKind& kind) {
   kind.workload = hash(text);
   std::string layer = fmt::format("{} {}", kind.op, reading ? reading->part : "");
   for (const PlacedTensor& tensor : kind.tensors) {
-    if (has_text(tensor.spec.name, "weight")) layer += join(tensor.spec.layout.shape());
+    if (has_text(tensor.spec.name, "weight") || tensor.spec.name == "scale")
+      layer += join(tensor.spec.layout.shape());
   }
   kind.layer = hash(layer);
   text += fmt::format(";{};{};{};{}", kind.call.function, reading ? reading->part : "", kind.pci,

@@ -3,7 +3,6 @@
 - cases: [attention/nan-dq, attention/nan-dq-no-bias]
   what: "`dq` is NaN when `kv_len` % 128 is 64 and a row's log-sum-exp is below about -88. Up to 9.15.0 cudnn-frontend hides it with a padding mask, so frameworks show it only later"
   source: https://github.com/pytorch/pytorch/issues/196678
-  seen: [9.14, 9.19]
   symptom: nan
   tensors: [dq]
   when: {kv_len: {modulo: 128, is: 64}, pass: backward}
@@ -14,7 +13,6 @@
 - cases: [attention/two-keys-low-scores]
   what: "with two keys and a row whose log-sum-exp is below about -88, the gradients are NaN"
   source: https://github.com/NVIDIA/cudnn-frontend/issues/160
-  seen: [9.14]
   fixed_in: 9.15.1
   symptom: nan
   # Longer cases shrink to these. A wider rule would blame it for other NaNs in frameworks, which pad the keys.
@@ -26,7 +24,6 @@
 - cases: [attention/one-query-low-scores]
   what: "with one query whose log-sum-exp is below about -88, `dk` and `dv` are NaN"
   source: https://github.com/NVIDIA/cudnn-frontend/issues/1072
-  seen: [9.14, 9.19]
   symptom: nan
   tensors: [dk, dv]
   when: {q_len: 1, pass: backward}
@@ -37,7 +34,6 @@
 - cases: [attention/ragged-decode-stats, attention/ragged-decode-compile]
   what: "with one ragged query, `stats` is written only for the first head of each group"
   source: https://github.com/NVIDIA/cudnn-frontend/issues/1083
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [stats]
   when: {q_len: 1, ragged: true}
@@ -46,7 +42,6 @@
 
 - cases: [attention/ragged-wide-keys]
   what: "with ragged keys of 240 or 248 features and values of 88 or 128, `dq` and `dk` stop at feature 128"
-  seen: [9.19]
   symptom: wrong
   tensors: [dq, dk]
   when: {ragged: true, head_size: {from: 136}, v_head_size: {given: true}}
@@ -55,9 +50,7 @@
 
 - cases: [attention/ragged-head-192]
   what: "with ragged heads of 192 features, `dq` and `dk` stop at feature 128"
-  seen: [9.14]
   symptom: wrong
-  fixed_in: 9.19.0
   tensors: [dq, dk, dv]
   when: {ragged: true, head_size: {from: 136}, pass: backward}
   workarounds:
@@ -65,7 +58,6 @@
 
 - cases: [attention/wide-keys-bias-gradient]
   what: "with keys of 152 features, values of 128 and a bias's gradient, the backward pass writes past its workspace"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [backward_workspace]
   when: {bias_gradient: true, head_size: {from: 136}, v_head_size: 128}
@@ -75,8 +67,6 @@
 - cases: [attention/bias-past-2g-elements]
   what: "with a bias and its gradient of more than 2^31 elements, the call hits an illegal address"
   source: https://github.com/openxla/xla/issues/36454
-  seen: [9.14]
-  fixed_in: 9.29.0
   symptom: CUDA_ERROR_ILLEGAL_ADDRESS
   when: {bias_gradient: true, "bias[2]": {from: 32_768}, "bias[3]": {from: 32_768}}
   workarounds:
@@ -84,7 +74,6 @@
 
 - cases: [attention/one-query-dropout-512]
   what: "with one query, dropout and more than 256 keys, a graph that outputs its mask may hit an illegal address"
-  seen: [9.14, 9.19]
   symptom: CUDA_ERROR_ILLEGAL_ADDRESS
   when: {q_len: 1, kv_len: {from: 257}, dropout: {given: true}}
   workarounds:
@@ -92,7 +81,6 @@
 
 - cases: [attention/one-query-dropout-257]
   what: "with one query, dropout and more than 256 keys, most of the mask is never written, and with low scores `stats` is -inf"
-  seen: [9.14, 9.19]
   symptom: wrong
   when: {q_len: 1, kv_len: {from: 257}, dropout: {given: true}}
   workarounds:
@@ -100,7 +88,6 @@
 
 - cases: [graph/pointwise-leaky-relu, graph/pointwise-clipped-relu]
   what: "straight after a matmul, the heuristic's engine 0 ignores a ReLU's slope and its upper clip"
-  seen: [9.14, 9.19]
   symptom: wrong
   when: {nodes: {has: [" slope:", " upper_clip:"]}}
   workarounds:
@@ -108,7 +95,6 @@
 
 - cases: [conv/uneven-padding-dweight]
   what: "with more or less padding after the input than before it, the weight gradient of engines 1, 4, 18 and 20 can be wrong, NaN or unwritten"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dweight]
   when: {post_padding: {given: true}, pass: backward, only: [all, dweight]}
@@ -117,7 +103,6 @@
 
 - cases: [conv/uneven-padding-dx, conv/uneven-padding-17-dx]
   what: "with more padding after the input than before it, engines 50 and 76 can give a wrong `dx`, and 50 writes past it. The heuristic chooses both"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dx]
   when: {post_padding: {given: true}}
@@ -127,7 +112,6 @@
 - cases: [conv/large-volume]
   what: "about 40% of a large bf16 volume is wrong"
   source: https://github.com/pytorch/pytorch/issues/163539
-  seen: [9.14]
   since: 9.8.0
   fixed_in: 9.15.0
   symptom: wrong
@@ -139,7 +123,6 @@
 - cases: [conv/large-depthwise]
   what: "a depthwise f16 output past 2^31 elements is never written, but for a 0 at its first position"
   source: https://github.com/pytorch/pytorch/pull/163171
-  seen: [9.14]
   since: 9.11.0
   fixed_in: 9.15.0
   symptom: wrong
@@ -150,8 +133,6 @@
 
 - cases: [conv/engine-72-nan, conv/engine-78-dx, conv/engine-70-dweight, conv/all-engines-nchw]
   what: "with few channels in NCHW, these engines give wrong values or NaN"
-  seen: [9.19]
-  since: 9.15.0
   symptom: wrong
   when: {engine: [70, 72, 78], layout: nchw}
   workarounds:
@@ -159,7 +140,6 @@
 
 - cases: [conv/negative-overflow, conv/negative-overflow-3d]
   what: "in f16, engine 47 gives 0 for an output that should be minus infinity. The heuristic chooses it for three or four input channels"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [y]
   value: 0
@@ -171,7 +151,6 @@
 
 - cases: [conv/engine-69-dweight]
   what: "engine 69's f32 weight gradient is wrong"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dweight]
   when: {engine: 69}
@@ -180,9 +159,7 @@
 
 - cases: [conv/engine-71-unwritten]
   what: "with an f32 output of one position, engine 71 leaves later samples unwritten"
-  seen: [9.14]
   symptom: wrong
-  fixed_in: 9.19.0
   tensors: [y]
   when: {engine: 71}
   workarounds:
@@ -190,16 +167,13 @@
 
 - cases: [conv/engine-71-misaligned]
   what: "with two groups of few f32 channels, engine 71 hits a misaligned address"
-  seen: [9.14]
   symptom: CUDA_ERROR_MISALIGNED_ADDRESS
-  fixed_in: 9.19.0
   when: {engine: 71, groups: {from: 2}}
   workarounds:
     - Keep engine 71 from being chosen for the forward pass.
 
 - cases: [conv/engine-71-gaps]
   what: "with an f32 input of one position and gaps between its samples, engine 71 gives 0 for later samples"
-  seen: [9.19, 9.29]
   symptom: wrong
   tensors: [y]
   when: {engine: 71, strides: {given: true}}
@@ -208,7 +182,6 @@
 
 - cases: [conv/engine-67-misaligned]
   what: "engine 67's weight gradient hits a misaligned address where a channels-last f32 `x` is not aligned to 16 bytes"
-  seen: [9.29]
   symptom: CUDA_ERROR_MISALIGNED_ADDRESS
   when: {layout: nhwc, dtype: f32, offset: {given: true}}
   workarounds:
@@ -217,7 +190,6 @@
 - cases: [conv/engine-71-batch-65536]
   what: "EXECUTION_FAILED from engine 71, from a batch of 65,536"
   breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
-  seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {"shape[0]": {from: 65_536}, engine: 71}
   workarounds:
@@ -226,7 +198,6 @@
 - cases: [conv/batch-131070]
   what: "EXECUTION_FAILED from the heuristic's engine, from a batch of 131,070"
   breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
-  seen: [9.19]
   symptom: EXECUTION_FAILED
   when: {"shape[0]": {from: 131_070}}
   workarounds:
@@ -235,7 +206,6 @@
 - cases: [attention/batch-65536, attention/batch-66000]
   what: "EXECUTION_FAILED from a batch of 65,536"
   breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
-  seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {batch: {from: 65_536}}
   workarounds:
@@ -244,7 +214,6 @@
 - cases: [attention/heads-65536, attention/heads-66000]
   what: "EXECUTION_FAILED from 65,536 heads"
   breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
-  seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {heads: {from: 65_536}}
   workarounds:
@@ -253,7 +222,6 @@
 - cases: [pool/channels-65536, pool/channels-65537]
   what: "EXECUTION_FAILED from the backward pass, from 65,536 channels"
   breaks: "a shape that it cannot take should give NOT_SUPPORTED"
-  seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {"shape[1]": {from: 65_536}, pass: backward}
   workarounds:
@@ -262,7 +230,6 @@
 - cases: [softmax/channels-last-5d-f64]
   what: "success, with most of the output unwritten"
   breaks: "a shape that it cannot take should give NOT_SUPPORTED"
-  seen: [9.14, 9.19]
   symptom: wrong
   when: {"shape[4]": {from: 1}, layout: nhwc, dtype: f64}
   workarounds:
@@ -271,7 +238,6 @@
 - cases: [softmax/channels-last-5d-513]
   what: "with five axes and from 513 channels, which are last in memory, part of the output is unwritten in f32, f16 and bf16 too"
   breaks: "a shape that it cannot take should give NOT_SUPPORTED"
-  seen: [9.14, 9.19]
   symptom: wrong
   when: {"shape[4]": {from: 2}, "shape[1]": {from: 513}, layout: nhwc}
   workarounds:
@@ -280,7 +246,6 @@
 - cases: [ctc/batch-65536, ctc/batch-65536-smallest, ctc/batch-70000]
   what: "EXECUTION_FAILED from a batch of 65,536, with either call and either algorithm"
   breaks: "the call's limits are listed, and none is on the batch"
-  seen: [9.14, 9.19]
   symptom: EXECUTION_FAILED
   when: {batch: {from: 65_536}}
   workarounds:
@@ -290,7 +255,6 @@
   what: "a sample with no labels gets a wrong cost, and a wrong gradient for its blank"
   breaks: "the call \"returns the CTC costs and gradients\", and bounds a label's length only from above"
   source: https://github.com/pytorch/pytorch/issues/21680
-  seen: [9.14, 9.19]
   symptom: wrong
   when: {label_lengths: 0}
   workarounds:
@@ -299,7 +263,6 @@
 - cases: [ctc/unlikely-label]
   what: "a label whose probability underflows f32 gets an infinite cost; the true one is 110"
   breaks: "the call \"returns the CTC costs and gradients\", and bounds a label's length only from above; no range is stated for the logits"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [cost, dx]
   value: [.inf, 0]
@@ -310,7 +273,6 @@
 - cases: [ctc/unlikely-blank, ctc/masked-blank]
   what: "where the blank's probability is 0 in f32, the label's gradient is 1 instead of 0"
   breaks: "the output is \"the gradient with respect to the activation\""
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [dx]
   value: 1
@@ -321,7 +283,6 @@
 - cases: [reduce/max-of-minus-infinity, reduce/min-of-infinity]
   what: "the extreme of infinities is the largest finite number"
   breaks: "the op is \"a maximum comparison\", and infinities are not excluded"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [y]
   value: [-3.4028235e38, 3.4028235e38]
@@ -333,7 +294,6 @@
 - cases: [reduce/argmax-of-overflowed-halves, reduce/argmin-of-overflowed-halves]
   what: "in f16 the extreme of infinities is right, and its index is -1"
   breaks: "indices are \"relative to the dimensions being reduced\""
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [indices]
   value: -1
@@ -345,7 +305,6 @@
 - cases: [reduce/prod-nonzero-underflow, reduce/prod-nonzero-tiny]
   what: "a partial product that underflows is skipped as a zero, so 10^-71 comes out as 1"
   breaks: "the op leaves out \"elements of value zero\", and a partial product is no element"
-  seen: [9.14, 9.19]
   symptom: wrong
   tensors: [y]
   when: {function: prod_nonzero}

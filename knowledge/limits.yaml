@@ -2,7 +2,6 @@
 
 - cases: [attention/head-size-4, attention/head-size-60]
   what: "the head size must be a multiple of 8"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {head_size: {modulo: 8}}
   workarounds:
@@ -10,7 +9,6 @@
 
 - cases: [attention/v-head-size-60]
   what: "the values' head size must be a multiple of 8"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {v_head_size: {modulo: 8}}
   workarounds:
@@ -18,7 +16,6 @@
 
 - cases: [attention/one-row-bias, attention/key-bias]
   what: "a bias that all queries share gives wrong gradients, with no refusal; the documents promise no such shape"
-  seen: [9.14, 9.19, 9.29]
   symptom: wrong
   tensors: [dq, dk, dv]
   when: {"bias[2]": 1, q_len: {from: 2}, pass: backward}
@@ -27,7 +24,6 @@
 
 - cases: [attention/head-size-264-backward]
   what: "the backward pass takes no head size past 256"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {head_size: {from: 257}, pass: backward}
   workarounds:
@@ -36,7 +32,6 @@
 - cases: [batchnorm/inference-65536, batchnorm/inference-70000]
   what: "batch norm in inference takes a batch of at most 65,535"
   source: https://github.com/pytorch/pytorch/issues/19911
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {"shape[0]": {from: 65_536}, pass: inference}
   workarounds:
@@ -45,7 +40,6 @@
 - cases: [batchnorm/past-2g-elements]
   what: "batch norm takes fewer than 2^31 elements"
   source: https://github.com/pytorch/pytorch/issues/51776
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {elements: {from: 2_147_483_648}}
   workarounds:
@@ -54,7 +48,6 @@
 - cases: [ctc/labels-256]
   what: "CTC's deterministic algorithm takes at most 255 labels in a sample"
   source: https://github.com/pytorch/pytorch/issues/53505
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {label_lengths: {from: 256}, algo: deterministic}
   workarounds:
@@ -62,7 +55,6 @@
 
 - cases: [ctc/labels-2048]
   what: "CTC's nondeterministic algorithm takes fewer than 2,048 labels in a sample"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {label_lengths: {from: 2048}}
   workarounds:
@@ -70,7 +62,6 @@
 
 - cases: [ctc/time-70000]
   what: "CTC refuses 70,000 time steps"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {time: {from: 70_000}}
   workarounds:
@@ -78,7 +69,6 @@
 
 - cases: [ctc/classes-12000]
   what: "CTC's nondeterministic algorithm refuses 12,000 classes"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {classes: {from: 12_000}, algo: nondeterministic}
   workarounds:
@@ -86,7 +76,6 @@
 
 - cases: [ctc/half-precision]
   what: "CTC refuses the 16-bit types"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {dtype: [f16, bf16]}
   workarounds:
@@ -94,7 +83,6 @@
 
 - cases: [grid_sample/bf16]
   what: "the grid sampler refuses bf16"
-  seen: [9.14, 9.19]
   symptom: BAD_PARAM
   when: {dtype: bf16}
   workarounds:
@@ -102,7 +90,6 @@
 
 - cases: [reduce/bf16]
   what: "reductions refuse bf16"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {dtype: bf16}
   workarounds:
@@ -110,7 +97,6 @@
 
 - cases: [reduce/rank-9]
   what: "a reduction takes at most 8 dimensions"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {"shape[8]": {from: 1}}
   workarounds:
@@ -118,7 +104,6 @@
 
 - cases: [reduce/past-2g-elements]
   what: "a reduction takes fewer than 2^31 elements"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {elements: {from: 2_147_483_648}}
   workarounds:
@@ -127,7 +112,6 @@
 - cases: [reduce/argmax-of-one]
   what: "a reduction in which no axis shrinks is refused"
   source: https://github.com/microsoft/onnxruntime/issues/6482
-  seen: [9.14, 9.19]
   symptom: BAD_PARAM
   workarounds:
     - Skip the reduction where its axes have size 1.
@@ -135,7 +119,6 @@
 - cases: [rnn/time-65536, rnn/long-lstm]
   what: "an RNN takes at most 65,535 time steps"
   source: https://github.com/pytorch/pytorch/issues/133751
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {time: {from: 65_536}}
   workarounds:
@@ -143,7 +126,6 @@
 
 - cases: [rnn/persist-small-190]
   what: "with 190 hidden features, `persist_small` refuses the backward pass"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {algo: persist_small, hidden_size: {from: 190}, pass: backward}
   workarounds:
@@ -151,7 +133,6 @@
 
 - cases: [rnn/persist-f64, rnn/persist-no-bias, rnn/persist-projection]
   what: "the persistent RNN algorithms take no f64, no projection and no missing bias"
-  seen: [9.14, 9.19]
   symptom: NOT_SUPPORTED
   when: {algo: [persist_static, persist_dynamic, persist_small]}
   workarounds:

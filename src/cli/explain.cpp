@@ -209,7 +209,8 @@ class ExplainCommand : public Command {
                           "before it runs. If the program may safely run twice, add --rerun.");
     }
     const auto has_one_to_try = [](const std::vector<Workaround>& all) {
-      return std::ranges::any_of(all, &Workaround::can_be_tried);
+      return std::ranges::any_of(all,
+                                 [](const Workaround& each) { return each.can_be_tried() || each.cudnn; });
     };
     const bool can_try = has_one_to_try(e.workarounds);
     const bool can_speed_up =

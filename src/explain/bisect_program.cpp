@@ -2,9 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
-#include "explain/evidence/capture.hpp"
+#include "explain/evidence/other_cudnn.hpp"
 #include "run/controls.hpp"
-#include "run/gpu/locate.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -29,12 +28,7 @@ std::string why_refused(const std::optional<Framework>& framework, const std::op
 
 // Empty if the program got this cuDNN, and ran far enough to say something about it.
 std::string why_void(const Captured& run, const CudnnCopy& copy, const Result& result) {
-  for (const fs::path file : run.libraries) {
-    const fs::path meant = copy.folder() / file.filename();
-    if (real_path(meant) != real_path(file) &&
-        real_path(copy.library).parent_path() != real_path(file).parent_path())
-      return fmt::format("the program loaded {} too", file.string());
-  }
+  if (std::string stray = stray_library_in(run, copy); !stray.empty()) return stray;
   const bool called_cudnn = run.coverage.seen > 0 || run.logged_calls > 0;
   return called_cudnn || is_failure(result.observed) ? "" : "the program made no cuDNN call";
 }
@@ -65,13 +59,8 @@ CudnnTrial program_trial(const Strings& command, const std::optional<Framework>&
     const CudnnCopy copy = chosen_cudnn(fs::absolute(folder));
     BisectStep step = control_on(copy, machine);
     if (step.untestable.empty()) step.untestable = why_refused(framework, version);
-    // A wheel's own library path comes before LD_LIBRARY_PATH, and only preloading comes before that. The
-    // loader splits that list at spaces, so such a path is left to its search.
-    const fs::path preloaded = has_text(copy.library.native(), " ") ? copy.library.filename() : copy.library;
     const CaptureOptions options{
-        .output_to_stderr = true,
-        .checks = true,
-        .variables = {{"LD_PRELOAD", preloaded}, {"LD_LIBRARY_PATH", library_path_for(copy)}}};
+        .output_to_stderr = true, .checks = true, .variables = variables_to_load(copy)};
     int done = 0;
     int failed = 0;
     for (; done < runs && step.untestable.empty(); ++done) {

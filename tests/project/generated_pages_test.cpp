@@ -80,9 +80,44 @@ TEST(GeneratedPages, Blames) {
   expect_table("explain.md", "blames", rows);
 }
 
+std::string defects_against_releases() {
+  constexpr size_t kLeft = 270;
+  constexpr size_t kColumn = 52;
+  constexpr size_t kRow = 16;
+  const std::vector<MeasuredRelease>& releases = measurements().releases;
+  const auto label = [](size_t x, size_t y, const std::string& text, const char* anchor) {
+    return fmt::format("<text x='{}' y='{}' text-anchor='{}'>{}</text>", x, y, anchor, text);
+  };
+  std::string body;
+  for (size_t i = 0; i < releases.size(); ++i)
+    body += label(kLeft + i * kColumn + kColumn / 2, kRow, releases[i].version.text(), "middle");
+  size_t y = kRow;
+  for (const KnownProblem& problem : known_problems()) {
+    if (problem.kind != KnownProblem::Kind::defect) continue;
+    body += "\n" + label(kLeft - 8, y += kRow, problem.cases[0], "end");
+    for (size_t i = 0; i < releases.size(); ++i) {
+      const bool shows = contains(problem.history.shown_by, releases[i].version);
+      if (shows || contains(problem.history.free_of_it, releases[i].version))
+        body += fmt::format("<rect x='{}' y='{}' width='50' height='14' fill='{}'/>", kLeft + i * kColumn,
+                            y - 11, shows ? "#b2332b" : "#cfe3f3");
+    }
+  }
+  return fmt::format(
+      "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' font-family='sans-serif' "
+      "font-size='12'>"
+      "<rect width='100%' height='100%' fill='white'/>\n{}\n</svg>\n",
+      kLeft + releases.size() * kColumn + 8, y + 12, body);
+}
+
+TEST(GeneratedPages, DefectsAgainstReleases) {
+  const fs::path path = source_folder() / "docs/reference/images/releases.svg";
+  if (!environment_variable("DNNREPRO_WRITE_DOCS").empty()) write_file(path, defects_against_releases());
+  EXPECT_EQ(read_file(path, SIZE_MAX), defects_against_releases())
+      << "run this test with DNNREPRO_WRITE_DOCS=1";
+}
+
 TEST(GeneratedPages, DefectsAndLimits) {
-  std::vector<Strings> defects{
-      {"Cases", "Seen", "Fixed in", "What happens", "What it breaks", "What to change"}};
+  std::vector<Strings> defects{{"Cases", "Fixed in", "What happens", "What it breaks", "What to change"}};
   std::vector<Strings> limits{{"Cases", "The limit", "What to change"}};
   for (const KnownProblem& problem : known_problems()) {
     const std::string what =
@@ -91,8 +126,8 @@ TEST(GeneratedPages, DefectsAndLimits) {
     if (problem.kind == KnownProblem::Kind::limit) {
       limits.push_back({as_code(problem.cases), what, change});
     } else {
-      defects.push_back({as_code(problem.cases), join(problem.seen),
-                         problem.fixed_in ? problem.fixed_in->text() : "", what, problem.breaks, change});
+      const std::optional<Version> free = problem.first_free_release();
+      defects.push_back({as_code(problem.cases), free ? free->text() : "", what, problem.breaks, change});
     }
   }
   expect_table("defects.md", "defects", defects);

@@ -78,14 +78,12 @@ void check_known_problems(const Machine& machine, Findings& findings) {
     if (!evidence || !shows_symptom(problem, machine)) continue;
     const char* kind = problem.kind == KnownProblem::Kind::limit ? "limit" : "defect";
     findings.push_back(
-        {fmt::format("known-{}", kind),
-         Severity::error,
-         Confidence::probable,
+        {fmt::format("known-{}", kind), Severity::error, Confidence::probable,
          fmt::format("This is probably a known {} of cuDNN's {}: {}.", kind, problem.op, problem.what),
-         {*evidence, "it was seen with cuDNN " + join(problem.seen)},
+         problem.seen().empty() ? Strings{*evidence}
+                                : Strings{*evidence, "it was seen with cuDNN " + join(problem.seen())},
          fix_text(problem.workarounds(), machine),
-         problem.source.empty() ? Strings() : Strings{problem.source},
-         problem.cases});
+         problem.source.empty() ? Strings() : Strings{problem.source}, problem.cases});
   }
 }
 

@@ -17,6 +17,10 @@ struct Circumstances {
   std::string framework{};     // with its version
   Strings errors{};            // the exception's type, and cuDNN's and CUDA's own names for what went wrong
   std::string error_output{};  // which may hold anything, and never enters a report
+
+  std::optional<Release> framework_version() const {
+    return Release::parse(framework.substr(framework.rfind(' ') + 1));
+  }
 };
 
 // What a bug report says of one case.

@@ -11,6 +11,13 @@ constexpr size_t kMostIncidents = 3;  // each takes seconds to replay
 constexpr const char* kKeepTheWatcher =
     "If the program does use cuDNN, see that its environment reaches it. `env -i`, sudo, ssh and containers "
     "drop LD_PRELOAD and DNNREPRO_WATCH; put explain inside those.";
+// Its cache's key in MHA.cpp lacks those strides. cuDNN is told of the old ones, so the call looks right.
+constexpr const char* kStalePlans =
+    "One fault cannot be seen from here. PyTorch 2.11, and perhaps others before 2.16, reuses an attention "
+    "plan when "
+    "only the strides of the output's gradient change, and its gradients are then wrong. If that layout "
+    "varies for "
+    "one shape, make it contiguous in a hook, or upgrade to 2.16.";
 constexpr size_t kErrorTextBytes = 8 << 10;
 
 // All of an explanation should take under a minute, and the report runs its programs after shrinking.
@@ -120,7 +127,9 @@ class ProgramExplainer {
       }
       run = with_programs_cudnn(*run);
     }
-    Costs found = find_costs(times, captured_.framework, run, given_.progress);
+    Costs found = find_costs(
+        times, captured_.framework, [this] { return circumstances_of(captured_).framework_version(); }, run,
+        given_.progress);
     for (Cost& cost : found.list) {
       if (cost.slow_engine) write_slow_engine(cost, given_.report_folder);
     }
@@ -177,6 +186,12 @@ class ProgramExplainer {
     return e;
   }
 
+  bool may_reuse_stale_plans() const {
+    if (captured_.framework != "PyTorch") return false;
+    const std::optional<Release> version = circumstances_of(captured_).framework_version();
+    return !version || version->first < Version{2, 16, 0};
+  }
+
   Explanation explain_good_end() {
     Explanation e{.evidence = {Fact::ended_well}};
     const Coverage& coverage = captured_.coverage;
@@ -216,6 +231,7 @@ class ProgramExplainer {
           ended, counts, error->message);
       e.next_steps = {error->fix};
     }
+    if (coverage.has_attention_backward && may_reuse_stale_plans()) e.next_steps.emplace_back(kStalePlans);
     if (captured_.logged_calls > 0)
       e.next_steps.emplace_back(
           "To look for wrong results, `dnnrepro capture` its calls and `dnnrepro run` them.");

@@ -4,6 +4,8 @@
 #include "explain/blame/bundle.hpp"
 #include "explain/blame/incidents.hpp"
 #include "explain/blame/trial_python.hpp"
+#include "explain/blame/upgrade.hpp"
+#include "explain/evidence/other_cudnn.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -134,7 +136,8 @@ void weigh_remedy(Workaround& remedy, const Cost& cost, const Captured& run, con
       left < kLeastBytes ? ", with under 1 GiB" : ", with " + human_bytes(static_cast<double>(left));
 }
 
-void try_in_turn(Explanation& e, const Strings& command, const Captured& first,
+// False if the user has had enough, or the job fails anyway.
+bool try_in_turn(Explanation& e, const Strings& command, const Captured& first,
                  const CaptureOptions& options) {
   int trials = 0;
   for (Workaround& workaround : e.workarounds) {
@@ -142,25 +145,51 @@ void try_in_turn(Explanation& e, const Strings& command, const Captured& first,
     const std::optional<Captured> tried = run_with(workaround, command, options);
     if (!tried) continue;
     const Captured& run = *tried;
-    if (run.ending.interrupted) return;
+    if (run.ending.interrupted) return false;
     workaround.seen = trouble_in(run);
-    if (workaround.seen.empty())
-      return weigh_good_run(workaround, run, first, *e.call, [&] { return run_unchanged(command, options); });
+    if (workaround.seen.empty()) {
+      weigh_good_run(workaround, run, first, *e.call, [&] { return run_unchanged(command, options); });
+      return true;
+    }
     workaround.verified = false;
     if (!fails_anyway(run, first)) continue;
     e.conclusion = fmt::format(
         "The job goes wrong without this call too, so look first at the program, as at its learning rate. "
         "With a workaround in place: {} Apart from that: {}",
         run.ending.exception.empty() ? workaround.seen : run.ending.exception + ".", e.conclusion);
+    return false;
+  }
+  return true;
+}
+
+void try_other_release(Workaround& workaround, const Explanation& e, const Strings& command,
+                       const Captured& first, const CaptureOptions& options) {
+  CudnnCopy copy;
+  try {
+    copy = chosen_cudnn(fetch_release_of(workaround, e.environment));
+  } catch (const InputError& error) {
+    fmt::print(stderr, "dnnrepro: cuDNN {} cannot be tried: {}\n", workaround.cudnn->text(), error.what());
     return;
   }
+  const Captured run =
+      run_with({.action = workaround.action, .variables = variables_to_load(copy)}, command, options).value();
+  workaround.seen = stray_library_in(run, copy);
+  if (run.ending.interrupted || !workaround.seen.empty()) return;
+  workaround.seen = trouble_in(run);
+  if (workaround.seen.empty())
+    return weigh_good_run(workaround, run, first, *e.call, [&] { return run_unchanged(command, options); });
+  // A run that never got as far may only have failed to load that release.
+  if (run.coverage.seen > 0) workaround.verified = false;
 }
 
 }  // namespace
 
 void try_workarounds(Explanation& e, const Strings& command, const Captured& first,
                      const CaptureOptions& options) {
-  try_in_turn(e, command, first, options);
+  const bool goes_on = try_in_turn(e, command, first, options);
+  for (Workaround& workaround : e.workarounds) {
+    if (goes_on && workaround.cudnn) try_other_release(workaround, e, command, first, options);
+  }
   if (!e.bug_report) return;
   e.bug_report->circumstances.workarounds = e.workarounds;
   // What went wrong in a trial may quote the program's values.

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "explain/blame/upgrade.hpp"
 #include "search/causes.hpp"
 
 namespace dnnrepro {
@@ -60,11 +61,6 @@ std::string cost_of_padding(const Case& c, const Workaround& workaround, RunOpti
   return fmt::format("at the padded size cuDNN takes {} in place of {}", times[1], times[0]);
 }
 
-std::optional<Release> framework_version(const ExplainOptions& options) {
-  const std::string named = options.program_circumstances().framework;  // "PyTorch 2.9.1"
-  return Release::parse(named.substr(named.rfind(' ') + 1));
-}
-
 }  // namespace
 
 const KnownProblem* known_problem_of(const Case& c, const Explanation& e) {
@@ -77,7 +73,10 @@ const KnownProblem* known_problem_of(const Case& c, const Explanation& e) {
 
 std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, const ExplainOptions& options) {
   const KnownProblem* problem = known_problem_of(c, e);
-  std::vector<Workaround> all = problem != nullptr ? problem->workarounds() : switches_for(c.op());
+  std::vector<Workaround> all =
+      problem != nullptr ? problem->workarounds(change_of_release(problem->history, e.environment,
+                                                                  options.run.gpu, options.framework))
+                         : switches_for(c.op());
   auto after_own = problem != nullptr ? std::ssize(problem->own_workarounds) : 0;
   if (const std::optional<Workaround> bound = problem == nullptr ? from_boundary(*e.shrunk) : std::nullopt)
     all.insert(all.begin() + after_own++, *bound);
@@ -89,7 +88,8 @@ std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, con
   // It chooses its attention kernels itself, whatever PyTorch's switches say.
   if (c.op() == "attention" && e.call && has_text(e.call->source + e.call->through, "transformer_engine"))
     return workarounds_in(std::move(all), "TransformerEngine");
-  return workarounds_in(std::move(all), options.framework, framework_version(options));
+  return workarounds_in(std::move(all), options.framework,
+                        options.program_circumstances().framework_version());
 }
 
 }  // namespace dnnrepro

@@ -25,7 +25,8 @@ std::vector<Workaround> remedies(const char* key) {
 
 std::string at_line(const std::string& source) { return source.empty() ? "" : " at " + source; }
 
-Costs find_costs(const TimeAccount& times, const std::string& framework, const std::optional<RunOptions>& run,
+Costs find_costs(const TimeAccount& times, const std::string& framework,
+                 const std::function<std::optional<Release>()>& version, const std::optional<RunOptions>& run,
                  const std::function<void(const std::string&)>& progress) {
   Costs costs{times};
   if (times.seconds <= 0) return costs;
@@ -34,7 +35,9 @@ Costs find_costs(const TimeAccount& times, const std::string& framework, const s
     if (run) add_costs_on_gpu(costs, *run, progress);
   } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): what was found until then stands
   }
-  for (Cost& cost : costs.list) cost.workarounds = workarounds_in(std::move(cost.workarounds), framework);
+  const std::optional<Release> own = costs.list.empty() ? std::nullopt : version();
+  for (Cost& cost : costs.list)
+    cost.workarounds = workarounds_in(std::move(cost.workarounds), framework, own);
   std::ranges::stable_sort(costs.list, std::greater(),
                            [](const Cost& cost) { return std::pair(cost.seconds, cost.bytes); });
   return costs;

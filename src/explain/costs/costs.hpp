@@ -37,7 +37,8 @@ struct Costs {
 };
 
 // Finds those that take a replay only if `run` is given.
-Costs find_costs(const TimeAccount& times, const std::string& framework, const std::optional<RunOptions>& run,
+Costs find_costs(const TimeAccount& times, const std::string& framework,
+                 const std::function<std::optional<Release>()>& version, const std::optional<RunOptions>& run,
                  const std::function<void(const std::string&)>& progress);
 
 // The parts of that. Each gives its costs with the remedies for every framework.

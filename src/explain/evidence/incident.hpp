@@ -75,6 +75,7 @@ struct Coverage {
   int64_t imprecise = 0;                       // of those
   std::map<std::string, int64_t> unchecked{};  // the other distinct calls, by the reason
   std::set<std::string> checked_ops{};
+  bool has_attention_backward = false;
   double nearest = 0;  // the largest error of those that were not wrong, as a share of its limit
 
   int64_t unchecked_count() const {

@@ -281,6 +281,7 @@ void WatchedProcess::add_coverage(Coverage& coverage) {
   coverage.nearest = std::max(coverage.nearest, results_.nearest());
   schedule_.add_coverage(coverage);
   for (const auto& [id, known] : history_.kinds) {
+    coverage.has_attention_backward |= known.kind->backward && known.kind->op == "attention";
     if (known.distinct->stage == DistinctCall::Stage::checked && known.kind->c)
       coverage.checked_ops.insert(known.kind->c->op());
   }

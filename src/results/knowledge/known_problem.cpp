@@ -22,9 +22,8 @@ Condition read_condition(const YamlNode::Entry& entry) {
 }
 
 KnownProblem read_problem(const YamlNode& node, KnownProblem::Kind kind) {
-  const KnowledgeRow row(
-      node, {"cases", "what", "breaks", "source", "symptom", "tensors", "value", "expected_below",
-             "needs_data", "when", "seen", "since", "fixed_in", "workarounds"});
+  const KnowledgeRow row(node, {"cases", "what", "breaks", "source", "symptom", "tensors", "value",
+                                "expected_below", "needs_data", "when", "since", "fixed_in", "workarounds"});
   KnownProblem problem{.kind = kind,
                        .cases = row.texts("cases"),
                        .what = row.text("what"),
@@ -32,10 +31,10 @@ KnownProblem read_problem(const YamlNode& node, KnownProblem::Kind kind) {
                        .source = row.text_or_empty("source"),
                        .symptom = row.text("symptom"),
                        .tensors = row.texts("tensors"),
-                       .seen = row.texts("seen"),
                        .since = Version::parse(row.text_or_empty("since")),
                        .fixed_in = Version::parse(row.text_or_empty("fixed_in"))};
   problem.op = split(problem.cases.at(0), '/').at(0);
+  problem.history = history_of(measurements(), problem.cases, is_refusal(problem.symptom));
   problem.needs_data = row.find("needs_data") != nullptr;
   if (const YamlNode* values = row.find("value")) problem.values = read_list(*values, read_real);
   if (const YamlNode* bound = row.find("expected_below")) problem.expected_below = read_real(*bound);
@@ -91,11 +90,19 @@ bool KnownProblem::fits(const Case& c) const {
          std::ranges::all_of(conditions, [&](const Condition& each) { return each.holds_for(c); });
 }
 
-std::vector<Workaround> KnownProblem::workarounds() const {
+Strings KnownProblem::seen() const {
+  Strings versions;
+  std::ranges::transform(history.shown_by, std::back_inserter(versions), &Version::text);
+  return versions;
+}
+
+std::vector<Workaround> KnownProblem::workarounds(const std::optional<Workaround>& other_release) const {
   std::vector<Workaround> all = own_workarounds;
   std::ranges::move(switches_for(op), std::back_inserter(all));
-  if (fixed_in) {
-    all.push_back({fmt::format("Use cuDNN {} or later.", fixed_in->text())});
+  if (other_release) {
+    all.push_back(*other_release);
+  } else if (const std::optional<Version> free = first_free_release()) {
+    all.push_back({fmt::format("Use cuDNN {} or later.", free->text())});
   } else if (since) {
     all.push_back(
         {fmt::format("Use a cuDNN from before {}, with a release of the framework that was built for it: "

@@ -2,6 +2,7 @@
 
 #include "model/case/case.hpp"
 #include "results/check/result.hpp"
+#include "results/knowledge/measured.hpp"
 #include "results/knowledge/workaround.hpp"
 
 #include <cmath>
@@ -39,18 +40,21 @@ struct KnownProblem {
   double expected_below = INFINITY;  // and what it should have held
   bool needs_data = false;           // the default inputs never show it
   std::vector<Condition> conditions{};
-  Strings seen{};
+  History history{};
+  // From public reports, for releases that have not been measured.
   std::optional<Version> since{};
   std::optional<Version> fixed_in{};
   std::vector<Workaround> own_workarounds{};
 
   bool fits(const Case& c) const;
   bool applies_to(Version cudnn) const {
-    return (!since || cudnn >= *since) && (!fixed_in || cudnn < *fixed_in);
+    return (!since || cudnn >= *since) && (!fixed_in || cudnn < *fixed_in) && history.may_affect(cudnn);
   }
+  std::optional<Version> first_free_release() const { return fixed_in ? fixed_in : history.fixed_in(); }
+  Strings seen() const;
   // Narrowest first: its own, then the op's switches, and then another cuDNN if one is known to be free of
-  // it.
-  std::vector<Workaround> workarounds() const;
+  // it. `other_release` is one that was chosen for the machine.
+  std::vector<Workaround> workarounds(const std::optional<Workaround>& other_release = {}) const;
 };
 
 const std::vector<KnownProblem>& known_problems();

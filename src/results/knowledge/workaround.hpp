@@ -17,6 +17,7 @@ struct Workaround {
   // How to try it without editing the program, if that can be done:
   Variables variables{};
   std::string python{};  // a statement to run once the framework is imported; see explain/trial_python.cpp
+  std::optional<Version> cudnn{};  // another release to run it on
 
   // For a padding, which can be timed: the parameter, and the multiple to round it up to.
   std::string padded{};

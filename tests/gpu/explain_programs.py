@@ -38,6 +38,7 @@ class Program:
     patterns: tuple[str, ...] = ()  # what the output must hold, in either case of letters
     alone: bool = False  # needs the GPU to itself
     rerun: bool = False  # must get a verified workaround under --rerun
+    upgraded: bool = False  # one of them must be another release, which pip or the cache must have
     traced: bool = False  # must lead to its backward attention call, and to a script that fails
     whole: bool = False  # every call must be scanned, and none left unchecked
 
@@ -83,6 +84,7 @@ IN_BACKGROUND = ["sh", "-c", '"$@" &', "launcher"]
 PROGRAMS = [
     transformer("qk"),
     transformer("bias"),
+    Program("llama/low_scores", python("llama.py", "low_scores"), "cudnn", "defect", rerun=True, upgraded=True),
     failing("jax/nan_dq", "cudnn", "defect", r"\bdq\b", "at replay", rerun=True),
     serving("compiled_nan_dq", "cudnn", "defect", r"\bdq\b", "at replay", r"serving_torch\.py:\d+"),
     serving("compiled", "none", None, "Replayed by CUDA graphs"),
@@ -132,7 +134,7 @@ PROGRAMS = [
 ]
 # The built-in case of each defect that programs above meet.
 DEFECTS = {
-    "attention/nan-dq": ["transformer/qk", "transformer/bias", "jax/nan_dq"] + [f"serving/{way}_nan_dq" for way in ("graph", "compiled", "large")],
+    "attention/nan-dq": ["transformer/qk", "transformer/bias", "jax/nan_dq", "llama/low_scores"] + [f"serving/{way}_nan_dq" for way in ("graph", "compiled", "large")],
     "attention/batch-66000": ["jax/attention_batch"],
     "ctc/batch-65536": ["torch/ctc_batch", "torch/survived_refusal"],
     "ctc/empty-label": ["torch/empty_label"],
@@ -191,6 +193,8 @@ def answer_faults(program: Program, answer: Json, text: str) -> Iterator[str]:
             yield f"the output lacks /{pattern}/"
     if program.rerun and not any(each["verified"] for each in answer.get("workarounds", [])):
         yield "no workaround was verified"
+    if program.upgraded and not re.search(r"Upgrade to cuDNN.*\(verified", text):
+        yield "no upgrade was verified"
     if program.blame == "none":
         calls = answer.get("calls") or {}
         yield from (f"no call was {count}" for count in ("seen", "checked") if not calls.get(count))

@@ -1,3 +1,4 @@
+#include "explain/blame/upgrade.hpp"
 #include "explain/evidence/watched.hpp"
 
 namespace dnnrepro::test {
@@ -33,6 +34,39 @@ TEST_F(Workarounds, OfAKnownDefectAreItsOwnAndAPaddingIsTimed) {
   EXPECT_EQ(answer_["same_as"], "attention/nan-dq");
   EXPECT_THAT(column("action").at(0), HasSubstr("multiple of 128"));
   EXPECT_THAT(column("cost").at(0), HasSubstr("in place of"));
+}
+
+TEST(ChangeOfRelease, IsTheNearestThatTheFrameworkAccepts) {
+  const History history{{{9, 15, 1}, {9, 19, 0}}, {{8, 9, 7}, {9, 13, 0}, {9, 24, 0}, {9, 29, 0}}};
+  const Environment machine{.driver = "580.1", .cudnn = "9.19.0", .cudnn_cuda = "13.1"};
+  EXPECT_THAT(change_of_release(history, machine, 0, "PyTorch").value_or(Workaround()).action,
+              HasSubstr("pip install --no-deps 'nvidia-cudnn-cu13==9.24.0.*'"));
+  const History never_fixed{history.shown_by, {{8, 9, 7}, {9, 12, 0}, {9, 13, 0}}};
+  EXPECT_FALSE(change_of_release(never_fixed, machine, 0, "PyTorch"));
+  EXPECT_EQ(change_of_release(never_fixed, machine, 0, "").value_or(Workaround()).cudnn, (Version{9, 13, 0}));
+  EXPECT_FALSE(
+      change_of_release(history, {.driver = "580.1", .cudnn = "9.24.0", .cudnn_cuda = "13.1"}, 0, ""));
+}
+
+TEST_F(Workarounds, AnotherReleaseIsVerifiedFromTheCache) {
+  use(fault("nan", R"("op": "attention", "kv_len": 64)",
+            R"("tensor": "dq", "if_input": {"tensor": "bias", "below": -50})"));
+  const std::string free =
+      known_problem_shown_by("attention/nan-dq")->first_free_release().value_or(Version()).text();
+  const StandIn sound(Json{{"version", free}}.dump());
+  const fs::path wheel =
+      fs::path(folder_ / "cache/dnnrepro/wheels/nvidia-cudnn-cu13") / (free + ".1") / "nvidia/cudnn";
+  fs::create_directories(wheel);
+  fs::create_directory_symlink(sound.folder(), wheel / "lib");
+  extra_ = {{"XDG_CACHE_HOME", folder_ / "cache"}};
+  // This program takes the first cuDNN on its library path, as a framework does.
+  const Strings program{
+      "sh", "-c", R"("$0" run --no-timing --jobs 1 --cudnn "${LD_LIBRARY_PATH%%:*}" "$1")", program_path(),
+      "{op: attention, batch: 1, heads: 1, q_len: 2, kv_len: 64, head_size: 8, bias: [1, 1, 2, 64], "
+      "data: {bias: {constant: -200}}}"};
+  EXPECT_EQ(blame(program, {"--rerun"}), "cudnn defect");
+  EXPECT_THAT(column("action").back(), HasSubstr("Upgrade to cuDNN " + free));
+  EXPECT_EQ(column("verified").back(), "true");
 }
 
 TEST_F(Workarounds, AnErrataFileNamesTheEngineAndIsVerifiedByRunningWithIt) {

@@ -69,6 +69,20 @@ q_lengths: [40, 17]
 kv_lengths: [33, 72]
 sink: true
 ---
+id: attention/sink-ragged
+title: A ragged backward pass with a sink, which the frontend refuses before 9.26 as reading out of bounds
+source: https://github.com/NVIDIA/cudnn-frontend/tree/main/include/cudnn_frontend/node
+op: attention
+batch: 2
+heads: 2
+q_len: 40
+kv_len: 72
+head_size: 64
+q_lengths: [40, 17]
+kv_lengths: [33, 72]
+ragged: true
+sink: true
+---
 id: attention/block-mask
 title: A block mask whose rows take two bytes
 op: attention

@@ -33,7 +33,7 @@ std::string table_of(const Strings& ids) {
       text += fmt::format("{:>{}}", cell(outcome), kColumn);
   }
   return fmt::format("{}\n\nMeasured on: {}. A dash is a case that was not run.\n", text,
-                     fmt::join(machines, "; "));
+                     join(Strings(machines.begin(), machines.end()), "; "));
 }
 
 Json table_json(const Strings& ids) {

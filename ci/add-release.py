@@ -66,9 +66,11 @@ def main() -> int:
     parser.add_argument("--table", type=Path, default=ROOT / "knowledge/measured.yaml")
     options = parser.parse_args()
     table = json.loads(options.table.read_text().removeprefix(HEADING))
+    table["cases"] = {line.split()[1]: line.split()[0] for line in table["cases"]}
     records = [record for name in options.names for record in records_of(name, options.dnnrepro)]
     for record in records:
         add(table, record)
+    table["cases"] = [f"{letters} {name}" for name, letters in table["cases"].items()]
     options.table.write_text(HEADING + json.dumps(table, indent=1) + "\n")
     failed = [(record, result) for record in records for result in record["results"] if result["verdict"] in FAULTS]
     for record, result in failed:

@@ -37,11 +37,11 @@ const Measurements& measurements() {
     for (const KnowledgeRow& row : knowledge_rows("measured", "releases", "version gpu driver"))
       read.releases.push_back(
           {Version::parse(row.text("version")).value(), row.text("gpu"), row.text("driver")});
-    for (const YamlNode::Entry& entry : knowledge_section("measured", "cases").entries) {
-      std::vector<Measured>& outcomes = read.cases[entry.key];
-      for (const char letter : read_text(*entry.value)) outcomes.push_back(Measured{letter});
-      if (outcomes.size() != read.releases.size())
-        reject("knowledge/measured.yaml, line {}: it needs a letter for each release", entry.line);
+    for (const YamlNode::Pointer& line : knowledge_section("measured", "cases").items) {
+      const Strings words = split(read_text(*line), ' ');
+      if (words.size() != 2 || words[0].size() != read.releases.size())
+        reject("knowledge/measured.yaml, line {}: it needs a letter for each release, and an ID", line->line);
+      for (const char letter : words[0]) read.cases[words[1]].push_back(Measured{letter});
     }
     return read;
   }();

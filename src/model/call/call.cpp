@@ -8,7 +8,7 @@ const Call* Call::earlier_call(std::string_view name) const {
 }
 
 bool is_compute_function(std::string_view function) {
-  if (function == "cudnnSetTensor" || function == "cudnnBackendPopulateCudaGraph") return true;
+  if (function == "cudnnSetTensor" || function.ends_with("CudaGraph")) return true;
   return !has_any_text(function, {"Get", "Set", "Create", "Destroy", "Backend", "Descriptor", "Init", "Query",
                                   "VersionCheck", "Build", "Make", "Algorithm"});
 }

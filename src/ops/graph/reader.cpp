@@ -48,6 +48,7 @@ CallReaders GraphOp::readers() const {
   };
   CallReaders readers{{"cudnnBackendExecute", Role::compute, read_execution},
                       {"cudnnBackendPopulateCudaGraph", Role::compute, read_execution},
+                      {"cudnnBackendUpdateCudaGraph", Role::compute, read_execution},
                       {"cudnnBackendFinalize", Role::preparation, read_finalised_graph,
                        "CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR"},
                       json("cudnnBackendExecuteGraphVisualize", "cudnnBackendExecute"),

@@ -36,7 +36,7 @@ TEST_F(Replays, ANanOfTheProgramsOwnIsTheCallers) {
 }
 
 TEST_F(Replays, InAGraphThatCudnnPopulatesAndUpdates) {
-  EXPECT_EQ(blame("populate replay 3 update replay 4"), "none") << run_.err;
+  EXPECT_EQ(blame("populate replay 3 sleep 1000 update replay 4"), "none") << run_.err;
   EXPECT_EQ(answer_["calls"]["in_graphs"], 7);
   EXPECT_EQ(answer_["calls"]["unchecked"], 0) << run_.err;
   EXPECT_EQ(blame("populate replay 3 update replay 4 x nan replay 1"), "caller nonfinite-input") << run_.err;

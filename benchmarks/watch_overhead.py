@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -78,7 +79,13 @@ def step_row(name: str, watched: Side, bare: Side) -> Row:
     most, steps = TARGETS[name]
     for side in [side.send(name, WARM_UP_STEPS) for side in (watched, bare)]:
         side.receive()
-    pairs = [[side.send(name, steps).receive() for side in (watched, bare)] for _ in range(ROUNDS)]
+    pairs = []
+    for _ in range(ROUNDS):
+        slow = watched.send(name, steps).receive()
+        # Its checks would slow the bare side too, and so hide their own cost.
+        watched.process.send_signal(signal.SIGSTOP)
+        pairs.append((slow, bare.send(name, steps).receive()))
+        watched.process.send_signal(signal.SIGCONT)
     ratios = sorted(slow / fast for slow, fast in pairs)
     slow, fast = (sum(seconds) * 1e3 / (steps * ROUNDS) for seconds in zip(*pairs, strict=True))
     note = f"{slow:.2f} ms against {fast:.2f} ms; rounds from {ratios[0]:.2f} to {ratios[-1]:.2f}"

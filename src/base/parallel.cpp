@@ -19,6 +19,8 @@ namespace {
 // Queues do fill up, with the helpers of short loops that ended while every thread was in a long one.
 constexpr int kMostQueued = 512;
 
+std::atomic<int> sparing = 0;
+
 // The caller waits only for helpers that have begun, so nested loops cannot deadlock. A helper that begins
 // after the caller has returned finds no piece left, and never touches the body.
 class Loop {
@@ -65,6 +67,9 @@ class Loop {
 
 }  // namespace
 
+FewCores::FewCores() { ++sparing; }
+FewCores::~FewCores() { --sparing; }
+
 int usable_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
@@ -80,14 +85,16 @@ void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t
   grain = std::max<int64_t>(grain, 1);
   const auto loop = std::make_shared<Loop>(count, grain, body);
   // Waking a thread costs more than many a piece, so none is woken that would find nothing to do.
-  int64_t wanted = std::min<int64_t>(threads, (count - 1) / grain);
+  int64_t wanted = std::min<int64_t>(sparing > 0 ? threads / 4 : threads, (count - 1) / grain);
   static std::atomic<int> queued = 0;
   loop->work([&] {
     for (; wanted > 0 && queued < kMostQueued; --wanted) {
       ++queued;
       pool->Schedule([loop] {
         --queued;
-        loop->work([] {});
+        static std::atomic<int> helping = 0;
+        if (++helping < (threads + 1) / 4 || sparing == 0) loop->work([] {});
+        --helping;
       });
     }
   });

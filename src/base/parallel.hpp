@@ -19,7 +19,17 @@ int usable_cores();
 // on one shared pool. The pieces do not depend on the number of cores. It may be nested, and it rethrows.
 void parallel_for(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& body);
 
-// The same, with a call of body(index) for each item.
+// While one of these lives, loops use at most a quarter of the cores. Even at a low priority, busy cores slow
+// another program's threads, since they share caches and hardware threads.
+class FewCores {
+ public:
+  FewCores();
+  FewCores(const FewCores&) = delete;
+  FewCores& operator=(const FewCores&) = delete;
+  ~FewCores();
+};
+
+// The same as parallel_for, with a call of body(index) for each item.
 template <class Body>
 void parallel_each(int64_t count, int64_t grain, const Body& body) {
   parallel_for(count, grain, [&](int64_t first, int64_t last) {

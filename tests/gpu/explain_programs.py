@@ -242,6 +242,7 @@ def check(options: argparse.Namespace, program: Program) -> bool:
     folder.mkdir(parents=True)
     record = folder / "explain.json"
     command = [options.dnnrepro, "explain", "--json", str(record), "--out", str(folder / "out")]
+    command += ["--seconds", options.seconds] if options.seconds else []
     command += ["--rerun", "--"] if program.rerun else ["--"]
     start = time.monotonic()
     status, text = run(command + program.command, folder, folder / "explain.txt", options.timeout)
@@ -277,6 +278,7 @@ def main() -> int:
     add("names", nargs="*", metavar="NAME", help="a program, either half of its name, healthy or failing")
     add("--at-once", type=int, default=8, metavar="N", help="default: 8")
     add("--out", type=Path, default=Path("build/explained"), help="gets a folder for each program")
+    add("--seconds", help="for shrinking, as in explain")
     add("--skip-bits", action="store_true", help="does not run the healthy programs bare")
     add("--timeout", type=float, default=150, help="seconds for each run (default: 150)")
     options = parser.parse_intermixed_args()

@@ -197,6 +197,7 @@ class Session {
   }
 
   void finish_checks() {
+    while_program_runs_.reset();
     const int requests = relay_.requests();
     const Stopwatch waited;
     for (Stopwatch quiet; shared_.checker.waiting() > 0; usleep(1000 * kPollMilliseconds)) {
@@ -268,6 +269,7 @@ class Session {
   SharedState shared_;
   WatchServer server_{shared_};
   ProgramLog log_{shared_, server_};
+  std::optional<FewCores> while_program_runs_{std::in_place};
   Captured captured_;
   pid_t program_id_ = 0;
   bool told_of_request_ = false;

@@ -12,6 +12,9 @@ using Request = watcher::Advice::Request;
 constexpr size_t kMaxCarried = 16;
 // A layer whose sizes keep changing must not hold up the checks of the others, or the answer.
 constexpr int kSizesOfALayer = 8;
+// The GPU keeps about 20 GB a second, so this takes 0.5% of its time.
+constexpr double kKeptBytesASecond = 100e6;
+constexpr double kKeptBytesAtFirst = 500e6;
 constexpr double kSecondsBetweenRequests = 0.1;
 
 // Why no call of this kind can be checked; empty if one can.
@@ -98,7 +101,12 @@ void CheckSchedule::request(const KnownKind& known, Request how) const {
 
 void CheckSchedule::ask_for_a_sample() {
   history_.trace().wants_samples = shared_.checker.has_time() && history_.trace().copy_room > 0;
-  if (since_request_.seconds() < kSecondsBetweenRequests || shared_.checker.waiting() > 0) return;
+  history_.trace().wants_kept =
+      history_.trace().wants_samples &&
+      static_cast<double>(kept_bytes_) < kKeptBytesAtFirst + kKeptBytesASecond * age_.seconds();
+  if (since_request_.seconds() < kSecondsBetweenRequests || shared_.checker.waiting() > 0 ||
+      !history_.trace().wants_kept)
+    return;
   since_request_ = Stopwatch();
   // Only a kind that is still being called can be sampled.
   const std::map<uint64_t, KnownKind> active = std::exchange(history_.lately_called, {});

@@ -19,6 +19,7 @@ class CheckSchedule {
   // Tells the watcher how to read this kind's scans, and whether its tensors are of any use.
   void advise(const KnownKind& known) const;
   void ask_for_a_sample();
+  void count_kept(int64_t bytes) { kept_bytes_ += bytes; }
 
   Checker::Priority priority_of(const KnownKind& known);
   // False if it is not to be checked. A backward call gets the tensors that only its forward call was given.
@@ -38,6 +39,8 @@ class CheckSchedule {
   size_t sweep_at_ = 2 * watcher::kMaxKinds;
   Coverage forgotten_;  // of the distinct calls that no kind refers to any more
   std::deque<std::shared_ptr<const Snapshot>> carried_;
+  Stopwatch age_;
+  int64_t kept_bytes_ = 0;
   Stopwatch since_request_;
   int64_t requests_ = 0;
 };

@@ -179,6 +179,7 @@ void WatchedProcess::take_kept(const KnownKind& known, const CallHistory::Seen& 
                                bool has_failed) {
   using Priority = Checker::Priority;
   const DistinctCall& distinct = *known.distinct;
+  if (files.before == nullptr && !has_failed) schedule_.count_kept(files.after->bytes());
   if (!known.kind->c || known.kind->live() == nullptr) return;
   if (!shared_.options.checks) {
     if (shared_.claim_sample(*known.kind)) shared_.add_sample(*snapshot_of(known.kind, call.ordinal, files));

@@ -142,7 +142,10 @@ bool should_copy(Kind& kind, const Description& description, uint64_t ordinal) {
   bool wanted = must_save || (request_for(kind.id) == Advice::Request::copy && trace.wants_samples &&
                               kind.calls > kind.calls_before_copy &&
                               (options().checks == 0 || (!is_trial && has_time_to_copy(kind))));
-  wanted = wanted && kind.id != 0 && std::cmp_less_equal(kind.whole_bytes, trace.copy_room.load());
+  const bool has_room = std::cmp_less_equal(kind.whole_bytes, trace.copy_room.load());
+  // dnnrepro asks again when it has room, and then lets the GPU keep it, which is many times quicker.
+  if (wanted && !has_room && options().checks != 0) set_request(kind.id, Advice::Request::none);
+  wanted = wanted && kind.id != 0 && has_room;
   if (pair == 0 || options().checks == 0) return wanted;
   const std::lock_guard lock(process.mutex);
   if (description.function().find("Backward") != std::string_view::npos)

@@ -8,7 +8,7 @@ namespace dnnrepro::watcher {
 #ifdef __NVPTX__
 #define DNNREPRO_ON_GPU __attribute__((device, always_inline)) inline
 #define DNNREPRO_CALLED_ON_GPU __attribute__((device, noinline)) inline
-#define DNNREPRO_KERNEL extern "C" __attribute__((global, launch_bounds(kScanThreads, 2)))
+#define DNNREPRO_KERNEL extern "C" __attribute__((global, launch_bounds(kScanThreads, 1)))
 #define DNNREPRO_IN_GPU_MEMORY __attribute__((device))
 DNNREPRO_ON_GPU Word thread_number() { return __nvvm_read_ptx_sreg_tid_x(); }
 DNNREPRO_ON_GPU Word threads_in_block() { return kScanThreads; }

@@ -18,18 +18,17 @@ extern "C" __attribute__((visibility("hidden"))) const char dnnrepro_kernels[];
 namespace dnnrepro::watcher {
 namespace {
 
-// As many blocks as the largest GPU runs at once, each with enough to read that starting it pays.
-constexpr Word kMaxBlocks = 264;
-constexpr Word kBytesForABlock = 32 << 10;
+constexpr Word kBytesForABlock = 64 << 10;
 constexpr uint64_t kPinningStep = 8 << 20;
 constexpr uint64_t kMostBufferBytes = uint64_t{2} << 30;
 constexpr uint64_t kShareOfAddressSpace = 128;
 
-unsigned blocks_for(const Scan& scan) {
+// As many as the GPU runs at once, each with enough to read that starting it pays.
+unsigned blocks_for(const Scan& scan, int processors) {
   Word bytes = 0;
   for (unsigned i = 0; i < scan.region_count && scan.regions[i].is_output; ++i)
     bytes += scan.regions[i].bytes() * (scan.regions[i].offset_bytes != 0 ? std::max(scan.samples, 1U) : 1);
-  return std::clamp<Word>(bytes / kBytesForABlock, 1, kMaxBlocks);
+  return std::clamp<Word>(bytes / kBytesForABlock, 1, std::max(processors, 1));
 }
 
 // CUDA copies a kernel's arguments, and does not write to them.
@@ -68,6 +67,7 @@ void Gpu::start() {
   CUdevice device = 0;
   std::array<char, 32> pci{};
   driver_.device(&device);
+  driver_.attribute(&processors_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
   driver_.pci_address(pci.data(), pci.size() - 1, device);
   name_ = std::to_string(device) + " " + pci.data();
   CUmodule module = nullptr;
@@ -144,8 +144,8 @@ bool Gpu::mark_begun(CUstream stream, const Scan& scan, bool timed) const {
 
 bool Gpu::scan(CUstream stream, const Scan& scan) const {
   void* argument = const_cast<Scan*>(&scan);
-  const CUresult result =
-      driver_.launch(scan_, blocks_for(scan), 1, 1, kScanThreads, 1, 1, 0, stream, &argument, nullptr);
+  const CUresult result = driver_.launch(scan_, blocks_for(scan, processors_), 1, 1, kScanThreads, 1, 1, 0,
+                                         stream, &argument, nullptr);
   note_if_fatal(result);
   return result == CUDA_SUCCESS;
 }
@@ -154,7 +154,8 @@ Gpu::Kernels::Kernels(const Gpu& gpu, const Scan& given)
     : mark_arguments(arguments_of_mark(given)),
       scan_argument(const_cast<Scan*>(&given)),
       mark{gpu.mark_, 1, 1, 1, 1, 1, 1, 0, mark_arguments.data(), nullptr},
-      scan{gpu.scan_, blocks_for(given), 1, 1, kScanThreads, 1, 1, 0, &scan_argument, nullptr} {}
+      scan{gpu.scan_, blocks_for(given, gpu.processors_), 1, 1, kScanThreads, 1, 1, 0, &scan_argument,
+           nullptr} {}
 
 CUresult Gpu::wait_for(CUstream stream) const {
   const OutsideCapture outside(driver_);

@@ -62,6 +62,7 @@ class Gpu {
   Word id_;
   std::once_flag started_;
   std::string name_;
+  int processors_ = 0;
   // Mapped again for each context, since memory stays pinned only while the context that pinned it lives.
   TraceBuffer* trace_ = nullptr;
   CUfunction mark_ = nullptr;

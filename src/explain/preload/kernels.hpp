@@ -41,19 +41,51 @@ DNNREPRO_CALLED_ON_GPU Found with_elements(Found found, Word exponent, Word elem
   return found;
 }
 
+// Adding its lowest bit to an exponent of all ones carries into the sign, for a word of elements at once.
+struct FiniteTest {
+  Word exponents;
+  Word lowest_bits;
+
+  DNNREPRO_ON_GPU FiniteTest(Word exponent, unsigned element_bytes) : exponents(exponent) {
+    for (unsigned bits = 8 * element_bytes; bits < 64; bits *= 2) exponents |= exponents << bits;
+    lowest_bits = exponents & ~(exponents << 1);
+  }
+  // 0 if every element of the chunk is finite.
+  DNNREPRO_ON_GPU Word operator()(Word address) const {
+    const Chunk chunk = *at<Chunk>(address);
+    return (((chunk[0] & exponents) + lowest_bits) | ((chunk[1] & exponents) + lowest_bits)) &
+           (exponents + lowest_bits);
+  }
+};
+
+// The usual case, with no call and few registers: every output is whole chunks without gaps, and this
+// thread's share is finite. That is the share which search() would take.
+DNNREPRO_ON_GPU bool is_plainly_finite(const Scan& scan, Word first, Word step) {
+  Word signs = 0;
+  for (unsigned i = 0; i < scan.region_count && scan.regions[i].is_output; ++i) {
+    if (scan.regions[i].exponent == 0) continue;
+    const Region region = present_part(scan, i);
+    const Word bytes = region.bytes();
+    if (region.extent_bytes() != bytes || (region.address | bytes) % sizeof(Chunk) != 0) return false;
+    const FiniteTest signs_at(region.exponent, region.element_bytes);
+    const Word last = region.address + bytes - sizeof(Chunk);
+    const Word apart = step * sizeof(Chunk);
+    for (Word back = first * sizeof(Chunk); back < bytes; back += 8 * apart) {
+      // It takes several loads at once to keep the memory busy. Past the end, they repeat the first.
+      const auto signs_of = [&](auto... steps) {
+        return (signs_at(last - (back + steps * apart < bytes ? back + steps * apart : back)) | ...);
+      };
+      signs |= signs_of(0, 1, 2, 3, 4, 5, 6, 7);
+    }
+  }
+  return signs == 0;
+}
+
 // Looks at every `step`th chunk from `first` on. It goes backwards, since the end is what is still in the
 // cache.
 DNNREPRO_CALLED_ON_GPU Found search(const Region strided, Word first, Word step) {
   const Region region = strided.extent_bytes() == strided.bytes() ? strided.flat() : strided;
-  // Adding its lowest bit to an exponent of all ones carries into the sign, for a word of elements at once.
-  Word exponents = region.exponent;
-  for (unsigned bits = 8 * region.element_bytes; bits < 64; bits *= 2) exponents |= exponents << bits;
-  const Word lowest_bits = exponents & ~(exponents << 1);
-  const auto signs_at = [&](Word address) {
-    const Chunk chunk = *at<Chunk>(address);
-    return (((chunk[0] & exponents) + lowest_bits) | ((chunk[1] & exponents) + lowest_bits)) &
-           (exponents + lowest_bits);
-  };
+  const FiniteTest signs_at(region.exponent, region.element_bytes);
   const Word chunks_in_run = (region.run_bytes + sizeof(Chunk) - 1) / sizeof(Chunk);
   const Word chunks = region.runs() * chunks_in_run;
   const bool is_flat = chunks == chunks_in_run;
@@ -64,16 +96,7 @@ DNNREPRO_CALLED_ON_GPU Found search(const Region strided, Word first, Word step)
     const Word offset = (i - run * chunks_in_run) * sizeof(Chunk);
     const Word address = (is_flat ? region.address : region.run_address(run)) + offset;
     const Word bytes = region.run_bytes - offset < sizeof(Chunk) ? region.run_bytes - offset : sizeof(Chunk);
-    if (bytes == sizeof(Chunk) && address % sizeof(Chunk) == 0) {
-      // It takes several loads at once to keep the memory busy.
-      const Word leap = is_flat && i >= 3 * step ? step : 0;
-      const Word apart = leap * sizeof(Chunk);
-      if ((signs_at(address) | signs_at(address - apart) | signs_at(address - 2 * apart) |
-           signs_at(address - 3 * apart)) == 0) {
-        done += 3 * leap;
-        continue;
-      }
-    }
+    if (bytes == sizeof(Chunk) && address % sizeof(Chunk) == 0 && signs_at(address) == 0) continue;
     found = with_elements(found, region.exponent, region.element_bytes, address, bytes);
   }
   return found;
@@ -143,8 +166,11 @@ DNNREPRO_KERNEL void scan_call(const Scan scan) {
                             scan.advice->request == Advice::Request::keep && *scan.wants_samples &&
                             scan.advice->kind == scan.kind;
   bool found = false;
-  for (unsigned i = 0; i < scan.region_count && scan.regions[i].is_output; ++i)
-    found |= scan_region(scan, i, first, block_count() * threads_in_block(), tally);
+  const Word step = block_count() * threads_in_block();
+  if (!is_plainly_finite(scan, first, step)) {
+    for (unsigned i = 0; i < scan.region_count && scan.regions[i].is_output; ++i)
+      found |= scan_region(scan, i, first, step, tally);
+  }
   const Word share = 1 + (any_in_block(found) ? kFoundFlag : 0) + (is_requested ? kRequestFlag : 0);
   const Word total = thread_number() == 0 ? __atomic_add_fetch(&tally.blocks, share, __ATOMIC_RELAXED) : 0;
   if (!any_in_block(total % kFoundFlag == block_count())) return;

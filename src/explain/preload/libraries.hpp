@@ -59,6 +59,7 @@ struct Driver {
   DNNREPRO_FUNCTION(current_context, cuCtxGetCurrent);
   DNNREPRO_FUNCTION(context_id, cuCtxGetId);  // from CUDA 12
   DNNREPRO_FUNCTION(device, cuCtxGetDevice);
+  DNNREPRO_FUNCTION(attribute, cuDeviceGetAttribute);
   DNNREPRO_FUNCTION(pci_address, cuDeviceGetPCIBusId);
   DNNREPRO_FUNCTION(memory_info, cuMemGetInfo_v2);
   DNNREPRO_FUNCTION(pointer_attribute, cuPointerGetAttribute);

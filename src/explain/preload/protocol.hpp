@@ -110,6 +110,7 @@ struct TraceBuffer {
   // Set by dnnrepro:
   std::atomic<bool> is_abandoned;
   std::atomic<bool> wants_samples;
+  std::atomic<bool> wants_kept;  // and the GPU has time to keep one
   std::atomic<uint64_t> mailbox_read;
   // By both:
   std::atomic<int64_t> copy_room;

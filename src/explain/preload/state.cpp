@@ -41,6 +41,7 @@ TraceBuffer* register_process(ProcessState& process, size_t version) {
   auto* trace = static_cast<TraceBuffer*>(file.map());
   if (trace == nullptr) return nullptr;
   trace->wants_samples = true;
+  trace->wants_kept = true;
   trace->copy_room = static_cast<int64_t>(options().copy_bytes);
   std::string body;
   std::array<char, PATH_MAX> folder{};

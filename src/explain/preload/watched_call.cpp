@@ -198,13 +198,13 @@ void WatchedCall::prepare_scan() {
   // A graph's kernels must look for a request themselves, at each replay.
   const bool may_keep =
       operands.can_be_scanned() &&
-      (is_recorded_ || (request_for(kind_->id) == Advice::Request::keep && trace.wants_samples));
+      (is_recorded_ || (request_for(kind_->id) == Advice::Request::keep && trace.wants_kept));
   scan_.ordinal = entry_->ordinal;
   scan_.kind = kind_->id;
   scan_.progress = is_recorded_ ? gpu_->replays() : &trace.entry(scan_.ordinal).progress;
   scan_.is_in_graph = is_recorded_;
   scan_.advice = &advice;
-  scan_.wants_samples = may_keep ? reinterpret_cast<const bool*>(&trace.wants_samples) : nullptr;
+  scan_.wants_samples = may_keep ? reinterpret_cast<const bool*>(&trace.wants_kept) : nullptr;
   scan_.for_failure = gpu_->buffer(Gpu::Use::failure, kind_->kept_bytes);
   scan_.for_sample = gpu_->buffer(Gpu::Use::sample, may_keep ? kind_->kept_bytes : 0);
   // Whether a call is kept whole must not depend on which other calls made the buffers grow.

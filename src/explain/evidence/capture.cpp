@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "base/parallel.hpp"
 #include "explain/evidence/program_log.hpp"
 #include "explain/evidence/signal_relay.hpp"
 #include "explain/evidence/stderr_tee.hpp"

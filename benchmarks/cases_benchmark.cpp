@@ -70,7 +70,7 @@ int cases_main(int argc, char** argv) {
   CLI::App app("Checks cases, then times the right ones as `dnnrepro bench` does.");
   app.add_option("CASE", cases.names, "as for `dnnrepro bench`; the built-in cases if there is none");
   app.add_option("--tag", cases.tags, "only cases with this tag")->allow_extra_args(false);
-  app.add_option("--cudnn", machine.cudnn, "the cuDNN to load");
+  app.add_option("--cudnn", machine.cudnns, "the cuDNN to load")->expected(1);
   app.add_option("--gpu", machine.gpu, "the GPU's index");
   app.add_flag("--cold-l2", cold_l2, "empties the L2 cache before each sample");
   static const std::string help = app.help();

@@ -93,9 +93,13 @@ def step_row(name: str, watched: Side, bare: Side) -> Row:
     return Row(f"{name}: watched over bare", slow / fast, at_most=most, note=note)
 
 
-def step_rows(program: str, names: list[str], folder: Path) -> Iterator[Row]:
+def step_rows(program: str, names: list[str], after: float, folder: Path) -> Iterator[Row]:
     record = folder / "answer.json"
     sides = Side([program, "explain", "--json", str(record), "--out", str(folder), "--"]), Side([])
+    # dnnrepro spends more on a job's first minute.
+    start = time.monotonic()
+    while time.monotonic() < start + after:
+        sides[0].send("resnet", 10).receive()
     for name in names:
         row = step_row(name, *sides)
         print(name, row.note, file=sys.stderr)
@@ -128,13 +132,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dnnrepro")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"memory, or any of: {', '.join(TARGETS)}")
+    parser.add_argument("--after", type=float, default=0, metavar="SECONDS", help="of other work under explain")
     options = parser.parse_args()
     program = os.path.abspath(shutil.which(options.dnnrepro) or parser.error("no such dnnrepro"))
     if options.names != ["memory"] and not set(options.names) <= set(TARGETS):
         parser.error("name jobs, or memory alone")
     names = [name for name in TARGETS if name in options.names or not options.names]
     with tempfile.TemporaryDirectory(prefix="dnnrepro-overhead-") as folder:
-        rows = list(step_rows(program, names, Path(folder)) if names else memory_rows(program))
+        rows = list(step_rows(program, names, options.after, Path(folder)) if names else memory_rows(program))
     print(table(rows))
     return 0 if all(row.met for row in rows) else 1
 

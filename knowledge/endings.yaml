@@ -29,4 +29,6 @@ patterns:
 
 # Files that hold cuDNN's kernels, which a program can run without any call that the watcher sees.
 unwatched_files:
+  # Its known functions are hooked, but each release adds more.
+  - {file: /libcudnn_ext., what: "cuDNN's extension library"}
   - {file: /cudnn/_compiled_module., what: "cudnn-frontend's Python package, which has kernels of its own"}

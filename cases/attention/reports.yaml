@@ -193,7 +193,7 @@ data: {dy: {constant: 1}}
 id: attention/bias-past-2g-elements
 title: A bias and its gradient past 2^31 elements, reported to cause an illegal memory access
 source: https://github.com/openxla/xla/issues/36454
-note: Reported on 9.13.1, with a workspace of 35 GB. No mask is assumed. It passes on 9.29.0; which release in between fixed it is not known.
+note: Reported on 9.13.1, with a workspace of 35 GB. No mask is assumed. It passes on 9.19.0; which release in between fixed it is not known.
 shows: defect
 tags: [report, large]
 op: attention
@@ -205,7 +205,7 @@ head_size: 128
 layout: bshd
 bias: [2, 1, 33280, 33280]
 bias_gradient: true
-known: {verdict: error, call: cudnnBackendExecute, status: CUDA_ERROR_ILLEGAL_ADDRESS, seen: [9.14.0], fixed_in: 9.29.0}
+known: {verdict: error, call: cudnnBackendExecute, status: CUDA_ERROR_ILLEGAL_ADDRESS, seen: [9.14.0], fixed_in: 9.19.0}
 ---
 id: attention/window-1024
 title: A window of 1,024 keys, whose edge a caller once misplaced by one

@@ -314,6 +314,7 @@ known:
   verdict: error
   call: cudnnBackendExecute
   status: CUDA_ERROR_MISALIGNED_ADDRESS
+  since: 9.20.0
   seen: [9.29.0]
 ---
 id: conv/negative-overflow

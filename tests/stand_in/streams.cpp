@@ -54,7 +54,7 @@ CUresult list_nodes(CUgraph graph, size_t most, CUgraphNode* nodes, size_t* coun
   return CUDA_SUCCESS;
 }
 
-CUresult append(CUgraphNode* added, CUgraphNode_st node) {
+CUresult append(CUgraphNode* added, const CUgraphNode_st& node) {
   node.graph->has_its_instantiated_nodes = false;
   *added = &node.graph->nodes.emplace_back(node);
   return CUDA_SUCCESS;

@@ -151,17 +151,20 @@ Readbacks engine_readbacks(const CallKind& kind) {
   return readbacks;
 }
 
+size_t layer_hash(const CallKind& kind) {
+  std::string text = fmt::format("{} {}", kind.op, kind.read.call ? kind.read.call->part : "");
+  for (const PlacedTensor& tensor : kind.tensors) {
+    if (has_text(tensor.spec.name, "weight") || tensor.spec.name == "scale")
+      text += join(tensor.spec.layout.shape());
+  }
+  return std::hash<std::string>()(text);
+}
+
 void identify(CallKind& kind) {
   const std::hash<std::string> hash;
   const std::optional<CallReading>& reading = kind.read.call;
   std::string text = reading ? folding_key(*reading) : kind.call.function + kind.read.uncovered;
   kind.workload = hash(text);
-  std::string layer = fmt::format("{} {}", kind.op, reading ? reading->part : "");
-  for (const PlacedTensor& tensor : kind.tensors) {
-    if (has_text(tensor.spec.name, "weight") || tensor.spec.name == "scale")
-      layer += join(tensor.spec.layout.shape());
-  }
-  kind.layer = hash(layer);
   text += fmt::format(";{};{};{};{}", kind.call.function, reading ? reading->part : "", kind.pci,
                       kind.recorded || kind.warms_up);
   kind.task = hash(text);
@@ -237,6 +240,7 @@ CallKind read_kind(Call call, const watcher::Pointers& pointers, const watcher::
   } else if (kind.breach.empty()) {
     name_unread_regions(kind);
   }
+  kind.layer = layer_hash(kind);
   return kind;
 }
 

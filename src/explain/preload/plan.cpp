@@ -23,7 +23,8 @@ constexpr std::string_view kInputKeys =
     "epsilonDesc expavgfactorDesc container sequence pageTable pageTableK pageTableV blockMask sinkDesc "
     "seqLenQ "
     "seqLenKV seqLenQDesc seqLenKVDesc cuSeqLenQ cuSeqLenKV cuSeqLenQDesc cuSeqLenKVDesc leftBoundDesc "
-    "shiftRightBoundDesc seedTensor offset dropoutSeed dropoutOffset descaleQ descaleK descaleV descaleS scaleS scaleO ";
+    "shiftRightBoundDesc seedTensor offset dropoutSeed dropoutOffset descaleQ descaleK descaleV "
+    "descaleS scaleS scaleO ";
 
 // A descriptor for cuDNN to fill in.
 class Child {

@@ -30,7 +30,7 @@ PackedResult RecordPacker::pack_result(Result result) {
       commons_[{result.gpu, result.id, result.fingerprint, result.reason + output_hashes_of(result)}];
   const auto same = std::ranges::find_if(alike, [&](const auto& common) { return *common == result; });
   packed.common =
-      same != alike.end() ? *same : alike.emplace_back(std::make_shared<const Result>(std::move(result)));
+      same != alike.end() ? *same : alike.emplace_back(std::make_shared<Result>(std::move(result)));
   return packed;
 }
 

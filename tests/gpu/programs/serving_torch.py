@@ -71,7 +71,7 @@ def large() -> None:
 
 
 def ragged(has_nan: bool) -> None:
-    for step, lengths in enumerate([(40, 7, 100), (9, 100, 64), (100, 33, 2)]):
+    for step, lengths in enumerate([(40, 7, 200), (9, 200, 64), (200, 33, 2)]):
         values = torch.randn(sum(lengths), HEADS, HEAD_SIZE, device="cuda", dtype=torch.bfloat16)
         if has_nan and step == 2:
             values[120, 1, 3] = torch.nan

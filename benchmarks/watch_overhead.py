@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures what `dnnrepro explain` adds to a job's steps, and whether memory grows in a long run.
 
-The steps need a GPU to themselves, PyTorch, torchvision and transformers. `memory` runs on the stand-in instead.
+The steps need a GPU to themselves, PyTorch, torchvision and transformers. `memory` uses the stand-in.
 Exit status: 0 every target is met, 1 one is missed or could not be measured, 2 bad usage.
 """
 
@@ -22,7 +22,7 @@ from sections.row import Row, table
 
 JOBS = Path(__file__).resolve().parents[1] / "tests/gpu/programs"
 STEADY, NEW_SHAPES = 1.05, 1.25
-# With the most that each may take, and the steps of a round. `autotuned` comes last, since it changes a setting.
+# With the most that each may take, and the steps of a round. `autotuned` changes a setting, so it is last.
 TARGETS = {
     "resnet": (STEADY, 6),
     "resnet_nchw": (STEADY, 4),
@@ -122,7 +122,9 @@ def memory_rows(program: str) -> Iterator[Row]:
     mib = [int(kib) / 1024 for kib in output.split()]
     for name, early, late in zip(("program", "dnnrepro"), mib[:2], mib[2:], strict=True):
         note = f"{early:.1f} after {EARLY_SHAPES:,} distinct shapes, {late:.1f} after {LATE_SHAPES:,}"
-        yield Row(f"Growth of resident memory in MiB: {name}", late - early, at_most=MOST_GROWTH_MIB, note=note)
+        yield Row(
+            f"Growth of resident memory in MiB: {name}", late - early, at_most=MOST_GROWTH_MIB, note=note
+        )
 
 
 def main() -> int:
@@ -132,7 +134,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dnnrepro")
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"memory, or any of: {', '.join(TARGETS)}")
-    parser.add_argument("--after", type=float, default=0, metavar="SECONDS", help="of other work under explain")
+    parser.add_argument(
+        "--after", type=float, default=0, metavar="SECONDS", help="of other work under explain"
+    )
     options = parser.parse_args()
     program = os.path.abspath(shutil.which(options.dnnrepro) or parser.error("no such dnnrepro"))
     if options.names != ["memory"] and not set(options.names) <= set(TARGETS):

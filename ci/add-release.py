@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-HEADING = "# Written by ci/add-release.py. Each case has a letter for each release; measured.hpp names them.\n"
+HEADING = (
+    "# Written by ci/add-release.py. Each case has a letter for each release; measured.hpp names them.\n"
+)
 LETTERS = {"pass": "p", "imprecise": "i", "inconclusive": "n", "skipped": "s"}
 FAULTS = {"wrong": "W", "error": "E", "crash": "C", "hang": "H"}
 REFUSALS = ("NOT_SUPPORTED", "BAD_PARAM")
@@ -36,7 +38,9 @@ def add(table: Json, record: Json) -> None:
         sys.exit("that record is not from a real cuDNN")
     versions = [release["version"] for release in table["releases"]]
     if machine["cudnn"] not in versions:
-        versions = sorted([*versions, machine["cudnn"]], key=lambda text: [int(part) for part in text.split(".")])
+        versions = sorted(
+            [*versions, machine["cudnn"]], key=lambda text: [int(part) for part in text.split(".")]
+        )
     at = versions.index(machine["cudnn"])
     after = at if len(versions) > len(table["releases"]) else at + 1
     gpu = machine["gpus"][record["results"][0]["gpu"]]["name"]
@@ -72,7 +76,9 @@ def main() -> int:
         add(table, record)
     table["cases"] = [f"{letters} {name}" for name, letters in table["cases"].items()]
     options.table.write_text(HEADING + json.dumps(table, indent=1) + "\n")
-    failed = [(record, result) for record in records for result in record["results"] if result["verdict"] in FAULTS]
+    failed = [
+        (record, result) for record in records for result in record["results"] if result["verdict"] in FAULTS
+    ]
     for record, result in failed:
         print(f"to look into, on {record['environment']['cudnn']}: {result['id']}: {result['reason']}")
     return 1 if failed else 0

@@ -84,7 +84,9 @@ IN_BACKGROUND = ["sh", "-c", '"$@" &', "launcher"]
 PROGRAMS = [
     transformer("qk"),
     transformer("bias"),
-    Program("llama/low_scores", python("llama.py", "low_scores"), "cudnn", "defect", rerun=True, upgraded=True),
+    Program(
+        "llama/low_scores", python("llama.py", "low_scores"), "cudnn", "defect", rerun=True, upgraded=True
+    ),
     failing("jax/nan_dq", "cudnn", "defect", r"\bdq\b", "at replay", rerun=True),
     serving("compiled_nan_dq", "cudnn", "defect", r"\bdq\b", "at replay", r"serving_torch\.py:\d+"),
     serving("compiled", "none", None, "Replayed by CUDA graphs"),
@@ -134,7 +136,8 @@ PROGRAMS = [
 ]
 # The built-in case of each defect that programs above meet.
 DEFECTS = {
-    "attention/nan-dq": ["transformer/qk", "transformer/bias", "jax/nan_dq", "llama/low_scores"] + [f"serving/{way}_nan_dq" for way in ("graph", "compiled", "large")],
+    "attention/nan-dq": ["transformer/qk", "transformer/bias", "jax/nan_dq", "llama/low_scores"]
+    + [f"serving/{way}_nan_dq" for way in ("graph", "compiled", "large")],
     "attention/batch-66000": ["jax/attention_batch"],
     "ctc/batch-65536": ["torch/ctc_batch", "torch/survived_refusal"],
     "ctc/empty-label": ["torch/empty_label"],

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs cudnn-frontend's Python tests under `dnnrepro explain`, and checks that their calls are seen and cleared.
+"""Runs cudnn-frontend's Python tests under `dnnrepro explain`, and checks that their calls are cleared.
 
 Needs a GPU, PyTorch, pytest, nvidia-cudnn-frontend 1.23, and the folder test/python of that version's source.
 """
@@ -49,7 +49,18 @@ def explain(options: argparse.Namespace, group: str) -> Counter[str]:
     stem = options.out.resolve() / group
     record = Path(f"{stem}.json")
     record.unlink(missing_ok=True)
-    command = [options.dnnrepro, "explain", "--json", record, "--out", stem, "--", sys.executable, "-m", "pytest"]
+    command = [
+        options.dnnrepro,
+        "explain",
+        "--json",
+        record,
+        "--out",
+        stem,
+        "--",
+        sys.executable,
+        "-m",
+        "pytest",
+    ]
     command += ["-q", "-p", "no:cacheprovider", *tests_of(group, options.share)]
     with open(f"{stem}.txt", "w") as log:
         environment = {**os.environ, "OMP_NUM_THREADS": "2"}
@@ -60,7 +71,11 @@ def explain(options: argparse.Namespace, group: str) -> Counter[str]:
     passed = re.search(r"(\d+) passed", Path(f"{stem}.txt").read_text(errors="replace"))
     counts["other tests" if group in OTHERS else "attention tests"] = int(passed[1]) if passed else 0
     counts["not cleared"] = int(answer.get("blame") != "none")
-    print(f"{group:26} {answer.get('blame')} {dict(counts)} {calls.get('unchecked_because') or ''}\n", end="", flush=True)
+    print(
+        f"{group:26} {answer.get('blame')} {dict(counts)} {calls.get('unchecked_because') or ''}\n",
+        end="",
+        flush=True,
+    )
     return counts
 
 

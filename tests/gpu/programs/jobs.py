@@ -88,10 +88,9 @@ def llama_generate() -> Step:
 
 def conv1d(multiple: int = 1) -> Step:
     layers = [nn.Conv1d(128, 128, 3 + 2 * (layer % 3), dilation=1 + layer // 3) for layer in range(6)]
-    model = nn.Sequential(*layers).to("cuda", torch.float16)
+    model = nn.Sequential(*layers).to("cuda", torch.float16).requires_grad_(False)
     lengths = new_sizes(200, 4000)
 
-    @torch.no_grad()
     def step() -> None:
         length = -(-next(lengths) // multiple) * multiple
         model(torch.randn(4, 128, length, device="cuda", dtype=torch.float16))
@@ -120,9 +119,9 @@ def autotuned() -> Step:
 
     torch.backends.cudnn.benchmark = True
     model = torchvision.models.resnet18().to("cuda", torch.float16, memory_format=torch.channels_last).eval()
+    model.requires_grad_(False)
     sizes = new_sizes(0, 200 * 200)
 
-    @torch.no_grad()
     def step() -> None:
         height, width = (160 + size for size in divmod(next(sizes), 200))
         model(torch.randn(8, height, width, 3, device="cuda", dtype=torch.float16).permute(0, 3, 1, 2))

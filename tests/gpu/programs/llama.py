@@ -24,11 +24,13 @@ variant = sys.argv[1]
 if variant == "generate":
     model.eval().generate(tokens[:, :40], min_new_tokens=8, max_new_tokens=8, do_sample=False)
 elif variant == "low_scores":
-    # As after long training, one feature of the queries and the keys has drifted apart. It is one that barely rotates.
+    # As after long training, the queries and the keys have drifted apart, in a feature that barely rotates.
     attention = model.model.layers[1].self_attn
     attention.q_proj.bias.data[31::64], attention.k_proj.bias.data[31::64] = 32, -32
     padded[1, 150:] = 0
-    model(tokens[:, :192], attention_mask=padded[:, :192], labels=tokens[:, :192].contiguous()).loss.backward()
+    model(
+        tokens[:, :192], attention_mask=padded[:, :192], labels=tokens[:, :192].contiguous()
+    ).loss.backward()
     if not attention.q_proj.weight.grad.isfinite().all():
         raise FloatingPointError("the gradients are NaN")
 elif variant == "prefill":

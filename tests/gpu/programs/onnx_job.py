@@ -16,7 +16,9 @@ def model() -> bytes:
     nodes, weights = [], []
     for layer in range(LAYERS):
         for name, shape in ((f"w{layer}", (CHANNELS, CHANNELS, 3, 3)), (f"b{layer}", (CHANNELS,))):
-            weights.append(onnx.numpy_helper.from_array(random.normal(0, 0.03, shape).astype(np.float32), name))
+            weights.append(
+                onnx.numpy_helper.from_array(random.normal(0, 0.03, shape).astype(np.float32), name)
+            )
         inputs = [f"x{layer}", f"w{layer}", f"b{layer}"]
         nodes.append(onnx.helper.make_node("Conv", inputs, [f"x{layer + 1}"], pads=[1] * 4))
     x, y = (onnx.helper.make_tensor_value_info(f"x{i}", onnx.TensorProto.FLOAT, SHAPE) for i in (0, LAYERS))

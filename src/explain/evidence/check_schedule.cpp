@@ -1,7 +1,5 @@
 #include "explain/evidence/check_schedule.hpp"
 
-#include <malloc.h>
-
 #include "base/host.hpp"
 #include "model/case/npy.hpp"
 
@@ -73,8 +71,6 @@ std::shared_ptr<DistinctCall> CheckSchedule::distinct_call_of(const CallKind& ki
       return entry.second.use_count() == 1;
     });
     sweep_at_ = distinct_.size() + watcher::kMaxKinds;
-    // Each thread's heap would otherwise keep its largest size, long after a backlog of checks has gone.
-    malloc_trim(0);
   }
   std::shared_ptr<DistinctCall>& distinct = distinct_[kind.identity];
   if (distinct == nullptr) {

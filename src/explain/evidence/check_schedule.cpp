@@ -10,6 +10,9 @@ using Stage = DistinctCall::Stage;
 using Request = watcher::Advice::Request;
 
 constexpr size_t kMaxCarried = 16;
+// Tiny tensors take little of the room for copies, but each check that waits also holds its call's
+// description.
+constexpr int64_t kMostWaiting = 1024;
 // A layer whose sizes keep changing must not hold up the checks of the others, or the answer.
 constexpr int kSizesOfALayer = 8;
 // The GPU keeps about 20 GB a second, so this takes 0.5% of its time.
@@ -100,7 +103,8 @@ void CheckSchedule::request(const KnownKind& known, Request how) const {
 }
 
 void CheckSchedule::ask_for_a_sample() {
-  history_.trace().wants_samples = shared_.checker.has_time() && history_.trace().copy_room > 0;
+  history_.trace().wants_samples = shared_.checker.has_time() && shared_.checker.waiting() < kMostWaiting &&
+                                   history_.trace().copy_room > 0;
   history_.trace().wants_kept =
       history_.trace().wants_samples &&
       static_cast<double>(kept_bytes_) < kKeptBytesAtFirst + kKeptBytesASecond * age_.seconds();

@@ -130,6 +130,7 @@ void WatchedProcess::take_kind(const Message& message) {
   auto& kinds = history_.kinds;
   if (kinds.size() >= watcher::kMaxKinds) {
     const KnownKind oldest = kinds.extract(kinds.begin()).mapped();
+    history_.lately_called.erase(oldest.id);
     shared_.import_calls(*oldest.kind, oldest.place, {.repeats = oldest.calls});
   }
   const std::shared_ptr<const CallKind> kind = kind_in(message);

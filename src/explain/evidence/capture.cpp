@@ -1,6 +1,5 @@
 #include "explain/evidence/capture.hpp"
 
-#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -118,11 +117,6 @@ class Session {
   }
 
   bool poll_once() {
-    // Each thread's heap would otherwise keep its largest size, long after a backlog of checks has gone.
-    if (since_trim_.seconds() > 1) {
-      since_trim_ = Stopwatch();
-      malloc_trim(0);
-    }
     const bool log_is_open = log_.read_for(kPollMilliseconds);
     server_.follow();
     if (relay_.requests() > 0 && options_.on_request_to_end && !std::exchange(told_of_request_, true))
@@ -276,7 +270,6 @@ class Session {
   SharedState shared_;
   WatchServer server_{shared_};
   ProgramLog log_{shared_, server_};
-  Stopwatch since_trim_;
   std::optional<FewCores> while_program_runs_{std::in_place};
   Captured captured_;
   pid_t program_id_ = 0;

@@ -29,8 +29,12 @@ PackedResult RecordPacker::pack_result(Result result) {
   auto& alike =
       commons_[{result.gpu, result.id, result.fingerprint, result.reason + output_hashes_of(result)}];
   const auto same = std::ranges::find_if(alike, [&](const auto& common) { return *common == result; });
-  packed.common =
-      same != alike.end() ? *same : alike.emplace_back(std::make_shared<Result>(std::move(result)));
+  if (same != alike.end()) {
+    packed.common = *same;
+  } else {
+    packed.common = std::make_shared<const Result>(std::move(result));
+    alike.push_back(packed.common);
+  }
   return packed;
 }
 

@@ -73,7 +73,7 @@ void Gpu::start() {
   CUmodule module = nullptr;
   CUfunction scan = nullptr;
   if (options().checks != 0) share_memory();
-  if (own_trace_ != nullptr && pin(trace_, offsetof(TraceBuffer, mailbox)) &&
+  if (own_trace_ != nullptr && pin(trace_, kPinnedTraceBytes) &&
       driver_.load_module(&module, dnnrepro_kernels) == CUDA_SUCCESS &&
       driver_.find_kernel(&mark_, module, "mark_begun") == CUDA_SUCCESS &&
       driver_.find_kernel(&scan, module, "scan_call") == CUDA_SUCCESS)
@@ -86,7 +86,7 @@ void Gpu::start() {
 void Gpu::share_memory() {
   ProcessState& process = this_process();
   // A size of 0 asks for a second mapping of the same pages.
-  void* again = mremap(process.trace, 0, offsetof(TraceBuffer, mailbox), MREMAP_MAYMOVE);
+  void* again = mremap(process.trace, 0, kPinnedTraceBytes, MREMAP_MAYMOVE);
   if (again == MAP_FAILED) return;
   trace_ = static_cast<TraceBuffer*>(again);
   // Under ulimit -v the address space is the program's. Larger calls are then cut into slices, or not kept.

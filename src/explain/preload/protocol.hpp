@@ -105,8 +105,14 @@ struct Entry {
   Progress progress;
 };
 
+// CUDA pins whole pages. This is not alignas, since a mapping starts only at a page of this machine's size.
+template <class Content>
+struct WholePages : Content {
+  std::array<char, kLargestPage - sizeof(Content) % kLargestPage> padding;
+};
+
 // Memory that one process shares with dnnrepro. It outlasts the process, however that ends.
-struct TraceBuffer {
+struct PinnedTrace {
   // Set by dnnrepro:
   std::atomic<bool> is_abandoned;
   std::atomic<bool> wants_samples;
@@ -125,18 +131,23 @@ struct TraceBuffer {
   std::atomic<bool> has_exited;  // by exit(), as opposed to a signal or _exit()
   std::atomic<int> exit_status;
   std::array<Entry, kRingEntries> entries;
-  // A ring of reports. The GPU has no business here, so it is not pinned.
-  alignas(kLargestPage) std::array<char, kMailboxBytes> mailbox;
 
   Entry& entry(uint64_t ordinal) { return entries[ordinal % kRingEntries]; }
   Advice& advice_on(uint64_t kind) { return advice[kind % kMaxKinds]; }
 };
 
+struct TraceBuffer : WholePages<PinnedTrace> {
+  std::array<char, kMailboxBytes> mailbox;  // a ring of reports, in which the GPU has no business
+};
+inline constexpr size_t kPinnedTraceBytes = sizeof(WholePages<PinnedTrace>);
+
 // Memory that one CUDA context shares with dnnrepro. Two buffers of equal size follow it in its file: for a
 // call whose outputs turned non-finite, and for a sample.
-struct alignas(kLargestPage) GpuTrace {
+struct ReplayTrace {
   std::array<Progress, kReplaySlots> replays;
 };
+using GpuTrace = WholePages<ReplayTrace>;
+static_assert(kPinnedTraceBytes % kLargestPage == 0 && sizeof(GpuTrace) % kLargestPage == 0);
 
 // In the mailbox. A call's real addresses follow it, then its regions, and then a body of fields (see
 // fields.hpp).

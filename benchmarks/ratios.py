@@ -25,6 +25,7 @@ SECTIONS: dict[str, Callable[[Machine], Iterator[Row]]] = {
     "references": references.against_torch,
     "script": processes.script,
     "suite": suites.default_suite,
+    "ctest": suites.under_ctest,
     "convolutions": suites.large_convolutions,
     "large": suites.large_cases,
     "hunt": hunts.all_ops,

@@ -25,11 +25,11 @@ def hunt(machine: Machine, *flags: str) -> tuple[float, Json, str]:
 
 def all_ops(machine: Machine) -> Iterator[Row]:
     rate, record, note = hunt(machine)
-    yield Row("hunt, cases a minute", rate, at_least=5000, note=note, raw=record)
+    yield Row("hunt, cases a minute", rate, at_least=15000, note=note, raw=record)
 
 
 def attention(machine: Machine) -> Iterator[Row]:
     rate, record, note = hunt(machine, "--op", "attention", "--no-corpus")
-    yield Row("hunt of attention, cases a minute", rate, at_least=600, note=note, raw=record)
+    yield Row("hunt of attention, cases a minute", rate, at_least=1500, note=note, raw=record)
     nans = [each for each in record["findings"] if re.match(r"dq\b.* is -?nan", each["reason"])]
     yield Row("its findings of a NaN dq", len(nans), at_least=1, note="cuDNN 9.19 has this defect")

@@ -44,7 +44,16 @@ def default_suite(machine: Machine) -> Iterator[Row]:
     seconds, counts = timed_run(machine, *precompiled_cases(machine, large=False))
     theirs = script_seconds(machine)
     note = f"{seconds:.2f} s, {theirs:.2f} s; {counts}"
-    yield Row("its five precompiled ops / PyTorch script", seconds / theirs, at_most=0.9, note=note)
+    yield Row("its five precompiled ops / PyTorch script", seconds / theirs, at_most=0.7, note=note)
+
+
+def under_ctest(machine: Machine) -> Iterator[Row]:
+    def ctest(*selection: str) -> float:
+        variables = ["DNNREPRO_REQUIRE_GPU=1", f"DNNREPRO_CUDNN={machine.cudnn or ''}"]
+        return machine.run(["env", *variables, "ctest", "--test-dir", machine.build, *selection]).seconds
+
+    yield Row("ctest -L gpu, seconds", ctest("-L", "gpu"), at_most=20)
+    yield Row("ctest -R of one case, seconds", ctest("-R", "^ctc/one-label$"))
 
 
 def large_convolutions(machine: Machine) -> Iterator[Row]:
@@ -55,4 +64,4 @@ def large_convolutions(machine: Machine) -> Iterator[Row]:
 
 def large_cases(machine: Machine) -> Iterator[Row]:
     seconds, counts = timed_run(machine, *precompiled_cases(machine, large=True))
-    yield Row("large cases of the five precompiled ops, seconds", seconds, at_most=45, note=counts)
+    yield Row("large cases of the five precompiled ops, seconds", seconds, at_most=30, note=counts)

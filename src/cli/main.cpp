@@ -4,6 +4,7 @@
 #include "base/interrupt.hpp"
 #include "base/standard_streams.hpp"
 #include "cli/command.hpp"
+#include "cli/ctest_server.hpp"
 #include "run/worker.hpp"
 
 int main(int argc, char** argv) {
@@ -17,7 +18,9 @@ int main(int argc, char** argv) {
   std::signal(SIGCHLD, SIG_DFL);
   try {
     serve_if_worker(argc, argv);
-    const int status = run_command_line({argv + 1, argv + argc});
+    const Strings arguments(argv + 1, argv + argc);
+    const std::optional<int> under_ctest = serve_if_under_ctest(arguments);
+    const int status = under_ctest ? *under_ctest : run_command_line(arguments);
     if (lost_standard_output())
       return complain("cannot write standard output", status == kExitFine ? kExitBadInput : status);
     return status;

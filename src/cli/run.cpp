@@ -32,7 +32,7 @@ class RunCommand : public Command {
     if (git_bisect_ && suite_.compares_cudnns()) reject("--git-bisect takes one cuDNN");
     RunOptions options = suite_.machine.options(true);
     options.repeat = repeat_;
-    options.memory_for_workers = 0.1;  // a case that needs more than the rest is skipped anyway
+    options.memory_for_workers = kMemoryForWorkersOfARun;
     options.timing = no_timing_ ? TimingMode::none : TimingMode::quick;
     if (suite_.compares_cudnns()) return suite_.run_and_compare("run", options);
     const Record record = suite_.run("run", options);

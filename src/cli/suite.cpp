@@ -26,6 +26,13 @@ Result missing_gpus(size_t found, int expected) {
 
 }  // namespace
 
+void print_ending(Console& console, std::FILE* stream, const Record& record) {
+  console.end(record);
+  if (std::ranges::none_of(record.results, &Result::blames_environment)) return;
+  for (const Finding& finding : diagnose_run(record.environment, record.results))
+    std::fputs(("\n" + finding_text(finding)).c_str(), stream);
+}
+
 void Suite::declare(Flags& flags) {
   cases.declare(flags, false);
   machine.declare(flags, "give several to compare each with the first");
@@ -72,11 +79,7 @@ Record Suite::measure(const std::string& command, RunOptions options, bool lists
   }
   record.interrupted = interrupted();
   record.seconds = watch.seconds();
-  if (console) console->end(record);
-  if (std::ranges::any_of(record.results, &Result::blames_environment)) {
-    for (const Finding& finding : diagnose_run(record.environment, record.results))
-      std::fputs(("\n" + finding_text(finding)).c_str(), text);
-  }
+  if (console) print_ending(*console, text, record);
   return record;
 }
 

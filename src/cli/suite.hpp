@@ -1,9 +1,15 @@
 #pragma once
 
 #include "cli/shared_flags.hpp"
-#include "results/report/record.hpp"
+#include "results/report/console.hpp"
 
 namespace dnnrepro {
+
+inline constexpr double kMemoryForWorkersOfARun =
+    0.1;  // a case that needs more than the rest is skipped anyway
+
+// The summary, and the doctor's findings if the machine is at fault.
+void print_ending(Console& console, std::FILE* stream, const Record& record);
 
 // What `run` and `bench` share: the flags, running on each GPU, and writing every view.
 struct Suite {

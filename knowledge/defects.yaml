@@ -38,7 +38,7 @@
   tensors: [stats]
   when: {q_len: 1, ragged: true}
   workarounds:
-    - Use padded tensors in place of ragged ones for single queries.
+    - {action: "Use padded tensors in place of ragged ones for single queries.", without: ragged}
 
 - cases: [attention/ragged-wide-keys]
   what: "with ragged keys of 240 or 248 features and values of 88 or 128, `dq` and `dk` stop at feature 128"
@@ -46,7 +46,7 @@
   tensors: [dq, dk]
   when: {ragged: true, head_size: {from: 136}, v_head_size: {given: true}}
   workarounds:
-    - Pad the values to the head size of the keys.
+    - {action: "Pad the values to the head size of the keys.", without: v_head_size}
 
 - cases: [attention/ragged-head-192]
   what: "with ragged heads of 192 features, `dq` and `dk` stop at feature 128"
@@ -54,7 +54,7 @@
   tensors: [dq, dk, dv]
   when: {ragged: true, head_size: {from: 136}, pass: backward}
   workarounds:
-    - Use padded tensors in place of ragged ones for heads past 128 features.
+    - {action: "Use padded tensors in place of ragged ones for heads past 128 features.", without: ragged}
 
 - cases: [attention/wide-keys-bias-gradient]
   what: "with keys of 152 features, values of 128 and a bias's gradient, the backward pass writes past its workspace"
@@ -62,7 +62,7 @@
   tensors: [backward_workspace]
   when: {bias_gradient: true, head_size: {from: 136}, v_head_size: 128}
   workarounds:
-    - Pad the keys to 192 features, or the values to the head size of the keys.
+    - {action: "Pad the keys to 192 features, or the values to the head size of the keys.", without: v_head_size}
 
 - cases: [attention/bias-past-2g-elements]
   what: "with a bias and its gradient of more than 2^31 elements, the call hits an illegal address"
@@ -99,7 +99,7 @@
   tensors: [dweight]
   when: {post_padding: {given: true}, pass: backward, only: [all, dweight]}
   workarounds:
-    - Pad the input yourself, and give the convolution equal padding on both sides.
+    - {action: "Pad the input yourself, and give the convolution equal padding on both sides.", without: post_padding}
 
 - cases: [conv/uneven-padding-dx, conv/uneven-padding-17-dx]
   what: "with more padding after the input than before it, engines 50 and 76 can give a wrong `dx`, and 50 writes past it. The heuristic chooses both"
@@ -107,7 +107,7 @@
   tensors: [dx]
   when: {post_padding: {given: true}}
   workarounds:
-    - Pad the input yourself, and give the convolution equal padding on both sides.
+    - {action: "Pad the input yourself, and give the convolution equal padding on both sides.", without: post_padding}
 
 - cases: [conv/large-volume]
   what: "about 40% of a large bf16 volume is wrong"
@@ -136,7 +136,7 @@
   symptom: wrong
   when: {engine: [70, 72, 78], layout: nchw}
   workarounds:
-    - Put the channels last in memory.
+    - {action: "Put the channels last in memory.", with: layout=nhwc}
 
 - cases: [conv/negative-overflow, conv/negative-overflow-3d]
   what: "in f16, engine 47 gives 0 for an output that should be minus infinity. The heuristic chooses it for three or four input channels"
@@ -147,7 +147,7 @@
   needs_data: true
   when: {dtype: f16}
   workarounds:
-    - Run this convolution in bf16 or f32.
+    - {action: "Run this convolution in bf16 or f32.", with: dtype=bf16}
 
 - cases: [conv/engine-69-dweight]
   what: "engine 69's f32 weight gradient is wrong"
@@ -155,7 +155,7 @@
   tensors: [dweight]
   when: {engine: 69}
   workarounds:
-    - Keep engine 69 from being chosen for weight gradients.
+    - {action: "Keep engine 69 from being chosen for weight gradients.", without: engine}
 
 - cases: [conv/engine-71-unwritten]
   what: "with an f32 output of one position, engine 71 leaves later samples unwritten"
@@ -163,14 +163,14 @@
   tensors: [y]
   when: {engine: 71}
   workarounds:
-    - Keep engine 71 from being chosen for the forward pass.
+    - {action: "Keep engine 71 from being chosen for the forward pass.", without: engine}
 
 - cases: [conv/engine-71-misaligned]
   what: "with two groups of few f32 channels, engine 71 hits a misaligned address"
   symptom: CUDA_ERROR_MISALIGNED_ADDRESS
   when: {engine: 71, groups: {from: 2}}
   workarounds:
-    - Keep engine 71 from being chosen for the forward pass.
+    - {action: "Keep engine 71 from being chosen for the forward pass.", without: engine}
 
 - cases: [conv/engine-71-gaps]
   what: "with an f32 input of one position and gaps between its samples, engine 71 gives 0 for later samples"
@@ -178,14 +178,14 @@
   tensors: [y]
   when: {engine: 71, strides: {given: true}}
   workarounds:
-    - Make the input contiguous.
+    - {action: "Make the input contiguous.", without: strides}
 
 - cases: [conv/engine-67-misaligned]
   what: "engine 67's weight gradient hits a misaligned address where a channels-last f32 `x` is not aligned to 16 bytes"
   symptom: CUDA_ERROR_MISALIGNED_ADDRESS
   when: {layout: nhwc, dtype: f32, offset: {given: true}}
   workarounds:
-    - Copy the input to an allocation of its own.
+    - {action: "Copy the input to an allocation of its own.", without: offset}
 
 - cases: [conv/engine-71-batch-65536]
   what: "EXECUTION_FAILED from engine 71, from a batch of 65,536"
@@ -193,7 +193,7 @@
   symptom: EXECUTION_FAILED
   when: {"shape[0]": {from: 65_536}, engine: 71}
   workarounds:
-    - Split the batch into parts of at most 65,535.
+    - {action: "Split the batch into parts of at most 65,535.", cap: "shape[0]", to: 65_535}
 
 - cases: [conv/batch-131070]
   what: "EXECUTION_FAILED from the heuristic's engine, from a batch of 131,070"
@@ -201,7 +201,7 @@
   symptom: EXECUTION_FAILED
   when: {"shape[0]": {from: 131_070}}
   workarounds:
-    - Split the batch into parts of at most 65,535.
+    - {action: "Split the batch into parts of at most 65,535.", cap: "shape[0]", to: 65_535}
 
 - cases: [attention/batch-65536, attention/batch-66000]
   what: "EXECUTION_FAILED from a batch of 65,536"
@@ -209,7 +209,7 @@
   symptom: EXECUTION_FAILED
   when: {batch: {from: 65_536}}
   workarounds:
-    - Split the batch into parts of at most 65,535.
+    - {action: "Split the batch into parts of at most 65,535.", cap: batch, to: 65_535}
 
 - cases: [attention/heads-65536, attention/heads-66000]
   what: "EXECUTION_FAILED from 65,536 heads"
@@ -217,7 +217,7 @@
   symptom: EXECUTION_FAILED
   when: {heads: {from: 65_536}}
   workarounds:
-    - Split the heads into parts of at most 65,535.
+    - {action: "Split the heads into parts of at most 65,535.", cap: heads, to: 65_535}
 
 - cases: [pool/channels-65536, pool/channels-65537]
   what: "EXECUTION_FAILED from the backward pass, from 65,536 channels"
@@ -225,7 +225,7 @@
   symptom: EXECUTION_FAILED
   when: {"shape[1]": {from: 65_536}, pass: backward}
   workarounds:
-    - Split the channels into parts of at most 65,535.
+    - {action: "Split the channels into parts of at most 65,535.", cap: "shape[1]", to: 65_535}
 
 - cases: [softmax/channels-last-5d-f64]
   what: "success, with most of the output unwritten"
@@ -233,7 +233,7 @@
   symptom: wrong
   when: {"shape[4]": {from: 1}, layout: nhwc, dtype: f64}
   workarounds:
-    - Put the channels first in memory.
+    - {action: "Put the channels first in memory.", without: layout}
 
 - cases: [softmax/channels-last-5d-513]
   what: "with five axes and from 513 channels, which are last in memory, part of the output is unwritten in f32, f16 and bf16 too"
@@ -241,7 +241,7 @@
   symptom: wrong
   when: {"shape[4]": {from: 2}, "shape[1]": {from: 513}, layout: nhwc}
   workarounds:
-    - Put the channels first in memory.
+    - {action: "Put the channels first in memory.", without: layout}
 
 - cases: [ctc/batch-65536, ctc/batch-65536-smallest, ctc/batch-70000]
   what: "EXECUTION_FAILED from a batch of 65,536, with either call and either algorithm"
@@ -249,7 +249,7 @@
   symptom: EXECUTION_FAILED
   when: {batch: {from: 65_536}}
   workarounds:
-    - Split the batch into parts of at most 65,535.
+    - {action: "Split the batch into parts of at most 65,535.", cap: batch, to: 65_535}
 
 - cases: [ctc/empty-label, ctc/empty-label-many-classes, ctc/all-labels-empty]
   what: "a sample with no labels gets a wrong cost, and a wrong gradient for its blank"
@@ -258,7 +258,7 @@
   symptom: wrong
   when: {label_lengths: 0}
   workarounds:
-    - Leave out the samples with no labels. The cost of one is minus the sum of its blank's log-probabilities.
+    - {action: "Leave out the samples with no labels. The cost of one is minus the sum of its blank's log-probabilities.", without: label_lengths}
 
 - cases: [ctc/unlikely-label]
   what: "a label whose probability underflows f32 gets an infinite cost; the true one is 110"

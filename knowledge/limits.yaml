@@ -12,7 +12,7 @@
   symptom: NOT_SUPPORTED
   when: {v_head_size: {modulo: 8}}
   workarounds:
-    - Pad the heads of v with zeros to a multiple of 8.
+    - {action: "Pad the heads of v with zeros to a multiple of 8.", pad: v_head_size, to: 8}
 
 - cases: [attention/one-row-bias, attention/key-bias]
   what: "a bias that all queries share gives wrong gradients, with no refusal; the documents promise no such shape"
@@ -35,7 +35,7 @@
   symptom: NOT_SUPPORTED
   when: {"shape[0]": {from: 65_536}, pass: inference}
   workarounds:
-    - Split the batch into parts of at most 65,535.
+    - {action: "Split the batch into parts of at most 65,535.", cap: "shape[0]", to: 65_535}
 
 - cases: [batchnorm/past-2g-elements]
   what: "batch norm takes fewer than 2^31 elements"
@@ -72,28 +72,28 @@
   symptom: NOT_SUPPORTED
   when: {classes: {from: 12_000}, algo: nondeterministic}
   workarounds:
-    - Use the deterministic algorithm.
+    - {action: "Use the deterministic algorithm.", with: algo=deterministic}
 
 - cases: [ctc/half-precision]
   what: "CTC refuses the 16-bit types"
   symptom: NOT_SUPPORTED
   when: {dtype: [f16, bf16]}
   workarounds:
-    - Convert the log-probabilities to f32 first.
+    - {action: "Convert the log-probabilities to f32 first.", without: dtype}
 
 - cases: [grid_sample/bf16]
   what: "the grid sampler refuses bf16"
   symptom: BAD_PARAM
   when: {dtype: bf16}
   workarounds:
-    - Convert the input and the grid to f32 first.
+    - {action: "Convert the input and the grid to f32 first.", without: dtype}
 
 - cases: [reduce/bf16]
   what: "reductions refuse bf16"
   symptom: NOT_SUPPORTED
   when: {dtype: bf16}
   workarounds:
-    - Convert the input to f32 first.
+    - {action: "Convert the input to f32 first.", without: dtype}
 
 - cases: [reduce/rank-9]
   what: "a reduction takes at most 8 dimensions"
@@ -122,18 +122,18 @@
   symptom: NOT_SUPPORTED
   when: {time: {from: 65_536}}
   workarounds:
-    - Feed the sequence in segments of at most 65,535 steps, and pass the state from each to the next.
+    - {action: "Feed the sequence in segments of at most 65,535 steps, and pass the state from each to the next.", cap: time, to: 65_535}
 
 - cases: [rnn/persist-small-190]
   what: "with 190 hidden features, `persist_small` refuses the backward pass"
   symptom: NOT_SUPPORTED
   when: {algo: persist_small, hidden_size: {from: 190}, pass: backward}
   workarounds:
-    - Use the standard algorithm.
+    - {action: "Use the standard algorithm.", without: algo}
 
 - cases: [rnn/persist-f64, rnn/persist-no-bias, rnn/persist-projection]
   what: "the persistent RNN algorithms take no f64, no projection and no missing bias"
   symptom: NOT_SUPPORTED
   when: {algo: [persist_static, persist_dynamic, persist_small]}
   workarounds:
-    - Use the standard algorithm.
+    - {action: "Use the standard algorithm.", without: algo}

@@ -267,3 +267,13 @@ known:
   seen: [9.19.0, 9.29.0]
   symptoms:
     - {tensor: [dq, dk, dv], kind: [value, non-finite], engines: [2, 6]}
+---
+id: attention/reused-plan
+title: Plans that have already run on other buffers, as those of a job have
+op: attention
+batch: 2
+heads: 2
+q_len: 128
+kv_len: 128
+head_size: 64
+reused_plan: true

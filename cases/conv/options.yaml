@@ -175,3 +175,13 @@ kernel: 3
 only: y
 engine: 28
 knobs: {tile_size: 3, use_tex: 0}
+---
+id: conv/reused-plan
+title: Plans that have already run on other buffers, as those of a job have
+op: conv
+shape: [2, 8, 11, 9]
+filters: 16
+kernel: 3
+dtype: f16
+layout: nhwc
+reused_plan: true

@@ -268,3 +268,13 @@ dtype: f64
 tensors: {x: [2, 16, 12, 10], weight: [32, 16, 3, 3]}
 nodes:
   - {op: conv, x: x, weight: weight, padding: 1, compute: f64, out: y}
+---
+id: graph/reused-plan
+title: A plan that has already run on other buffers, as those of a job have
+op: graph
+dtype: f16
+tensors: {a: [1, 32, 16], b: [1, 16, 32]}
+nodes:
+  - {op: matmul, a: a, b: b, out: p}
+  - {op: relu, a: p, out: y}
+reused_plan: true

@@ -82,11 +82,11 @@ void write_own_file(const fs::path& path, FileKind kind, std::string content) {
 
 const std::vector<OwnName>& report_files() {
   static const std::vector<OwnName> files{
-      {"report.md", FileKind::report},      {"case.yaml", FileKind::report_case},
-      {"repro.cpp", FileKind::program},     {"repro.py", FileKind::program},
-      {"cudnn-api.log", FileKind::api_log}, {"result.json", FileKind::record},
-      {"short.cpp", FileKind::program},     {"short.py", FileKind::program},
-      {"errata.json", FileKind::errata}};
+      {"report.md", FileKind::report},          {"case.yaml", FileKind::report_case},
+      {"repro.cpp", FileKind::program},         {"repro.py", FileKind::program},
+      {"cudnn-api.log", FileKind::api_log},     {"result.json", FileKind::record},
+      {"short.cpp", FileKind::program},         {"short.py", FileKind::program},
+      {"short_frontend.py", FileKind::program}, {"errata.json", FileKind::errata}};
   return files;
 }
 

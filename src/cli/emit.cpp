@@ -10,7 +10,8 @@ class EmitCommand : public Command {
  public:
   void declare(Flags& flags) override {
     cases_.declare(flags, true);
-    flags.push_back({"--lang", "cpp|torch", "the language (default cpp)", &language_});
+    flags.push_back({"--lang", "cpp|torch|frontend",
+                     "C++ (the default), PyTorch, or cudnn-frontend's Python API", &language_});
     flags.push_back({"--short", "",
                      "only what shows the failure that the case is known for, or that --result saw",
                      &short_});
@@ -20,14 +21,15 @@ class EmitCommand : public Command {
 
   int run() override {
     const std::string language = lower(language_);
-    if (language != "cpp" && language != "torch")
-      reject("--lang: '{}' is not cpp or torch", printable(language_));
+    if (!contains(Strings{"cpp", "torch", "frontend"}, language))
+      reject("--lang: '{}' is not cpp, torch or frontend", printable(language_));
     Case c = cases_.select_one();
     const std::optional<Observation> seen =
         record_.empty() ? std::nullopt : std::optional(find_observation(c, read_record(record_)));
     if (seen) c = as_observed(c, seen->result);
     if (language == "cpp") write_file("-", short_ ? short_cpp_program(c, seen) : cpp_program(c, seen));
     if (language == "torch") write_file("-", short_ ? short_torch_program(c, seen) : torch_program(c, seen));
+    if (language == "frontend") write_file("-", frontend_program(c, seen));
     return kExitFine;
   }
 
@@ -54,7 +56,7 @@ class EmitCommand : public Command {
 };
 
 const bool kEmitRegistered = register_command<EmitCommand>(
-    10, "emit", "prints a case as a standalone C++ or PyTorch program; needs no GPU",
+    10, "emit", "prints a case as a standalone C++ or Python program; needs no GPU",
     {"dnnrepro emit ctc/empty-label > repro.cpp", "dnnrepro emit attention/nan-dq --short --lang torch",
      "dnnrepro emit ctc/empty-label --lang torch --result results.json > repro.py"});
 

@@ -79,6 +79,7 @@ class HuntCommand : public Command {
   RunOptions run_options() {
     RunOptions options = probe_options(machine_);
     if (big_) options.jobs = 1;
+    if (machine_.cudnns.size() > 1) options.timing = TimingMode::quick;
     if (big_ && options.timeout_seconds == kSecondsForASmallCase)
       options.timeout_seconds = RunOptions().timeout_seconds;
     options.memory_for_workers = 0.5 / static_cast<double>(std::max<size_t>(machine_.cudnns.size(), 1));
@@ -95,7 +96,8 @@ class HuntCommand : public Command {
 
   void show_by_version(const Hunt& found) const {
     for (const HuntFinding& finding : found.findings) {
-      if (finding.fails_on.empty()) continue;  // Ctrl-C came before the comparison
+      if (finding.slowdown > 0) fmt::print(json_.text_stream(), "regression: {}\n", finding.named().title);
+      if (finding.slowdown > 0 || finding.fails_on.empty()) continue;  // or Ctrl-C came before the comparison
       fmt::print(json_.text_stream(), "{}{}: fails on {}{}\n", finding.is_regression ? "regression: " : "",
                  finding.known_as.empty() ? finding.named().title : "known as " + finding.known_as,
                  join(finding.fails_on),
@@ -132,8 +134,11 @@ class HuntCommand : public Command {
     } catch (const InputError& error) {  // the case is printed, and the hunt may find more
       whereabouts = fmt::format("not saved: {}", error.what());
     }
-    fmt::print(text, "{}{}\n{}{}\n\n", finding.shrunk.result.signature(), finding.caveat(),
-               shrunk_text(finding.shrunk), whereabouts);
+    const std::string what = finding.slowdown > 0
+                                 ? fmt::format("{}\n{}\n", c.title, inline_form(finding.shrunk.smallest))
+                                 : fmt::format("{}{}\n{}", finding.shrunk.result.signature(),
+                                               finding.caveat(), shrunk_text(finding.shrunk));
+    fmt::print(text, "{}{}\n\n", what, whereabouts);
     const double usual_timeout = RunOptions().timeout_seconds;
     if (finding.shrunk.result.observed == Verdict::hang && machine_.timeout < usual_timeout && !big_)
       fmt::print(text,

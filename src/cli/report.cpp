@@ -5,21 +5,32 @@
 #include "explain/blame/bundle.hpp"
 #include "explain/blame/markdown.hpp"
 #include "explain/blame/redact.hpp"
-#include "results/knowledge/known_problem.hpp"
+#include "results/check/observed.hpp"
+#include "search/changes.hpp"
 
 namespace dnnrepro {
 namespace {
 
-// Only a built-in case has an ID that any reader can run, and workarounds that are known to fit it.
-Circumstances circumstances_for(const Case& c, const Result& result) {
-  const auto is_it = [&](const Case& other) {
+// Only a built-in case has an ID that any reader can run.
+Circumstances circumstances_for(const Case& c, const Result& result, const std::optional<Shrunk>& shrunk,
+                                Runner& runner) {
+  const bool is_built_in = std::ranges::any_of(builtin_cases(), [&](const Case& other) {
     return other.id == c.id && other.params == c.params && other.data == c.data;
-  };
-  if (std::ranges::none_of(builtin_cases(), is_it)) return {};
-  const KnownProblem* problem = known_problem_shown_by(c.id);
-  const bool shows_it = problem != nullptr && (result.verdict == Verdict::known || result.refused());
-  return {.built_in = c.id,
-          .workarounds = shows_it ? workarounds_in(problem->workarounds(), "") : std::vector<Workaround>()};
+  });
+  const Case observed = as_observed(c, result);
+  const KnownProblem* problem =
+      is_built_in && (result.verdict == Verdict::known || result.refused()) ? known_problem_shown_by(c.id)
+      : c.known                                                             ? nullptr
+                : known_problem_fitting(observed, result, runner.environment().cudnn_version());
+  std::vector<Workaround> all = problem != nullptr ? problem->workarounds() : std::vector<Workaround>();
+  if (problem == nullptr && shrunk) append(all, change_that_passes(*shrunk));
+  all =
+      tried_on_cases(all, observed, result, shrunk, [&](const Case& changed) { return runner.run(changed); });
+  return {.built_in = is_built_in          ? c.id
+                      : problem != nullptr ? problem->cases[0]
+                                           : "",
+          .problem = problem,
+          .workarounds = workarounds_in(all, "")};
 }
 
 class ReportCommand : public Command {
@@ -59,7 +70,7 @@ class ReportCommand : public Command {
         shrunk = shrink(
             c, result, [&](const Case& probe) { return runner.run(probe); }, shrink_);
       const fs::path folder = cases.size() == 1 ? fs::path(out_) : fs::path(out_) / file_name_for(result.id);
-      write_bundle(folder, c, result, runner, shrunk, circumstances_for(c, result));
+      write_bundle(folder, c, result, runner, shrunk, circumstances_for(c, result, shrunk, runner));
       const fs::path page = folder / kReportPage;
       const std::string verdict = name_of(result.observed) + runner.environment().stand_in_mark();
       fmt::print(json_.text_stream(), "{}: {}; see {}\n", printable(result.id), verdict,

@@ -46,6 +46,9 @@ std::vector<Param> with_engine_params(std::vector<Param> params) {
   if (!contains(params | std::views::transform(&Param::name), "engine")) params.push_back(engine_param());
   params.push_back(
       Param::tree("knobs", "a pinned engine's settings, such as {tile_size: 4}").or_words({"default"}));
+  params.push_back(Param::flag(
+      "reused_plan",
+      "each plan has already run once, on other buffers and in the same workspace, as in a job", false));
   return params;
 }
 
@@ -107,7 +110,9 @@ void GraphBasedOp::respell(Case& c) const {
   if (c.params.contains("knobs")) c.params["knobs"] = knobs_value(engine_choice(c).knobs);
 }
 
-void GraphBasedOp::plan(const Case& c, Plan& plan) const { plan_graph_calls(plan, graphs(c)); }
+void GraphBasedOp::plan(const Case& c, Plan& plan) const {
+  plan_graph_calls(plan, graphs(c), c.flag("reused_plan"));
+}
 
 std::vector<TensorSpec> GraphBasedOp::tensors(const Case& c) const {
   std::vector<TensorSpec> specs;

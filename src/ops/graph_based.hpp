@@ -6,6 +6,20 @@
 
 namespace dnnrepro {
 
+// One graph in a script on cudnn-frontend's Python API. There the tensor `x` is the variable `x_`.
+struct FrontendGraph {
+  std::string name;
+  EngineChoice engine{};
+  std::vector<GraphTensor> tensors{};  // those in memory
+  Strings lines{};                     // that add the nodes to `graph`
+};
+
+struct FrontendBody {
+  std::vector<FrontendGraph> graphs{};
+  std::string prefix{};    // of every tensor's variables, where users choose the names
+  std::string obstacle{};  // if set, why no such script would reach the case
+};
+
 // An op of the graph API. It describes its graphs, and its plan and its reference follow from them.
 class GraphBasedOp : public Op {
  public:
@@ -15,6 +29,8 @@ class GraphBasedOp : public Op {
   virtual std::vector<GraphCall> graphs(const Case& c) const = 0;
   // A program's graph as a call of this op, if it is one of those above. May throw InputError to say no.
   virtual std::optional<CallReading> recognise(const LoggedGraph& /*logged*/) const { return {}; }
+  // By default a call for each node.
+  virtual FrontendBody frontend(const Case& c) const;
 
   void plan(const Case& c, Plan& plan) const override;
   Reference reference(const Case& c, const Tensors& inputs, const Readbacks* readbacks) const final;
@@ -42,7 +58,7 @@ class GraphBasedOp : public Op {
 Data listed_values(const GraphTensor& tensor);
 
 Param engine_param();
-// Adds `engine` and `knobs`.
+// Adds `engine`, `knobs` and `reused_plan`.
 std::vector<Param> with_engine_params(std::vector<Param> params);
 EngineChoice engine_choice(const Case& c);  // throws KeyError
 Value knobs_value(const Knobs& knobs);

@@ -175,6 +175,18 @@ std::optional<Case> with_tree_size(Case c, const std::string& key, int64_t value
   return repaired(std::move(c));
 }
 
+std::optional<Case> with_size(Case c, const Size& size, int64_t value) {
+  if (value < 1 || value > INT32_MAX) return std::nullopt;
+  if (c.schema->find_param(size.key) == nullptr) return with_tree_size(std::move(c), size.key, value);
+  Value& parameter = c.params.at(size.key);
+  if (auto* list = std::get_if<Ints>(&parameter); list != nullptr && size.entry) {
+    (*list)[*size.entry] = value;
+  } else {
+    parameter = value;
+  }
+  return repaired(std::move(c));
+}
+
 std::optional<Case> capped(Case c, const Size& size, int64_t most) {
   if (c.schema->find_param(size.key) == nullptr) {
     for (const auto& [key, value] : op_of(c).tree_sizes(c))

@@ -34,6 +34,7 @@ struct Size {
 };
 
 std::vector<Size> sizes_of(const Case& c);
+std::optional<Case> with_size(Case c, const Size& size, int64_t value);
 std::optional<Case> capped(Case c, const Size& size, int64_t most);
 // For a size that is no parameter, such as a graph's shared dimension.
 std::optional<Case> with_tree_size(Case c, const std::string& key, int64_t value);

@@ -149,18 +149,6 @@ bool is_small_and_legal(const Case& c) {
          tensor_bytes(c) <= kMostBytes;
 }
 
-std::optional<Case> with_size(Case c, const Size& size, int64_t value) {
-  if (value < 1 || value > INT32_MAX) return std::nullopt;
-  if (c.schema->find_param(size.key) == nullptr) return with_tree_size(std::move(c), size.key, value);
-  Value& parameter = c.params.at(size.key);
-  if (auto* list = std::get_if<Ints>(&parameter); list != nullptr && size.entry) {
-    (*list)[*size.entry] = value;
-  } else {
-    parameter = value;
-  }
-  return repaired(std::move(c));
-}
-
 int64_t most_elements(const Case& c) {
   int64_t most = 0;
   for (const TensorSpec& spec : tensors_of(c)) most = std::max(most, spec.layout.count());

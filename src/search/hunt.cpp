@@ -14,6 +14,7 @@
 #include "run/controls.hpp"
 #include "search/causes.hpp"
 #include "search/generate.hpp"
+#include "search/slowdown.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -58,10 +59,12 @@ class Hunter {
   Hunt search() {
     for (start_batches(); !running_.empty() && !hunt_.obstacle;) {
       std::vector<Outcome> failures;
-      for (Outcome& outcome : running_.front().outcomes.get()) count(std::move(outcome), failures);
+      const std::vector<Outcome> outcomes = running_.front().outcomes.get();
+      for (const Outcome& outcome : outcomes) count(outcome, failures);
       running_.pop_front();
       start_batches();
       account_for(std::move(failures));
+      if (runners_.size() > 1) finishes([&] { look_for_slowdowns(outcomes); });
     }
     is_over_ = true;
     running_.clear();
@@ -156,7 +159,7 @@ class Hunter {
     return cases;
   }
 
-  void count(Outcome outcome, std::vector<Outcome>& failures) {
+  void count(const Outcome& outcome, std::vector<Outcome>& failures) {
     const Result& result = outcome.result;
     ++hunt_.tried;
     // Where other cases have run, a lack of memory comes from this one's workspace.
@@ -181,7 +184,7 @@ class Hunter {
         failures.push_back(
             {case_from_json(Json::parse(variant.case_json), all_ops()), variant, outcome.runner});
     }
-    if (may_be_defect(result) && failures.size() == before) failures.push_back(std::move(outcome));
+    if (may_be_defect(result) && failures.size() == before) failures.push_back(outcome);
   }
 
   // A defect of one cuDNN explains nothing on another that is free of it.
@@ -306,6 +309,52 @@ class Hunter {
     if (options_.on_finding) options_.on_finding(hunt_.findings.back());
   }
 
+  void look_for_slowdowns(const std::vector<Outcome>& outcomes) {
+    std::map<std::string, std::vector<const Outcome*>> by_case;
+    for (const Outcome& outcome : outcomes) by_case[outcome.result.fingerprint].push_back(&outcome);
+    for (const Outcome& newer : outcomes) {
+      for (const Outcome* older : by_case.at(newer.result.fingerprint)) {
+        if (looks_slower(newer.c, older->result, newer.result) &&
+            older->runner->environment().cudnn_version() < newer.runner->environment().cudnn_version())
+          record_slowdown(*older, newer);
+      }
+    }
+  }
+
+  // The cases that go from one engine to another are one finding.
+  void record_slowdown(const Outcome& older, const Outcome& newer) {
+    const std::string before = older.runner->environment().cudnn;
+    const std::string after = newer.runner->environment().cudnn;
+    const auto kind_of = [&](const Result& from, const Result& to) {
+      return fmt::format("{} {} {} {} {} {}", to.op, to.dtype, before, join(from.engines), after,
+                         join(to.engines));
+    };
+    const auto counts_as_known = [&](const std::string& kind) {
+      if (slowdowns_.contains(kind)) ++hunt_.findings[slowdowns_.at(kind)].hits;
+      return slowdowns_.contains(kind);
+    };
+    const std::string kind = kind_of(older.result, newer.result);
+    if (counts_as_known(kind) || seconds_to_shrink() <= 0) return;
+    std::optional<Slowdown> found = confirmed_slowdown(
+        newer.c, [&](const Case& c) { return older.runner->run(c); },
+        [&](const Case& c) { return newer.runner->run(c); });
+    if (!found) return;
+    const std::string plain_kind = kind_of(found->older, found->newer);
+    const bool is_known = counts_as_known(plain_kind);
+    slowdowns_[kind] = slowdowns_.emplace(plain_kind, hunt_.findings.size()).first->second;
+    if (is_known) return;
+    found->newer.reason = fmt::format("takes {} on cuDNN {}, {:.1f} times as long as on {}",
+                                      human_microseconds(found->newer.timing.value().median_us), after,
+                                      found->factor(), before);
+    hunt_.findings.push_back({.shrunk = {found->c, found->newer},
+                              .first = newer.c,
+                              .fails_on = {after},
+                              .passes_on = {before},
+                              .is_regression = true,
+                              .slowdown = found->factor()});
+    if (options_.on_finding) options_.on_finding(hunt_.findings.back());
+  }
+
   const std::vector<Runner*>& runners_;
   const HuntOptions& options_;
   const std::vector<const Op*> weighted_ops_ = weighted_by_speed(options_.ops);
@@ -315,6 +364,7 @@ class Hunter {
   int64_t batch_size_ = kFirstBatch;
   std::atomic<bool> is_over_ = false;
   std::vector<Trigger> triggers_;
+  std::map<std::string, size_t> slowdowns_;  // their findings, by kind
   std::vector<Case> retries_;
   CaseSource source_;
   std::deque<Batch> running_;  // last, since its threads use the rest
@@ -325,7 +375,7 @@ class Hunter {
 Case HuntFinding::named() const {
   Case c = shrunk.smallest;
   c.id = "hunt/" + generated_id(c);
-  c.title = fmt::format("{}: {}", shrunk.result.signature(), shrunk.sentence());
+  c.title = fmt::format("{}: {}", slowdown > 0 ? "slower" : shrunk.result.signature(), sentence());
   c.note = shrunk.result.reason + caveat();
   return c;
 }
@@ -348,6 +398,8 @@ Json hunt_json(const Hunt& hunt) {
     entry["fails_on"] = finding.fails_on;
     entry["passes_on"] = finding.passes_on;
     entry["regression"] = finding.is_regression;
+    entry["slowdown"] = finding.slowdown > 0 ? Json(finding.slowdown) : Json();
+    entry["summary"] = finding.sentence();
     (finding.known_as.empty() ? fresh : known).push_back(std::move(entry));
   }
   return {{"tried", hunt.tried},

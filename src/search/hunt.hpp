@@ -15,7 +15,9 @@ struct HuntFinding {
   Strings fails_on{};
   Strings passes_on{};
   bool is_regression = false;  // it passes on an older cuDNN than the one that it was found on
+  double slowdown = 0;         // if set, the case is right, and this many times slower than on that cuDNN
 
+  std::string sentence() const { return slowdown > 0 ? shrunk.result.reason : shrunk.sentence(); }
   // The smallest case, with an ID and a title.
   Case named() const;
   // The doubt, if any, as the end of a line.
@@ -49,6 +51,7 @@ struct Hunt {
 };
 
 // Runs generated cases on each runner's cuDNN until the time is up, or Ctrl-C. Regressions come first.
+// If the runners time their cases, those that a newer cuDNN made much slower are findings too.
 Hunt hunt(const std::vector<Runner*>& runners, const HuntOptions& options);
 
 Json hunt_json(const Hunt& hunt);

@@ -1,7 +1,6 @@
 #include "search/shrink.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/clock.hpp"
@@ -56,14 +55,21 @@ bool has_as_many_samples(const Case& a, const Case& b) {
   });
 }
 
-// "64 keys", or "shape[1] 64" for a size that the field has no word for.
-std::string size_in_words(const Size& size) {
-  static const std::map<std::string, std::string> kPlurals{
-      {"time", "time steps"}, {"q_len", "queries"},   {"kv_len", "keys"},   {"heads", "heads"},
-      {"classes", "classes"}, {"filters", "filters"}, {"layers", "layers"}, {"groups", "groups"}};
-  const std::string number = with_commas(size.value);
-  if (size.key == "batch") return "a batch of " + number;
-  return kPlurals.contains(size.key) ? number + " " + kPlurals.at(size.key) : size.name() + " " + number;
+// A tensor that is not finite, unwritten or overrun is a symptom of its own. Small errors come and go with
+// the size.
+bool has_new_symptom(const Result& result, const Result& original) {
+  return std::ranges::any_of(result.tensors, [&](const TensorCheck& check) {
+    const TensorCheck* before = find_by(original.tensors, &TensorCheck::name, check.name);
+    return !check.ok() && check.problem != "value" && check.problem != "spread" && before != nullptr &&
+           before->ok();
+  });
+}
+
+// An op's repairs may have taken it further down than the one step that was asked for.
+int64_t passing_value(const Case& passing, const Size& size) {
+  if (passing.schema->find_param(size.key) == nullptr) return size.value - 1;
+  const Ints values = passing.integers(size.key, static_cast<int64_t>(size.entry.value_or(0)) + 1);
+  return std::min(size.value - 1, size.entry ? values.at(*size.entry) : std::ranges::max(values));
 }
 
 class Shrinker {
@@ -71,6 +77,7 @@ class Shrinker {
   Shrinker(const Case& c, const Result& failure, const RunCase& run, const ShrinkOptions& options)
       : run_(run),
         options_(options),
+        failure_(failure),
         signature_(signature_of(failure)),
         best_{with_cycled_data(as_observed(c, failure).workload(), options.slices.empty()), failure},
         misuse_allowed_(op_of(c).misuse(c)),
@@ -95,6 +102,9 @@ class Shrinker {
     if (flakiness_.first > 0) std::tie(best_.result.runs, best_.result.failed_runs) = flakiness_;
     const auto less_telling = [&](const Boundary& a, const Boundary& b) { return weight(a) < weight(b); };
     if (!boundaries_.empty()) best_.boundary = *std::ranges::max_element(boundaries_, less_telling);
+    if (const Size* size = best_.boundary ? std::get_if<Size>(&best_.boundary->cause) : nullptr)
+      best_.rule = find_size_rule(size->value, passing_value(best_.boundary->passing, *size),
+                                  [&](int64_t value) { return fails_with(*size, value); });
     slices_.keep_only({&best_.smallest, best_.boundary ? &best_.boundary->passing : &best_.smallest});
     return best_;
   }
@@ -147,13 +157,38 @@ class Shrinker {
     return probed_[key] = std::move(result);
   }
 
+  // A smaller case may lie where a second defect shows too, and the workarounds for the first then fail.
+  bool fails_alike(const Result& result) const {
+    return signature_of(result) == signature_ && !result.blames_environment() &&
+           !has_new_symptom(result, failure_);
+  }
+
+  // A file fits one shape only, and a hang is not worth repeating.
+  std::optional<bool> fails_with(const Size& size, int64_t value) {
+    if (!tensors_from_files(best_.smallest).empty() || failure_.observed == Verdict::hang)
+      return std::nullopt;
+    const std::optional<Case> other = with_size(best_.smallest, size, value);
+    const std::vector<Size> sizes = other ? sizes_of(*other) : std::vector<Size>();
+    const Size* taken = find_by(sizes, &Size::name, size.name());
+    if (!other || taken == nullptr || taken->value != value ||
+        (!misuse_allowed_ && op_of(*other).misuse(*other)))
+      return std::nullopt;
+    try {
+      const Result& result = probe(*other);
+      return is_right(result.observed) || fails_alike(result) ? std::optional(fails_alike(result))
+                                                              : std::nullopt;
+    } catch (const Interrupted&) {
+      return std::nullopt;
+    }
+  }
+
   // Moves to the candidate if it fails the same way. A pass is noted as a boundary, if the cause is given.
   bool take(const std::optional<Case>& candidate, const Cause& cause = {}) {
     if (!candidate || left_behind_.contains(fingerprint(*candidate))) return false;
     if (!misuse_allowed_ && op_of(*candidate).misuse(*candidate)) return false;
     const Result& result = probe(*candidate);
     if (is_right(result.observed) && cause) boundaries_.push_back({*candidate, *cause});
-    if (signature_of(result) != signature_ || result.blames_environment()) return false;
+    if (!fails_alike(result)) return false;
     best_.smallest = *candidate;
     best_.result = result;
     left_behind_.insert(fingerprint(*candidate));
@@ -297,6 +332,7 @@ class Shrinker {
 
   const RunCase& run_;
   const ShrinkOptions& options_;
+  const Result& failure_;
   std::string signature_;
   Shrunk best_;
   bool misuse_allowed_;
@@ -326,49 +362,6 @@ bool needs_slices(const Case& c) {
 
 Shrunk shrink(const Case& c, const Result& failure, const RunCase& run, const ShrinkOptions& options) {
   return Shrinker(c, failure, run, options).search();
-}
-
-std::string Shrunk::sentence() const {
-  if (!boundary)
-    return complete ? "fails with no passing neighbour; nothing smaller fails the same way"
-                    : "stopped early, so a smaller case may fail too";
-  if (const auto* size = std::get_if<Size>(&boundary->cause)) {
-    // An op's repairs may have taken it further down than the one step that was asked for.
-    const Ints passing =
-        smallest.schema->find_param(size->key) == nullptr
-            ? Ints{size->value - 1}
-            : boundary->passing.integers(size->key, static_cast<int64_t>(size->entry.value_or(0)) + 1);
-    const int64_t below = size->entry ? passing.at(*size->entry) : std::ranges::max(passing);
-    return fmt::format("fails with {}, and passes with {}", size_in_words(*size), with_commas(below));
-  }
-  const auto& trait = std::get<Trait>(boundary->cause);
-  return fmt::format("fails with {}, and passes {}", trait.text,
-                     trait.kind == Trait::Kind::zero ? "with 1" : "without that");
-}
-
-std::string shrunk_text(const Shrunk& shrunk) {
-  std::string text = fmt::format("smallest: {}\n          {}: {}\n", inline_form(shrunk.smallest),
-                                 name_of(shrunk.result.observed), printable(shrunk.result.reason));
-  if (!shrunk.result.engine.empty()) text += fmt::format("          {}\n", shrunk.result.engine);
-  if (shrunk.boundary) text += fmt::format("passes:   {}\n", inline_form(shrunk.boundary->passing));
-  if (shrunk.tries > 1)
-    text += fmt::format("The failure comes and goes, so a case had to pass {} times to count as passing.\n",
-                        shrunk.tries);
-  if (shrunk.boundary && !shrunk.complete)
-    text += "The search stopped early, so a smaller case may fail too.\n";
-  return text + shrunk.sentence() + "\n";
-}
-
-Json shrunk_json(const Shrunk& shrunk) {
-  return {{"case", case_json(shrunk.smallest)},
-          {"verdict", name_of(shrunk.result.observed)},
-          {"reason", shrunk.result.reason},
-          {"engine", shrunk.result.engine},
-          {"passing_neighbour", shrunk.boundary ? case_json(shrunk.boundary->passing) : Json()},
-          {"summary", shrunk.sentence()},
-          {"probes", shrunk.probes},
-          {"flaky", shrunk.tries > 1},
-          {"complete", shrunk.complete}};
 }
 
 }  // namespace dnnrepro

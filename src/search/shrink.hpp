@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "results/check/result.hpp"
 #include "search/edit.hpp"
+#include "search/size_rule.hpp"
 
 namespace dnnrepro {
 
@@ -28,11 +29,12 @@ struct Shrunk {
   Case smallest;  // has no ID, `known` or `expect`
   Result result;
   std::optional<Boundary> boundary{};
+  SizeRule rule{};  // if the boundary is one of size
   int probes = 0;
   int tries = 1;         // runs for which a case had to pass to count as passing
   bool complete = true;  // false if the time ran out, or after Ctrl-C
 
-  // "fails with 64 keys, and passes with 63"
+  // "fails with 64 keys or more, and passes with 63"
   std::string sentence() const;
 };
 
@@ -48,6 +50,8 @@ bool needs_slices(const Case& c);
 // The smallest case that fails with the signature of `failure`, which is a result of `c`.
 Shrunk shrink(const Case& c, const Result& failure, const RunCase& run, const ShrinkOptions& options = {});
 
+// "the number of keys", or "shape[1]" for a size that the field has no word for.
+std::string size_name_in_words(const Size& size);
 std::string shrunk_text(const Shrunk& shrunk);
 Json shrunk_json(const Shrunk& shrunk);
 

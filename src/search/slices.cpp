@@ -47,6 +47,27 @@ std::optional<Case> Slices::with_files(const Case& larger, Cut cut) {
   return std::move(cut.smaller);
 }
 
+Case Slices::with_zeros_added(const Case& smaller, Case larger) {
+  const std::vector<TensorSpec> parts = tensors_of(smaller);
+  for (const TensorSpec& whole : tensors_of(larger)) {
+    const TensorSpec* part = find_tensor(parts, whole.name);
+    if (part == nullptr || !whole.is_input() || is_index(whole.type)) continue;
+    if (part->layout.shape() == whole.layout.shape()) {
+      if (smaller.data.contains(whole.name)) larger.data[whole.name] = part->data;
+      continue;
+    }
+    const Tensor padded(whole.type, Layout(whole.layout.shape()));
+    fill(padded, {Data::Kind::constant, {0}}, 0);
+    fill(Tensor(whole.type, Layout(part->layout.shape(), padded.layout().strides()), padded.memory()),
+         part->data, data_key(smaller.seed(), whole.name));
+    const fs::path path = new_path(whole.name);
+    write_npy(path, padded);
+    written_.insert(path);
+    larger.data[whole.name] = {Data::Kind::file, {}, path};
+  }
+  return larger;
+}
+
 void Slices::keep_only(const std::vector<const Case*>& cases) {
   std::set<std::string> kept;
   for (const Case* c : cases) {

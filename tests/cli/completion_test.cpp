@@ -36,7 +36,7 @@ TEST(Completion, OffersEachCommandItsOwnFlags) {
 }
 
 TEST(Completion, OffersAFlagsValues) {
-  EXPECT_THAT(offers({"emit", "--lang", ""}), ElementsAre("cpp", "torch"));
+  EXPECT_THAT(offers({"emit", "--lang", ""}), ElementsAre("cpp", "frontend", "torch"));
   EXPECT_THAT(offers({"emit", "--lang", "=", "t"}), ElementsAre("torch"));
   EXPECT_THAT(offers({"hunt", "--op", "r"}), ElementsAre("reduce", "rnn"));
   EXPECT_THAT(offers({"run", "--tag", "sm"}), ElementsAre("smoke"));

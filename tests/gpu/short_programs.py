@@ -32,6 +32,7 @@ NEIGHBOURS: dict[str, Json | str] = {
     "attention/ragged-decode": {"kv_heads": 8},
     "attention/ragged-head": {"ragged": False},
     "attention/ragged-wide-keys": {"v_head_size": 248},
+    "attention/bias-past": {"q_len": 4096, "kv_len": 4096, "bias": [2, 1, 4096, 4096]},
     "attention/batch": "attention/batch-65535",
     "attention/heads": "attention/heads-65535",
     "graph/pointwise-leaky-relu": "graph/pointwise-leaky-relu-after-neg",
@@ -44,6 +45,7 @@ NEIGHBOURS: dict[str, Json | str] = {
     "conv/negative-overflow-3d": {"data": {"x": {"constant": 1}, "weight": {"constant": 10000}}},
     "conv/negative-overflow": "conv/positive-overflow",
     "conv/engine-72": "conv/engine-72-nhwc",
+    "conv/engine-67": {"offset": {}},
     "conv/engine-69": "conv/engine-69-neighbour",
     "conv/engine-71-batch": "conv/engine-71-batch-65535",
     "conv/engine-7": {"engine": "heuristic"},
@@ -107,8 +109,8 @@ class Checker:
             self.options.program, "emit", name, "--short", "--lang", language, "--result", self.record
         )
         if not text:
-            return "no script" if language == "torch" else "differs: there is no program"
-        source = self.folder / f"short{number}.{'py' if language == 'torch' else 'cpp'}"
+            return "differs: there is no program" if language == "cpp" else "no script"
+        source = self.folder / f"short{number}.{'cpp' if language == 'cpp' else 'py'}"
         source.write_text(text)
         # PyTorch copies a CTC batch's lengths once for each sample, and threads slow that down.
         variables = {**os.environ, "OMP_NUM_THREADS": "1"}
@@ -127,7 +129,7 @@ def main() -> int:
     parser.add_argument("program")
     parser.add_argument("ids", nargs="*", help="the starts of the defects' IDs; by default all")
     parser.add_argument("--cudnn", required=True, help="a folder; for --lang torch, PyTorch's own")
-    parser.add_argument("--lang", nargs="+", choices=["cpp", "torch"], default=["cpp"])
+    parser.add_argument("--lang", nargs="+", choices=["cpp", "torch", "frontend"], default=["cpp"])
     parser.add_argument("--cuda", default="/usr/local/cuda")
     parser.add_argument("--at-once", type=int, default=8)
     options = parser.parse_args()

@@ -6,6 +6,7 @@
 #include "model/case/print.hpp"
 #include "ops/op.hpp"
 #include "reference/graph/node_kind.hpp"
+#include "results/emit/emit.hpp"
 #include "results/knowledge/known_problem.hpp"
 #include "support/support.hpp"
 
@@ -132,6 +133,32 @@ TEST(GeneratedPages, DefectsAndLimits) {
   }
   expect_table("defects.md", "defects", defects);
   expect_table("defects.md", "limits", limits);
+}
+
+// This also shows that each has a short program.
+TEST(GeneratedPages, DefectsToFile) {
+  CaseLoader loader(all_ops());
+  loader.add_path(source_folder() / "cases");
+  const std::vector<Case> cases = loader.finish();
+  std::vector<Strings> rows{{"`dnnrepro report`", "Seen on", "Lines of C++", "Short scripts"}};
+  for (const KnownProblem& problem : known_problems()) {
+    if (problem.kind != KnownProblem::Kind::defect || !problem.source.empty() ||
+        !contains(problem.history.shown_by, measurements().releases.back().version))
+      continue;
+    const Case& c = *find_by(cases, &Case::id, problem.cases[0]);
+    Strings scripts;
+    for (const auto& [name, script] :
+         {std::pair{"PyTorch", &short_torch_program}, {"cudnn-frontend", &frontend_program}}) {
+      try {
+        script(c, std::nullopt, {});
+        scripts.emplace_back(name);
+      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): that framework does not reach it
+      }
+    }
+    rows.push_back({as_code({c.id}), join(problem.seen()),
+                    std::to_string(split(short_cpp_program(c, std::nullopt), '\n').size()), join(scripts)});
+  }
+  expect_table("defects.md", "to file", rows);
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ TEST(Shrink, FindsTheExactBoundaryWithAllElseLeast) {
   EXPECT_EQ(inline_form(shrunk.smallest),
             "{op: ctc, time: 1, batch: 65536, classes: 2, label_lengths: 1, pass: forward, seed: 0}");
   EXPECT_EQ(shrunk.boundary->passing.integer("batch"), 65535);
-  EXPECT_EQ(shrunk.sentence(), "fails with a batch of 65,536, and passes with 65,535");
+  EXPECT_EQ(shrunk.sentence(), "fails with a batch of 65,536 or more, and passes with 65,535");
   EXPECT_LT(shrunk.probes, 40);
 }
 
@@ -81,7 +81,7 @@ TEST(Shrink, NamesTheValueThatReallyPassed) {
   const Shrunk shrunk = shrink_with(
       "{op: conv, shape: [1, 4, 3], filters: 64, kernel: 1, groups: 4}",
       [](const Case& c) { return c.integer("groups") == 4 && c.integer("filters") >= 32 ? "call" : ""; });
-  EXPECT_EQ(shrunk.sentence(), "fails with 32 filters, and passes with 28");
+  EXPECT_EQ(shrunk.sentence(), "fails with 32 filters or more, and passes with 28");
 }
 
 TEST(Shrink, StopsWhenItsTimeIsSpent) {

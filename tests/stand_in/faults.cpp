@@ -26,7 +26,8 @@ bool holds(const std::string& key, const Condition& condition, const Job& job) {
   if (!is_whole) return condition.text == value_text(value);
   const Ints numbers = job.c.integers(key);
   return std::any_of(numbers.begin(), numbers.end(), [&](int64_t number) {
-    return condition.text.empty() ? static_cast<double>(number) >= condition.from
+    return condition.text.empty() ? static_cast<double>(number) >= condition.from &&
+                                        number % condition.modulo == condition.remainder
                                   : condition.text == std::to_string(number);
   });
 }

@@ -156,7 +156,11 @@ cudnnStatus_t execute(void* plan, void* pack) {
     const int64_t number = engine.number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX);
     require_workspace(std::bit_cast<const void*>(node_at(&pack).number(CUDNN_ATTR_VARIANT_PACK_WORKSPACE)),
                       kWorkspaceBytes);
-    Job job = graph_job(engine.child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH), node_at(&pack), number);
+    BackendObject used = node_at(&pack);
+    if (Ints& pointers = used.numbers[CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS]; settings().keeps_first_pointers)
+      pointers =
+          node_at(&plan).numbers.emplace(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, pointers).first->second;
+    Job job = graph_job(engine.child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH), used, number);
     if (number == kTensorCoreEngine && job.c.op() == "conv") job.mistakes.emplace_back("tf32");
     run(std::move(job));
   });

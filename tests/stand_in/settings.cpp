@@ -25,7 +25,9 @@ Fault read_fault(const Json& rule) {
   const Json when = rule.value("when", Json::object());
   for (const auto& [key, value] : when.items()) {
     if (value.is_object()) {
-      fault.when[key].from = value.at("from");
+      fault.when[key] = {.from = value.value("from", 0.0),
+                         .modulo = value.value("modulo", 1),
+                         .remainder = value.value("is", 0)};
     } else {
       fault.when[key].text = value.is_string() ? value.get<std::string>() : value.dump();
     }
@@ -49,6 +51,7 @@ Settings read_settings() {
                 .compile_seconds = file.value("compile_seconds", 0.0),
                 .offers = file.value("offers", size_t{3}),
                 .fixed_us = file.value("fixed_us", 0.0),
+                .keeps_first_pointers = file.value("keeps_first_pointers", false),
                 .unknown_key = file.value("unknown_key", ""),
                 .engine_notes = file.value("engine_notes", Ints())};
   for (const Json& rule : file.value("faults", Json::array())) read.faults.push_back(read_fault(rule));

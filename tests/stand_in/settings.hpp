@@ -12,6 +12,8 @@ namespace dnnrepro::stand_in {
 struct Condition {
   std::string text{};  // as YAML spells the value; empty if `from` holds
   double from = 0;
+  int modulo = 1;
+  int remainder = 0;
 };
 
 struct Fault {
@@ -44,6 +46,7 @@ struct Settings {
   double compile_seconds = 0;
   size_t offers = 0;
   double fixed_us = 0;
+  bool keeps_first_pointers = false;
   std::string unknown_key;
   Ints engine_notes{};
   std::vector<Fault> faults{};

@@ -101,6 +101,7 @@ void Delivery::write_report(const Case& c, const Result& failure, Runner& runner
   Circumstances circumstances = options_.program_circumstances();
   const std::string output = std::exchange(circumstances.error_output, {});
   circumstances.built_in = e_.same_as;
+  circumstances.problem = known_problem_shown_by(e_.same_as);
   circumstances.workarounds = e_.workarounds;
   try {
     if (!trouble_.empty()) throw InputError(trouble_);

@@ -7,7 +7,9 @@
 namespace dnnrepro {
 namespace {
 
-constexpr size_t kLongestInlineProgram = 40000;  // GitHub takes 65,536 characters in all
+// The page is one screen. A longer program is only attached.
+constexpr size_t kMostProgramLines = 42;
+constexpr size_t kWorkaroundsNamed = 2;
 
 // Longer than any run of backticks in the text.
 std::string fence_for(const std::string& text, size_t shortest) {
@@ -31,25 +33,80 @@ std::string expectation(const Result& result) {
   return "Every call succeeds, or one that cannot be served is refused with BAD_PARAM or NOT_SUPPORTED.";
 }
 
-std::string happened_section(const BugReport& report, const Result& result) {
-  std::string text = "## What happened\n\n";
+std::string item(const char* label, const Strings& sentences) {
+  return sentences.empty() ? "" : fmt::format("- **{}:** {}\n", label, join(sentences, " "));
+}
+
+Strings rule_of(const BugReport& report) {
+  Strings sentences;
+  if (report.shrunk) sentences.push_back(fmt::format("The smallest case {}.", report.shrunk->sentence()));
+  const KnownProblem* problem = report.circumstances.problem;
+  if (problem == nullptr) return sentences;
+  sentences.push_back(
+      fmt::format("{}{}.", report.shrunk ? "It matches a known problem: " : "", problem->what));
+  if (!problem->source.empty()) sentences.push_back(fmt::format("Reported in <{}>.", problem->source));
+  return sentences;
+}
+
+Strings what_happened(const BugReport& report, const Result& result) {
   if (result.observed == Verdict::inconclusive || result.observed == Verdict::imprecise)
-    return text + fmt::format("No call failed, but the result is {}: {}.\n\n", name_of(result.observed),
-                              markdown_code(result.reason));
-  if (!is_failure(result.observed)) return text + "Nothing failed: the case passes on this machine.\n\n";
-  Strings lines{fmt::format("{}: {}", name_of(result.observed), result.reason)};
-  if (result.wrong_tensors().size() > 1) lines.push_back("wrong: " + join(result.wrong_tensors()));
-  if (!result.engine.empty()) lines.push_back(result.engine);
+    return {fmt::format("No call failed, but the result is {}: {}.", name_of(result.observed),
+                        markdown_code(result.reason))};
+  if (!is_failure(result.observed)) return {"Nothing failed: the case passes on this machine."};
+  Strings facts{fmt::format("{}: {}", name_of(result.observed), result.reason)};
+  if (result.wrong_tensors().size() > 1) facts.push_back("wrong: " + join(result.wrong_tensors()));
+  if (!result.engine.empty()) facts.push_back(result.engine);
   if (result.runs > 1)
-    lines.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
-  lines.insert(lines.end(), result.notes.begin(), result.notes.end());
-  for (std::string& line : lines) line = printable(line);
-  text += block("text", join(lines, "\n"));
-  if (report.shrunk)
-    text += fmt::format("This is the smallest case found. It {}.\n\n", report.shrunk->sentence());
-  if (const Misuse misuse = op_of(report.c).misuse(report.c))
-    text += markdown_code(misuse.sentence()) + "\n\n";
-  return text + fmt::format("## What was expected\n\n{}\n\n", expectation(result));
+    facts.push_back(fmt::format("failed in {} of {} runs", result.failed_runs, result.runs));
+  append(facts, result.notes);
+  if (const Misuse misuse = op_of(report.c).misuse(report.c)) facts.push_back(misuse.sentence());
+  return {join(map_each(facts, markdown_code), "; ")};
+}
+
+Strings releases_of(const BugReport& report) {
+  const KnownProblem* problem = report.circumstances.problem;
+  const History history = problem != nullptr ? problem->history : History();
+  const std::string here = fmt::format("It fails here on {}.", report.record.environment.cudnn);
+  if (history.shown_by.empty()) return {here, "No other release has been tried."};
+  const auto listed = [](const std::vector<Version>& versions) {
+    return join(map_each(versions, &Version::text));
+  };
+  return {here,
+          fmt::format("Its built-in case fails on {}, and passes on {}.", listed(history.shown_by),
+                      history.free_of_it.empty() ? "none that was measured" : listed(history.free_of_it))};
+}
+
+Strings environment_of(const BugReport& report, const Result& result) {
+  const Environment& e = report.record.environment;
+  const auto gpu = static_cast<size_t>(result.gpu);
+  NamedTexts facts{
+      {"cuDNN backend version", e.cudnn},
+      {"GPU", gpu_name(report.record, result.gpu)},
+      {"architecture", gpu < e.gpus.size() ? fmt::format("sm_{}", e.gpus[gpu].compute_capability) : ""},
+      {"cuDNN's CUDA", e.cudnn_cuda},
+      {"driver", e.driver + (e.driver_cuda.empty() ? "" : fmt::format(" (CUDA {})", e.driver_cuda))},
+      {"OS", e.os},
+      {"Host compiler", report.compiler},
+      {"framework", report.circumstances.framework},
+      {"dnnrepro", report.record.version}};
+  facts.insert(facts.end(), e.variables.begin(), e.variables.end());
+  Strings known;
+  for (const auto& [name, value] : facts) {
+    if (!value.empty()) known.push_back(name + " " + markdown_code(std::string(trim(value))));
+  }
+  Strings sentences{join(known) + "."};
+  for (const Finding& finding : report.findings) sentences.push_back(markdown_code(finding.message));
+  return sentences;
+}
+
+// The narrowest, and any that was tried.
+Strings workarounds_of(const BugReport& report) {
+  Strings texts;
+  for (const Workaround& each : report.circumstances.workarounds) {
+    if (texts.size() < kWorkaroundsNamed || each.verified.has_value() || !each.on_cases.empty())
+      texts.push_back(markdown_code(each.text()));
+  }
+  return texts.empty() ? texts : Strings{join(texts, "; ")};
 }
 
 std::string outcome_text(const Snippet& snippet) {
@@ -57,97 +114,71 @@ std::string outcome_text(const Snippet& snippet) {
                         : snippet.outcome == Snippet::Outcome::did_not_show_it
                             ? "was run, and did NOT show the failure"
                             : "was not run";
-  return fmt::format("`{}` {}: {}", snippet.file, outcome, markdown_code(snippet.remark));
+  return fmt::format("`{}` {}: {}.", snippet.file, outcome, markdown_code(snippet.remark));
 }
 
-// The first that showed the failure, or else the first that may.
-const Snippet* opening_snippet(const BugReport& report) {
+// The page itself says what a program's heading does.
+std::string without_heading(const Snippet& snippet) {
+  Strings lines = split(snippet.text, '\n');
+  std::erase_if(lines, [&](const std::string& line) {
+    return snippet.is_python() ? line.starts_with('#')
+                               : line.starts_with("//") && !line.starts_with("// nvcc");
+  });
+  return join(lines, "\n");
+}
+
+// The shortest that showed the failure, or else that may.
+const Snippet* snippet_on_the_page(const BugReport& report) {
   for (const Snippet::Outcome outcome : {Snippet::Outcome::showed_it, Snippet::Outcome::not_run}) {
     for (const Snippet& snippet : report.snippets) {
-      if (snippet.outcome == outcome && !snippet.text.empty() && snippet.text.size() <= kLongestInlineProgram)
+      if (snippet.outcome == outcome && !snippet.text.empty() &&
+          split(without_heading(snippet), '\n').size() <= kMostProgramLines)
         return &snippet;
     }
   }
   return nullptr;
 }
 
-std::string opening_section(const BugReport& report) {
-  std::string text;
-  if (const Snippet* snippet = opening_snippet(report))
-    text = block(snippet->is_python() ? "python" : "cpp", snippet->text) + outcome_text(*snippet) + "\n\n";
-  if (report.circumstances.workarounds.empty()) return text;
-  text += "## Workarounds\n\nThe narrowest comes first.\n\n";
-  Strings lines;
-  for (const Workaround& each : report.circumstances.workarounds)
-    lines.push_back("- " + printable(each.text()));
-  return text + block("text", join(lines, "\n"));
-}
-
-std::string origin_section(const BugReport& report) {
-  const Circumstances& from = report.circumstances;
-  std::string text;
-  if (!from.framework.empty()) text += fmt::format("The program used {}.\n\n", markdown_code(from.framework));
-  if (!report.original.empty()) text += "The call before it was shrunk:\n\n" + block("yaml", report.original);
-  if (!from.errors.empty()) text += "The program ended with:\n\n" + block("text", join(from.errors, "\n"));
-  return text.empty() ? "" : "## Where it came from\n\n" + text;
-}
-
-std::string reproduce_section(const BugReport& report, const Result& result) {
-  std::string text = "## To reproduce\n\n";
-  if (!report.withheld.empty()) {
-    return text + block("yaml", inline_form(report.c)) +
-           fmt::format(
-               "That is the smallest case, but it fails only with the program's own values of {}, which this "
-               "report leaves out.\n\n",
-               join(report.withheld));
-  }
+Strings other_programs(const BugReport& report, const Snippet* shown) {
+  Strings sentences;
   for (const Snippet& snippet : report.snippets) {
-    if (!snippet.text.empty()) {
-      text += fmt::format("- {}\n", outcome_text(snippet));
-    } else if (!snippet.is_short()) {
-      text += fmt::format("- There is no {}: {}\n", snippet.is_python() ? "PyTorch script" : "C++ program",
-                          markdown_code(snippet.remark));
-    }
+    if (&snippet != shown && !snippet.text.empty()) sentences.push_back(outcome_text(snippet));
+    if (snippet.text.empty() && !snippet.is_short())
+      sentences.push_back(fmt::format("There is no {}: {}.",
+                                      snippet.is_python() ? "PyTorch script" : "C++ program",
+                                      markdown_code(snippet.remark)));
   }
-  text += fmt::format(
-      "\nA C++ program needs only CUDA and cuDNN. With dnnrepro, the case's fingerprint is `{}`:\n\n",
-      result.fingerprint);
-  text += block("sh", result.rerun);
-  if (const std::string& id = report.circumstances.built_in; !id.empty())
-    text += fmt::format("The built-in case {} shows the same.\n\n", markdown_code(id));
-  if (report.shrunk && report.shrunk->boundary)
-    text += "The nearest neighbour that passes:\n\n" +
-            block("yaml", inline_form(report.shrunk->boundary->passing));
-  text += own_data_sentence(own_data_of(report.c, report.shrunk)) + "\n\n";
-  if (!report.c.note.empty()) text += "The case's note:\n\n" + block("text", printable(report.c.note));
-  if (!report.c.source.empty())
-    text += fmt::format("The case's source: {}\n\n", markdown_code(report.c.source));
-  return text;
+  return sentences;
 }
 
-std::string environment_section(const BugReport& report, const Result& result) {
-  const Environment& e = report.record.environment;
-  const auto gpu = static_cast<size_t>(result.gpu);
-  NamedTexts facts{
-      {"cuDNN backend version", e.cudnn},
-      {"cuDNN frontend version", "none: the C API is called directly"},
-      {"GPU", gpu_name(report.record, result.gpu)},
-      {"GPU architecture", gpu < e.gpus.size() ? fmt::format("sm_{}", e.gpus[gpu].compute_capability) : ""},
-      {"CUDA runtime version (cuDNN's)", e.cudnn_cuda},
-      {"CUDA driver version",
-       e.driver + (e.driver_cuda.empty() ? "" : fmt::format(" (CUDA {})", e.driver_cuda))},
-      {"Host compiler", report.compiler},
-      {"OS", e.os},
-      {"cuDNN folder", e.cudnn_folder},
-      {"dnnrepro", report.record.version}};
-  facts.insert(facts.end(), e.variables.begin(), e.variables.end());
-  std::string text = "## Environment\n\n";
-  for (const auto& [name, value] : facts)
-    text += fmt::format("- {}: {}\n", name,
-                        value.empty() ? "not known" : markdown_code(std::string(trim(value))));
-  text += "\n";
-  for (const Finding& finding : report.findings) text += block("text", finding_text(finding));
-  return text;
+Strings origin_of(const BugReport& report) {
+  Strings sentences;
+  const auto add = [&](const char* label, const std::string& text) {
+    if (!text.empty()) sentences.push_back(fmt::format("{} {}.", label, markdown_code(text)));
+  };
+  add("Before it was shrunk, the call was", report.original);
+  add("The program ended with", join(report.circumstances.errors, "; "));
+  add("The case's note:", report.c.note);
+  add("Its source:", report.c.source);
+  return sentences;
+}
+
+Strings case_of(const BugReport& report, const Result& result) {
+  if (!report.withheld.empty())
+    return {fmt::format("{} fails only with the program's own values of {}, which this report leaves out.",
+                        markdown_code(inline_form(report.c)), join(report.withheld))};
+  Strings sentences{
+      fmt::format("{} runs it, with the fingerprint `{}`.", markdown_code(result.rerun), result.fingerprint)};
+  if (const std::string& id = report.circumstances.built_in; !id.empty())
+    sentences.push_back(fmt::format("The built-in case {} shows the same.", markdown_code(id)));
+  if (report.shrunk && report.shrunk->boundary)
+    sentences.push_back(fmt::format("Its neighbour {} passes.",
+                                    markdown_code(inline_form(report.shrunk->boundary->passing))));
+  sentences.push_back(own_data_sentence(own_data_of(report.c, report.shrunk)));
+  sentences.push_back(fmt::format(
+      "`case.yaml` is the case, and `result.json` the full record. {}",
+      report.api_log.empty() ? "cuDNN wrote no API log." : "`cudnn-api.log` is cuDNN's API log."));
+  return sentences;
 }
 
 }  // namespace
@@ -163,12 +194,16 @@ std::string report_markdown(const BugReport& report) {
   std::string text = fmt::format("# cuDNN {}: {}\n\n", report.record.environment.cudnn,
                                  markdown_code(report.c.title.empty() ? report.c.op() : report.c.title));
   if (report.record.environment.stand_in) text += fmt::format("**{}.**\n\n", kStandInWarning);
-  text += opening_section(report) + happened_section(report, result) + origin_section(report) +
-          reproduce_section(report, result) + environment_section(report, result);
-  if (!report.withheld.empty()) return text;
-  return text + fmt::format("`case.yaml` is the case, and `result.json` the full record. {}\n",
-                            report.api_log.empty() ? "cuDNN wrote no API log."
-                                                   : "`cudnn-api.log` is cuDNN's API log of it.");
+  text += item("The rule", rule_of(report)) + item("What happened", what_happened(report, result));
+  if (is_failure(result.observed))
+    text += item("What was expected", {expectation(result)}) + item("Releases", releases_of(report));
+  text += item("Environment", environment_of(report, result)) + item("Workarounds", workarounds_of(report)) +
+          "\n";
+  const Snippet* shown = snippet_on_the_page(report);
+  if (shown != nullptr) text += block(shown->is_python() ? "python" : "cpp", without_heading(*shown));
+  return text + item("That program", shown != nullptr ? Strings{outcome_text(*shown)} : Strings()) +
+         item("Attached programs", other_programs(report, shown)) +
+         item("The case", case_of(report, result)) + item("Where it came from", origin_of(report));
 }
 
 }  // namespace dnnrepro

@@ -2,7 +2,7 @@
 
 #include "doctor/examine.hpp"
 #include "explain/blame/snippets.hpp"
-#include "results/knowledge/workaround.hpp"
+#include "results/knowledge/known_problem.hpp"
 #include "results/report/record.hpp"
 #include "search/shrink.hpp"
 
@@ -11,6 +11,7 @@ namespace dnnrepro {
 // What a report says beside the failure itself.
 struct Circumstances {
   std::string built_in{};  // the ID of a built-in case that is the same, or shows the same
+  const KnownProblem* problem = nullptr;
   std::vector<Workaround> workarounds{};
   // Of a program:
   std::string python{};

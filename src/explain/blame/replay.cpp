@@ -138,7 +138,9 @@ void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions&
                              shrunk.boundary || shrunk.complete ? shrunk.sentence() : "fails too");
   if (elsewhere && is_failure(elsewhere->observed))
     e.conclusion += fmt::format(" It fails on GPU {} too.", elsewhere->gpu);
-  e.workarounds = workarounds_for(c, e, delivery.options_with_folder());
+  if (const KnownProblem* problem = known_problem_of(c, e); problem != nullptr && !problem->source.empty())
+    e.conclusion += fmt::format(" It has been reported: {}", problem->source);
+  e.workarounds = workarounds_for(c, e, delivery.options_with_folder(), runner);
   options.progress("writing the report, and running its programs");
   delivery.write_report(c, failure, runner);
 }
@@ -175,7 +177,7 @@ Explanation Replay::explain(const Case& c, const Result& result) {
   if (blame_findings(e)) return e;
   if (is_failure(result.observed)) {
     blame_failure(e, c, runner_, options_);
-    if (e.blame() == Blame::limit) e.workarounds = workarounds_for(c, e, options_);
+    if (e.blame() == Blame::limit) e.workarounds = workarounds_for(c, e, options_, runner_);
     if (e.shrunk && e.report.empty() && !files_of(e.shrunk->smallest).empty()) {
       const Strings names = files_of(e.shrunk->smallest);
       e.next_steps.push_back(

@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kSecondsForEach = 120;
 constexpr int kNoPyTorch = 77;
+constexpr int kProvesNothing = 3;  // a script's exit status if the case never reached cuDNN
 
 // A script that cannot start would exit 1 too, and pass for the failure.
 constexpr std::string_view kPythonRunner = R"(import runpy, sys
@@ -53,6 +54,8 @@ class SnippetRunner {
       reject("{} has no PyTorch that can use the GPU: {}", python, last_line(ran.err));
     const std::vector<Match> errors = find_matches(ran.err, R"(\n([\w.]*Error: [^\n]{0,300}))");
     const std::string error = errors.empty() ? "" : errors.back().groups[0];
+    if (ran.status == kProvesNothing || error.starts_with("ModuleNotFoundError"))
+      reject("{}", error.empty() ? last_line(ran.out) : printable(error));
     const bool is_alike = seen_.result.observed == Verdict::wrong
                               ? error.starts_with("AssertionError")
                               : first_match(error, "(?i)cudnn|cuda error").has_value();
@@ -82,7 +85,7 @@ class SnippetRunner {
          {cudnn.parent_path(), fs::path(variable_or("CUDA_HOME", "/usr/local/cuda")), wheels / "cu13",
           wheels / "cuda_runtime", wheels / "cuda_nvcc", fs::path("/usr")}) {
       if (home != "/usr") command.insert(command.end(), {"-isystem", home / "include"});
-      for (const char* libraries : {"lib64", "lib", "lib/x86_64-linux-gnu"})
+      for (const char* libraries : {"lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"})
         runtime = runtime ? runtime : runtime_in(home / libraries);
     }
     if (!runtime) reject("no libcudart was found; set CUDA_HOME");
@@ -140,7 +143,7 @@ class SnippetRunner {
 std::vector<Snippet> snippets_of(const Case& c, const Observation& seen, const FileNames& names) {
   const auto snippet = [&](const char* file, const auto& print) {
     Snippet made{file};
-    if (made.is_python()) made.remark = torch_obstacle(c);
+    if (made.is_python() && !made.uses_frontend()) made.remark = torch_obstacle(c);
     if (has_text(seen.result.signature(), "unstable"))
       made.remark = "one run cannot show that the bits differ between runs";
     if (made.is_short() && !is_failure(seen.result.observed)) made.remark = "nothing failed";
@@ -151,8 +154,9 @@ std::vector<Snippet> snippets_of(const Case& c, const Observation& seen, const F
     }
     return made;
   };
-  return {snippet("short.py", short_torch_program), snippet("short.cpp", short_cpp_program),
-          snippet("repro.py", torch_program), snippet("repro.cpp", cpp_program)};
+  return {snippet("short.py", short_torch_program), snippet("short_frontend.py", frontend_program),
+          snippet("short.cpp", short_cpp_program), snippet("repro.py", torch_program),
+          snippet("repro.cpp", cpp_program)};
 }
 
 void run_snippets(std::vector<Snippet>& snippets, const fs::path& folder, const Case& c,

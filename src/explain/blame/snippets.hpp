@@ -15,10 +15,11 @@ struct Snippet {
   std::string remark{};  // why there is none or it was not run; or the last thing that it printed
 
   bool is_python() const { return file.ends_with(".py"); }
+  bool uses_frontend() const { return has_text(file, "frontend"); }
   bool is_short() const { return file.starts_with("short"); }
 };
 
-// The short and the whole program in PyTorch and in C++, the likeliest to be posted first.
+// The short programs, and the whole ones in PyTorch and in C++. The shortest comes first.
 std::vector<Snippet> snippets_of(const Case& c, const Observation& seen, const FileNames& names);
 
 // Runs them from `folder` on the GPU and the cuDNN of the run. `python` has PyTorch, or is empty.

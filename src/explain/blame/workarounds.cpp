@@ -3,21 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "explain/blame/upgrade.hpp"
+#include "results/check/observed.hpp"
 #include "search/causes.hpp"
+#include "search/changes.hpp"
 
 namespace dnnrepro {
 namespace {
-
-// A wrong result may come back at other sizes, so only a bad status gives a bound.
-std::optional<Workaround> from_boundary(const Shrunk& shrunk) {
-  if (!shrunk.boundary) return {};
-  if (const auto* trait = std::get_if<Trait>(&shrunk.boundary->cause))
-    return Workaround{fmt::format("Do without {}: the smallest failing case passes then.", trait->text)};
-  const Size& size = std::get<Size>(shrunk.boundary->cause);
-  if (!shrunk.result.failure) return {};
-  return Workaround{
-      fmt::format("Keep {} below {}, by splitting the work.", size.name(), with_commas(size.value))};
-}
 
 // cudnn-frontend reads such a file for PyTorch's and XLA's convolutions, and for nothing else.
 std::optional<Workaround> errata_for(const Case& c, const Explanation& e, const ExplainOptions& options) {
@@ -44,12 +35,12 @@ std::optional<Workaround> errata_for(const Case& c, const Explanation& e, const 
 }
 
 // With generated data, on which such a defect does not show. A case that fails gets no time.
-std::string cost_of_padding(const Case& c, const Workaround& workaround, RunOptions run) {
+std::string cost_of_padding(const Case& c, const CaseChange& padding, RunOptions run) {
   Case plain{c.schema, c.params};
   for (const char* key : {"engine", "knobs", "layout"}) plain.params.erase(key);
   Case padded = plain;
-  padded.params[workaround.padded] =
-      (c.integer(workaround.padded) + workaround.multiple - 1) / workaround.multiple * workaround.multiple;
+  padded.params[padding.key] =
+      (c.integer(padding.key) + padding.number - 1) / padding.number * padding.number;
   run.timing = TimingMode::careful;
   Runner runner(run);
   Strings times;
@@ -71,19 +62,25 @@ const KnownProblem* known_problem_of(const Case& c, const Explanation& e) {
   return problem != nullptr ? problem : known_problem_fitting(c, *e.replay, cudnn);
 }
 
-std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, const ExplainOptions& options) {
+std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, const ExplainOptions& options,
+                                        Runner& runner) {
   const KnownProblem* problem = known_problem_of(c, e);
   std::vector<Workaround> all =
       problem != nullptr ? problem->workarounds(change_of_release(problem->history, e.environment,
                                                                   options.run.gpu, options.framework))
                          : switches_for(c.op());
   auto after_own = problem != nullptr ? std::ssize(problem->own_workarounds) : 0;
-  if (const std::optional<Workaround> bound = problem == nullptr ? from_boundary(*e.shrunk) : std::nullopt)
+  if (const std::optional<Workaround> bound =
+          problem == nullptr ? change_that_passes(*e.shrunk) : std::nullopt)
     all.insert(all.begin() + after_own++, *bound);
   if (const std::optional<Workaround> errata = errata_for(c, e, options))
     all.insert(all.begin() + after_own, *errata);
+  all = tried_on_cases(std::move(all), as_observed(c, e.replay.value()), e.replay.value(), e.shrunk,
+                       [&](const Case& changed) { return runner.run(changed); });
   for (Workaround& each : all) {
-    if (!each.padded.empty() && e.blame() == Blame::cudnn) each.cost = cost_of_padding(c, each, options.run);
+    if (problem != nullptr && each.change && each.change->kind == CaseChange::Kind::pad &&
+        e.blame() == Blame::cudnn)
+      each.cost = cost_of_padding(c, *each.change, options.run);
   }
   // It chooses its attention kernels itself, whatever PyTorch's switches say.
   if (c.op() == "attention" && e.call && has_text(e.call->source + e.call->through, "transformer_engine"))

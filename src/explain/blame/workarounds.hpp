@@ -10,6 +10,7 @@ const KnownProblem* known_problem_of(const Case& c, const Explanation& e);
 
 // What to change so that `c` no longer meets its limit or defect. It may write an errata file beside the
 // report.
-std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, const ExplainOptions& options);
+std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, const ExplainOptions& options,
+                                        Runner& runner);
 
 }  // namespace dnnrepro

@@ -83,7 +83,17 @@ class EngineSearch {
     return build(engine, config);
   }
 
-  // As PyTorch does: it too passes over engines that narrow their inputs.
+  Backend summarised_search(bool tensor_cores) {
+    std::optional<Backend> execution;
+    plan_.engine_search([&] {
+      execution = first_that_works(tensor_cores);
+      return EngineSearchSummary{graph_.handle(), execution->handle(), tensor_cores};
+    });
+    return execution.value();
+  }
+
+  // As PyTorch does: it too passes over engines that narrow their inputs. A short program's plan_for(), in
+  // emit/cpp_helpers.cpp, must choose alike.
   Backend first_that_works(bool tensor_cores) {
     const auto configs = Backend::create_many(plan_, name_ + "_configs",
                                               NAMED(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR), 2 * kConfigsPerList);
@@ -199,7 +209,7 @@ GraphPlan plan_graph(Plan& plan, const std::string& name, const std::vector<Back
     });
   }
   const Backend execution = choice.pinned ? search.pinned(*choice.pinned, choice.knobs)
-                                          : search.first_that_works(choice.tensor_cores);
+                                          : search.summarised_search(choice.tensor_cores);
   return {name, execution, search.workspace_bytes(execution)};
 }
 
@@ -216,19 +226,23 @@ std::vector<EngineChoice> offers_in(const Ints& readback) {
   return offers;
 }
 
-void execute_graph(Plan& plan, const GraphPlan& graph, Phase phase, const Ints& ids,
-                   const std::vector<Arg<void*>>& buffers, const std::vector<ShapeOverride>& overrides) {
+void execute_graph(Plan& plan, const GraphPlan& graph, const GraphExecution& execution) {
   const Var<void*> workspace(
       plan.buffer(graph.name + "_workspace", Allocate::Content::scratch, graph.workspace_bytes));
-  const Backend pack =
-      Backend::create(plan, graph.name + "_pack", NAMED(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR));
-  if (!overrides.empty()) override_shapes(plan, pack, graph.name, overrides);
-  const auto pointers = plan.gather(graph.name + "_pointers", buffers);
-  pack.set(NAMED(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS), ids)
-      .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS), pointers, ids.size())
-      .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_WORKSPACE), workspace.address(), 1)
-      .finalize();
-  plan.compute(phase, CUDNN(cudnnBackendExecute)(plan.handle(), graph.execution.handle(), pack.handle()));
+  const auto execute = [&](const std::string& name, const std::vector<Arg<void*>>& buffers, Phase phase) {
+    const Backend pack = Backend::create(plan, name + "_pack", NAMED(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR));
+    if (!execution.overrides.empty()) override_shapes(plan, pack, name, execution.overrides);
+    const auto pointers = plan.gather(name + "_pointers", buffers);
+    pack.set(NAMED(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS), execution.ids)
+        .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS), pointers, buffers.size())
+        .set_pointers(NAMED(CUDNN_ATTR_VARIANT_PACK_WORKSPACE), workspace.address(), 1)
+        .finalize();
+    plan.compute(phase, CUDNN(cudnnBackendExecute)(plan.handle(), graph.execution.handle(), pack.handle()));
+  };
+  // As set-up, the earlier execution is not timed.
+  if (!execution.earlier_buffers.empty())
+    execute(graph.name + "_earlier", execution.earlier_buffers, Phase::setup);
+  execute(graph.name, execution.buffers, execution.phase);
 }
 
 EngineNotes::EngineNotes(const Ints& notes)

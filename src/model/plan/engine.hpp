@@ -36,9 +36,15 @@ struct ShapeOverride {
   Ints strides;
 };
 
-// Each pointer goes with its tensor's unique ID.
-void execute_graph(Plan& plan, const GraphPlan& graph, Phase phase, const Ints& ids,
-                   const std::vector<Arg<void*>>& buffers, const std::vector<ShapeOverride>& overrides = {});
+struct GraphExecution {
+  Phase phase;
+  Ints ids{};
+  std::vector<Arg<void*>> buffers{};          // each goes with its tensor's unique ID
+  std::vector<Arg<void*>> earlier_buffers{};  // if given, the plan first runs on these, in the same workspace
+  std::vector<ShapeOverride> overrides{};
+};
+
+void execute_graph(Plan& plan, const GraphPlan& graph, const GraphExecution& execution);
 
 // What an engine's numerical notes say.
 struct EngineNotes {

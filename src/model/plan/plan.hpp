@@ -4,6 +4,7 @@
 
 #include <array>
 #include <functional>
+#include <span>
 #include <utility>
 
 #include "model/case/schema.hpp"
@@ -133,11 +134,17 @@ class Plan {
   void pass_over_if_holds(const Array<T>& list, const Arg<int64_t>& length, const Arg<T>& value) {
     add({PassOver{list.variable, length, value}});
   }
-  // Marks the steps that `body` adds as needless for the computation.
+  // These three mark the steps that `body` adds.
   void for_the_record(const std::function<void()>& body) {
-    const size_t first = steps_.size();
-    body();
-    for (size_t i = first; i < steps_.size(); ++i) steps_[i].for_the_record = true;
+    for (Step& step : added_by(body)) step.for_the_record = true;
+  }
+  void for_graph(const std::string& name, const std::function<void()>& body) {
+    for (Step& step : added_by(body)) step.graph = name;
+  }
+  void engine_search(const std::function<EngineSearchSummary()>& body) {
+    EngineSearchSummary summary{};
+    for (Step& step : added_by([&] { summary = body(); })) step.is_engine_search = true;
+    add({summary});
   }
   void observe(const std::string& name, const Operand& value) { add({Observe{name, value}}); }
 
@@ -159,6 +166,11 @@ class Plan {
   void loop(const std::string& counter, const Operand& count, bool search,
             const std::function<void(const Counter&)>& body);
   void add(Step step) { steps_.push_back(std::move(step)); }
+  std::span<Step> added_by(const std::function<void()>& body) {
+    const size_t first = steps_.size();
+    body();
+    return std::span(steps_).subspan(first);
+  }
 
   std::vector<TensorSpec> tensors_;
   std::map<std::string, int64_t> offsets_;

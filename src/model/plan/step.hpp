@@ -84,9 +84,19 @@ struct Comment {
   std::string text;
 };
 
+// What the steps of an engine search come to. A short program has a function for that.
+struct EngineSearchSummary {
+  Operand graph;
+  Operand plan;
+  bool tensor_cores;
+};
+
 struct Step {
-  std::variant<CallStep, Allocate, Copy, Gather, Loop, PassOver, Observe, Comment> action;
+  std::variant<CallStep, Allocate, Copy, Gather, Loop, PassOver, Observe, Comment, EngineSearchSummary>
+      action;
   bool for_the_record = false;  // the computation does not need it
+  bool is_engine_search = false;
+  std::string graph{};  // that it describes or executes, if any
 };
 
 }  // namespace dnnrepro

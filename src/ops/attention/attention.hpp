@@ -64,6 +64,12 @@ bool is_scale(const std::string& name);
 double usual_scale(const std::string& name);
 Misuse misused_scales(const Case& c, const Attention& a);
 
+// Up to cuDNN 9.15.0, cudnn-frontend masks the keys of a partly filled tile in the backward pass.
+inline bool is_hidden_by_frontend(const Case& c, const Attention& a) {
+  return c.known && c.known->fixed_in && *c.known->fixed_in <= Version{9, 15, 1} && a.backward &&
+         a.kv_len % 128 != 0;
+}
+
 class AttentionOp : public GraphBasedOp {
  public:
   AttentionOp();
@@ -77,6 +83,7 @@ class AttentionOp : public GraphBasedOp {
 
   Work work(const Case& c) const override;
   TorchBody torch(const Case& c) const override;
+  FrontendBody frontend(const Case& c) const override;
   Strings other_names() const override { return {"sdpa", "scaled_dot_product_attention"}; }
   std::string tiny_case() const override {
     return "batch: 1, heads: 2, q_len: 128, kv_len: 128, head_size: 16";

@@ -14,8 +14,7 @@ std::string attention_obstacle(const Case& c, const Attention& a) {
   if (a.causal && !a.bias.empty()) return "PyTorch takes a causal mask or a bias, not both";
   if (a.bias_gradient) return "PyTorch does not ask cuDNN for the bias's gradient";
   if (a.dropout > 0) return "PyTorch does not show which weights cuDNN dropped";
-  if (c.known && c.known->fixed_in && *c.known->fixed_in <= Version{9, 15, 1} && a.backward &&
-      a.kv_len % 128 != 0)
+  if (is_hidden_by_frontend(c, a))
     return "PyTorch's cudnn-frontend adds a padding mask on every cuDNN that has this defect";
   return {};
 }

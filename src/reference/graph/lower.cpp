@@ -27,6 +27,26 @@ std::vector<ShapeOverride> overrides_of(const GraphCall& call) {
   return overrides;
 }
 
+// Lengths, offsets and tables are the same in an earlier execution, which must stay within its buffers too.
+Arg<void*> earlier_pointer_to(Plan& plan, const GraphCall& call, const GraphTensor& tensor,
+                              const Arg<void*>& own) {
+  if (!tensor.in_memory() || !is_real(tensor.type)) return own;
+  return plan.buffer(fmt::format("{}_{}_earlier", call.name, tensor.name), Allocate::Content::zeros,
+                     find_tensor(plan.tensors(), tensor.home())->bytes());
+}
+
+GraphExecution execution_of(Plan& plan, const GraphCall& call, bool reuses_plan) {
+  GraphExecution execution{.phase = call.phase, .overrides = overrides_of(call)};
+  for (const GraphTensor& tensor : call.graph.tensors) {
+    if (tensor.role == GraphTensor::Role::passing) continue;
+    execution.ids.push_back(1 + (&tensor - call.graph.tensors.data()));
+    execution.buffers.push_back(pointer_to(plan, call, tensor));
+    if (reuses_plan)
+      execution.earlier_buffers.push_back(earlier_pointer_to(plan, call, tensor, execution.buffers.back()));
+  }
+  return execution;
+}
+
 }  // namespace
 
 Backend GraphLowering::node(const Node& node) {
@@ -125,24 +145,19 @@ std::vector<Backend> describe_graph(Plan& plan, const std::string& name, const G
   return nodes;
 }
 
-void plan_graph_calls(Plan& plan, const std::vector<GraphCall>& calls) {
+void plan_graph_calls(Plan& plan, const std::vector<GraphCall>& calls, bool reuses_plans) {
   std::vector<GraphPlan> plans;
   for (const GraphCall& call : calls) {
-    plan.comment(fmt::format("The graph `{}`, and an engine for it.", call.name));
-    plans.push_back(plan_graph(plan, call.name,
-                               describe_graph(plan, call.name, call.planned.value_or(call.graph)),
-                               call.engine, call.planned.has_value()));
+    plan.for_graph(call.name, [&] {
+      plan.comment(fmt::format("The graph `{}`, and an engine for it.", call.name));
+      plans.push_back(plan_graph(plan, call.name,
+                                 describe_graph(plan, call.name, call.planned.value_or(call.graph)),
+                                 call.engine, call.planned.has_value()));
+    });
   }
-  for (size_t i = 0; i < calls.size(); ++i) {
-    Ints ids;
-    std::vector<Arg<void*>> pointers;
-    for (const GraphTensor& tensor : calls[i].graph.tensors) {
-      if (tensor.role == GraphTensor::Role::passing) continue;
-      ids.push_back(1 + (&tensor - calls[i].graph.tensors.data()));
-      pointers.push_back(pointer_to(plan, calls[i], tensor));
-    }
-    execute_graph(plan, plans[i], calls[i].phase, ids, pointers, overrides_of(calls[i]));
-  }
+  for (size_t i = 0; i < calls.size(); ++i)
+    plan.for_graph(calls[i].name,
+                   [&] { execute_graph(plan, plans[i], execution_of(plan, calls[i], reuses_plans)); });
 }
 
 }  // namespace dnnrepro

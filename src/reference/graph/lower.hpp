@@ -43,6 +43,6 @@ struct GraphCall {
 };
 
 // Finds every graph an engine before any runs, so that a refusal costs no memory.
-void plan_graph_calls(Plan& plan, const std::vector<GraphCall>& calls);
+void plan_graph_calls(Plan& plan, const std::vector<GraphCall>& calls, bool reuses_plans);
 
 }  // namespace dnnrepro

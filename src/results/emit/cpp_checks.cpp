@@ -7,6 +7,7 @@ namespace {
 
 // Few digits, with the limit widened by what they drop.
 BufferCheck::Place expected_literal(int64_t place, double value, double limit) {
+  if (std::isinf(limit)) return {std::to_string(place), "0", "HUGE_VAL"};
   if (limit == 0 || !std::isfinite(value)) return {std::to_string(place), cpp_real(value), "0"};
   const double digits =
       value == 0 ? 1 : std::clamp(std::ceil(std::log10(std::abs(value)) - std::log10(limit)) + 3, 1.0, 17.0);
@@ -31,6 +32,7 @@ BufferCheck values_comparison(const Plan& plan, const Probe& probe) {
   const int64_t size = size_of(spec.type);
   BufferCheck comparison{spec.name, spec.name, buffer + (on_host ? ".data()" : ""), spec.type, {}};
   comparison.takes_any_number = probe.must_be_finite;
+  comparison.may_overflow = probe.may_overflow;
   if (probe.must_stay_poisoned) {
     comparison.pointer = "(unsigned char *)" + comparison.pointer;
     comparison.type.reset();

@@ -20,6 +20,7 @@ struct BufferCheck {
   std::optional<DType> type;  // what it points to; nothing for bytes
   std::vector<Place> elements;
   bool takes_any_number = false;  // no one value is right
+  bool may_overflow = false;      // an infinity or a NaN is right too, once it has been written
 };
 
 // The values of the outputs, and then what a run found changed outside them.

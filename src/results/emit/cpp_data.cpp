@@ -3,9 +3,10 @@
 #include <cmath>
 
 #include "base/json.hpp"
-#include "model/case/flow.hpp"
+#include "base/pattern.hpp"
 #include "model/case/npy.hpp"
 #include "model/plan/plan.hpp"
+#include "results/emit/cpp_helpers.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -14,123 +15,8 @@ constexpr int64_t kMostForOneThread = 1 << 26;  // about two seconds of generati
 
 constexpr int64_t kMostLiterals = 16;
 
-// In the order in which they are printed.
-// They repeat the arithmetic of case/data.cpp; a test compares the bytes.
-const Fields kHelpers{
-    {"check", R"(
-const char *name(cudnnStatus_t status) { return cudnnGetErrorString(status); }
-const char *name(cudaError_t status) { return cudaGetErrorName(status); }
-#define CHECK(...) if (auto s = (__VA_ARGS__)) printf("%s: %s\n", name(s), #__VA_ARGS__), exit(1)
-)"},
-    {"try", "#define OR_NEXT(...) if ((__VA_ARGS__) != CUDNN_STATUS_SUCCESS) continue\n"},
-    {"set", R"(#define SET(descriptor, name, type, ...) \
-  CHECK(cudnnBackendSetAttribute(descriptor, CUDNN_ATTR_##name, CUDNN_TYPE_##type, __VA_ARGS__))
-)"},
-    {"bits", R"(
-uint64_t bits(uint64_t key, uint64_t i) {  // SplitMix64
-  uint64_t z = key + (i + 1) * 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9, z = (z ^ z >> 27) * 0x94d049bb133111eb;
-  return z ^ z >> 31;
-}
-)"},
-    {"unit", "double unit(uint64_t key, uint64_t i) { return (bits(key, i) >> 11) * 0x1p-53; }\n"},
-    {"normal", R"(double normal(uint64_t key, uint64_t i) {
-  return (__builtin_popcountll(bits(key, 2 * i)) - 32.5 + unit(key, 2 * i + 1)) * 0.24935149047701483;
-}
-)"},
-    {"scaled",
-     "double scaled(double a, double b, double r) { volatile double unfused = b * r; return a + unfused; "
-     "}\n"},
-    {"npy", R"(
-const char *data_files[] = {PATHS};
-template <class T> std::vector<T> read_npy(int which, long count, bool big_endian = false) {
-  std::vector<T> values(count);
-  FILE *file = fopen(data_files[which], "rb");  // the numbers end the file
-  if (!file || fseek(file, -count * sizeof(T), SEEK_END) || !fread(&values[0], count * sizeof(T), 1, file))
-    printf("cannot read %s\n", data_files[which]), exit(2);
-  for (long i = 0; big_endian && i < count; ++i) std::reverse((char *)&values[i], (char *)(&values[i] + 1));
-  return fclose(file), values;
-}
-)"},
-    {"device", R"(
-template <class T = char> T *device(size_t count, int fill = 0xff) {  // 0xff bytes are NaN
-  void *memory;
-  CHECK(cudaMalloc(&memory, count * sizeof(T) + 1));
-  CHECK(cudaMemset(memory, fill, count * sizeof(T)));
-  return (T *)memory;
-}
-)"},
-    {"guarded", R"(
-template <class T = char> T *device(size_t count, int fill = 0xff) {  // between guard bands of 0xff bytes
-  char *memory;
-  CHECK(cudaMalloc((void **)&memory, count * sizeof(T) + 8192));
-  CHECK(cudaMemset(memory, 0xff, count * sizeof(T) + 8192));
-  CHECK(cudaMemset(memory + 4096, fill, count * sizeof(T)));
-  return (T *)(memory + 4096);
-}
-)"},
-    {"gpu",
-     R"(template <class T> T *gpu(size_t count, const std::vector<T> &values = {}) {  // the rest is NaN
-  T *memory;
-  CHECK(cudaMalloc((void **)&memory, count * sizeof(T) + 1));
-  CHECK(cudaMemset(memory, 0xff, count * sizeof(T)));
-  CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
-  return memory;
-}
-)"},
-    {"host", R"(template <class T, class F> std::vector<T> host(size_t count, F value) {
-  std::vector<T> values(count);
-  for (size_t i = 0; i < count; ++i) values[i] = NARROW(value(i));
-  return values;
-}
-)"},
-    {"threaded_host", R"(template <class T, class F> std::vector<T> host(size_t count, F value) {
-  std::vector<T> values(count);
-  std::vector<std::thread> threads;
-  for (size_t t = 0; t < 16; ++t)
-    threads.emplace_back([&, t] {
-      for (size_t i = count * t / 16; i < count * (t + 1) / 16; ++i) values[i] = NARROW(value(i));
-    });
-  for (auto &thread : threads) thread.join();
-  return values;
-}
-)"},
-    {"laid_out",
-     R"(template <class T, class P> std::vector<T> laid_out(const std::vector<T> &values, size_t size, P place) {
-  std::vector<T> memory(size + 1);  // the last takes the elements that are not stored
-  for (size_t i = 0; i < values.size(); ++i) memory[place(i)] = values[i];
-  return memory.pop_back(), memory;
-}
-)"},
-    {"upload", R"(template <class T> T *upload(const std::vector<T> &values) {
-  T *memory = device<T>(values.size());
-  CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
-  return memory;
-}
-)"},
-    {"shifted_upload", R"(template <class T> T *upload(const std::vector<T> &values, size_t offset = 0) {
-  T *memory = device<T>(offset + values.size()) + offset;
-  CHECK(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyDefault));
-  return memory;
-}
-)"},
-    {"expect", R"(
-int wrong = 0;
-struct Expected { long long at; double value, limit; };
-template <class T> void expect(const char *label, const T *tensor, std::vector<Expected> elements) {
-  for (auto [at, value, limit] : elements) {
-    T stored;
-    CHECK(cudaMemcpy(&stored, tensor + at, sizeof stored, cudaMemcpyDefault));
-    double got = WIDEN(stored);
-    if (got == value || std::abs(got - value) <= limit || (std::isnan(got) && std::isnan(value))) continue;
-    wrong = printf("%s[%lld] is %.9g, expected %.9g (limit %.2g)\n", label, at, got, value, limit) > 0;
-  }
-}
-)"},
-};
-
-// Where element i lies in memory.
-std::string place_of(const Layout& layout) {
+// An expression for where element i lies in memory, or if it is ragged, within its sample.
+std::string offset_of(const Layout& layout) {
   const Ints logical = dense_strides(layout.shape());
   const bool ragged = !layout.starts().empty();
   Strings terms;
@@ -141,14 +27,27 @@ std::string place_of(const Layout& layout) {
     terms.push_back(layout.strides()[axis] == 1 ? term
                                                 : fmt::format("{} * {}", term, layout.strides()[axis]));
   }
-  if (ragged) {
-    terms.insert(terms.begin(), "start[b]");
-    return fmt::format(
-        "[start = std::vector<size_t>{{{}}}](size_t i) {{ size_t b = i / {}, at = {}; return at < start[b + "
-        "1] ? at : start.back(); }}",
-        join(layout.starts()), logical[0], join(terms, " + "));
-  }
-  return fmt::format("[](size_t i) {{ return {}; }}", join(terms, " + "));
+  return terms.empty() ? "0" : join(terms, " + ");
+}
+
+// A function that gives where element i lies in memory.
+std::string place_of(const Layout& layout) {
+  if (layout.starts().empty()) return fmt::format("[](size_t i) {{ return {}; }}", offset_of(layout));
+  return fmt::format(
+      "[start = std::vector<size_t>{{{}}}](size_t i) {{ size_t b = i / {}, at = start[b] + {}; return at < "
+      "start[b + "
+      "1] ? at : start.back(); }}",
+      join(layout.starts()), dense_strides(layout.shape())[0], offset_of(layout));
+}
+
+// For a layout that only orders its axes in another way: the one that leads from memory back to the elements.
+std::optional<Layout> inverse_of(const Layout& layout) {
+  if (!layout.starts().empty() || layout.may_overlap() || layout.extent() != layout.count()) return {};
+  Ints axes = counting_up(std::ssize(layout.shape()));
+  std::ranges::stable_sort(axes, std::greater(), [&](int64_t axis) { return layout.strides()[axis]; });
+  const Ints logical = dense_strides(layout.shape());
+  return Layout(map_each(axes, [&](int64_t axis) { return layout.shape()[axis]; }),
+                map_each(axes, [&](int64_t axis) { return logical[axis]; }));
 }
 
 }  // namespace
@@ -162,6 +61,21 @@ void CppData::use_type(const std::string& name) {
 std::string CppData::type_name(DType type) {
   use_type(cpp_type_name(type));
   return cpp_type_name(type);
+}
+
+std::string CppData::by_name(const std::string& constant) {
+  const auto later = first_match(constant, R"((\w+)\((\d+) /\* (\w+) \*/\))");
+  if (!later) return constant;
+  later_constants_[later->groups[2]] = fmt::format("{}({})", later->groups[0], later->groups[1]);
+  return later->groups[2];
+}
+
+void CppData::use_engine_search(const std::vector<TensorSpec>& tensors, bool tensor_cores) {
+  use("plan_for");
+  tensor_cores_ = tensor_cores;
+  // No engine narrows any other type.
+  const auto is_f32 = [](const TensorSpec& spec) { return spec.is_input() && spec.type == DType::f32; };
+  if (!tensor_cores || std::ranges::any_of(tensors, is_f32)) use("unwanted");
 }
 
 std::string CppData::file_reader(const TensorSpec& spec) {
@@ -189,14 +103,19 @@ std::string CppData::generator(const TensorSpec& spec) {
     used_.insert(helpers.begin(), helpers.end());
     return fmt::format("[](size_t i) {{ return {}; }}", expression);
   };
+  // A fused multiply-add would change a double's last bit, which shows in no narrower type.
+  const auto scaled = [&](Strings helpers, double factor, const std::string& draw) {
+    if (is_short() && spec.type != DType::f64)
+      return of_index(helpers, fmt::format("{} + {} * {}", cpp_real(a), cpp_real(factor), draw));
+    helpers.emplace_back("scaled");
+    return of_index(helpers, fmt::format("scaled({}, {}, {})", cpp_real(a), cpp_real(factor), draw));
+  };
   switch (spec.data.kind) {
     case Data::Kind::normal:
       if (a == 0 && b == 1) return of_index({"bits", "unit", "normal"}, fmt::format("normal({}, i)", key));
-      return of_index({"bits", "unit", "normal", "scaled"},
-                      fmt::format("scaled({}, {}, normal({}, i))", cpp_real(a), cpp_real(b), key));
+      return scaled({"bits", "unit", "normal"}, b, fmt::format("normal({}, i)", key));
     case Data::Kind::uniform:
-      return of_index({"bits", "unit", "scaled"},
-                      fmt::format("scaled({}, {}, unit({}, i))", cpp_real(a), cpp_real(b - a), key));
+      return scaled({"bits", "unit"}, b - a, fmt::format("unit({}, i)", key));
     case Data::Kind::integers:
       return of_index({"bits"}, fmt::format("{} + double(bits({}, i) % {})", cpp_real(a), key,
                                             cpp_real(std::max(b - a + 1, 1.0))));
@@ -248,9 +167,16 @@ std::string CppData::host_values(const TensorSpec& spec) {
   if (const std::optional<std::string> literal = literal_values(spec)) return *literal;
   use("host");
   if (spec.layout.count() > kMostForOneThread) used_.insert({"threaded_host", "thread"});
-  const std::string values =
+  std::string values =
       fmt::format("host<{}>({}, {})", type_name(spec.type), spec.layout.count(), generator(spec));
   if (spec.layout.is_dense()) return values;
+  if (const std::optional<Layout> back = inverse_of(spec.layout)) {
+    const std::string_view start = "(size_t i) { ";
+    const size_t at = values.find(start);  // a constant has no index
+    return at == std::string::npos
+               ? values
+               : values.insert(at + start.size(), fmt::format("i = {}; ", offset_of(*back)));
+  }
   use("laid_out");
   return fmt::format("laid_out({}, {}, {})", values, spec.layout.extent(), place_of(spec.layout));
 }
@@ -289,16 +215,27 @@ std::string CppData::prelude() const {
   if (used.contains("guarded")) used.erase("device");
   if (used.contains("threaded_host")) used.erase("host");
   if (used.contains("shifted_upload")) used.erase("upload");
-  used.insert({"check", "cudnn.h", "cmath", "cstdio", "cstdlib", "vector"});
+  used.insert({"check", "cudnn.h", "cmath", "cstdio", "vector"});
+  if (!used.contains("descriptors")) used.insert("cstdlib");  // CUDA's headers include it too
+  if (used.contains("written")) used.insert("cstring");
   std::string text;
   for (const char* header : {"cuda_bf16.h", "cuda_fp16.h", "cuda_fp8.h", "cudnn.h", "unistd.h", "algorithm",
-                             "cmath", "csignal", "cstdio", "cstdlib", "thread", "vector"}) {
+                             "cmath", "csignal", "cstdio", "cstdlib", "cstring", "thread", "vector"}) {
     if (used.contains(header)) text += fmt::format("#include <{}>\n", header);
   }
-  for (const auto& [helper, definition] : kHelpers) text += used.contains(helper) ? definition : "";
   if (is_short())
-    text =
-        replace_all(replace_all(spelled(text), "\n\n", "\n"), "<vector>\n", "<vector>\nusing std::vector;\n");
+    text += used.contains("descriptors") ? "using std::vector; using Ints = vector<int64_t>;\n"
+                                         : "using std::vector;\n";
+  for (const auto& [name, value] : later_constants_) text += fmt::format("#define {} {}\n", name, value);
+  std::string helpers;
+  for (const auto& [helper, definition] : cpp_helpers()) helpers += used.contains(helper) ? definition : "";
+  text = is_short() ? replace_all(text + spelled(helpers), "\n\n", "\n") : text + helpers;
+  text = replace_all(text, "IF_WANTED", used.contains("unwanted") ? "!is_unwanted(configs[i]) && " : "");
+  text = replace_all(text, "WHY_UNWANTED", tensor_cores_ ? "as in PyTorch" : "TF32 is not allowed");
+  text = replace_all(
+      text, "UNWANTED_NOTES",
+      fmt::format("notes[count] == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS{}",
+                  tensor_cores_ ? "" : " ||\n        notes[count] == CUDNN_NUMERICAL_NOTE_TENSOR_CORE"));
   // 16-bit numbers are reached through float, which cannot hold every offset or seed.
   const bool halves = used.contains("cuda_fp16.h") || used.contains("cuda_bf16.h");
   text = replace_all(text, "NARROW(value(i))",

@@ -24,6 +24,10 @@ class CppData {
   std::string allocation(const TensorSpec& spec, int64_t offset, bool on_host);
   std::string raw_allocation(const std::string& bytes, bool zeroed);
   void use(const std::string& helper) { used_.insert(helper); }
+  bool uses(const std::string& helper) const { return used_.contains(helper); }
+  void use_engine_search(const std::vector<TensorSpec>& tensors, bool tensor_cores);
+  // A plan gives by its number a constant that older headers lack. The program then defines its name.
+  std::string by_name(const std::string& constant);
 
   // Includes and definitions, only those in use.
   std::string prelude() const;
@@ -38,6 +42,8 @@ class CppData {
   int64_t seed_;
   DataFiles files_;
   bool any_values_ = false;
+  bool tensor_cores_ = true;
+  std::map<std::string, std::string> later_constants_;
   Strings paths_;  // of the files that are loaded, as literals
   std::set<std::string> used_;
 };

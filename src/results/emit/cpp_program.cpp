@@ -2,12 +2,16 @@
 #include "ops/op.hpp"
 #include "results/emit/cpp_checks.hpp"
 #include "results/emit/emit.hpp"
-#include "results/emit/focus.hpp"
+#include "results/emit/needed_steps.hpp"
 #include "results/emit/plan_printer.hpp"
 #include "results/emit/wrap.hpp"
 
 namespace dnnrepro {
 namespace {
+
+// A report adds one line to each, its marker.
+constexpr size_t kLinesOfAConvolution = 69;
+constexpr size_t kLinesOfAnyOther = 149;
 
 std::string listed(const std::vector<BufferCheck::Place>& places) {
   return join(
@@ -30,6 +34,20 @@ void print_calls(PlanPrinter& body, CppData& data, const Case& c, const std::opt
 std::string program_text(Strings heading, const CppData& data, const PlanPrinter& body,
                          const std::optional<Observation>& seen) {
   const char* file = data.is_short() ? "short" : "repro";
+  if (data.is_short() && data.uses("descriptors")) {
+    if (seen) std::erase(heading, seen->result.reason);  // the program prints as much
+    // Of the engines, those of the graphs that it builds.
+    for (std::string& line : heading) {
+      if (!seen || line != seen->result.engine) continue;
+      Strings built;
+      for (const Match& engine : find_matches(line, R"((\w+)(: engine \d+(?: \([^)]*\))?))")) {
+        if (has_text(body.text(), engine.groups[0] + "_plan"))
+          built.push_back(engine.groups[0] + engine.groups[1]);
+      }
+      line = join(built);
+    }
+    heading = {join(heading, ". ")};
+  }
   heading.push_back(
       fmt::format("nvcc -std=c++17 -O2 {0}.cpp -lcudnn -o {0} && ./{0}   (exits 1 on a failure)", file));
   const std::string start =
@@ -42,43 +60,6 @@ std::string program_text(Strings heading, const CppData& data, const PlanPrinter
       start, body.text(), runs);
 }
 
-bool mentions(const std::vector<Operand>& operands, const std::string& variable) {
-  return std::ranges::any_of(operands, [&](const Operand& each) {
-    return first_match(each.text, "^" + variable + R"(\b)").has_value();
-  });
-}
-
-// Whether the step hands the variable to a computation, or copies into it.
-bool may_write(const Step& step, const std::string& variable, bool& is_in_pack) {
-  if (const auto* gather = std::get_if<Gather>(&step.action))
-    is_in_pack = mentions(gather->pointers, variable);
-  if (const auto* copy = std::get_if<Copy>(&step.action)) return mentions({copy->to}, variable);
-  if (const auto* call = std::get_if<CallStep>(&step.action))
-    return call->phase != Phase::setup && (is_in_pack || mentions(call->arguments, variable));
-  const auto* loop = std::get_if<Loop>(&step.action);
-  return loop != nullptr && std::ranges::any_of(loop->body, [&](const Step& inner) {
-           return may_write(inner, variable, is_in_pack);
-         });
-}
-
-// The steps up to the last call of the failing function, or up to the one that makes the wrong output.
-std::span<const Step> steps_that_matter(const Plan& plan, const Focus& focus, const BufferCheck* comparison) {
-  const std::span<const Step> steps = plan.steps();
-  const TensorSpec* spec = find_tensor(plan.tensors(), focus.tensor);
-  if (spec != nullptr && !spec->is_input() && comparison != nullptr && comparison->type) {
-    bool is_in_pack = false;
-    for (size_t i = 0; i < steps.size(); ++i) {
-      if (may_write(steps[i], plan.variable_of(plan.home_of(*spec)), is_in_pack)) return steps.first(i + 1);
-    }
-  }
-  for (size_t end = steps.size(); end > 0; --end) {
-    const auto* call = std::get_if<CallStep>(&steps[end - 1].action);
-    if (call != nullptr && call->phase != Phase::setup && call->function == focus.function)
-      return steps.first(end);
-  }
-  return steps;
-}
-
 // One element needs no loop.
 void print_comparison(PlanPrinter& body, CppData& data, const BufferCheck& comparison, bool only_the_first) {
   const bool is_narrow = comparison.type && is_real(*comparison.type) && size_of(*comparison.type) < 4;
@@ -86,16 +67,20 @@ void print_comparison(PlanPrinter& body, CppData& data, const BufferCheck& compa
   const bool loops = comparison.elements.size() > 1 && !only_the_first;
   const std::string elements = loops ? listed(comparison.elements) : listed({comparison.elements[0]});
   const auto& [at, want, limit] =
-      loops ? BufferCheck::Place{"at", "want", "limit"} : BufferCheck::Place(comparison.elements[0]);
+      loops ? BufferCheck::Place{"i", "want", "limit"} : BufferCheck::Place(comparison.elements[0]);
   std::string is_right =
       fmt::format("std::abs({} - {}) <= {}", got, want.starts_with('-') ? "(" + want + ")" : want, limit);
   if (has_text(elements, "INFINITY")) is_right += fmt::format(" || {} == {}", got, want);
   if (has_text(elements, "NAN")) is_right += fmt::format(" || (std::isnan({}) && std::isnan({}))", got, want);
   if (comparison.takes_any_number) is_right = fmt::format("std::isfinite({})", got);
+  if (comparison.may_overflow) {
+    data.use("written");
+    is_right = fmt::format("std::isfinite({}) ? {} : is_written(got)", got, is_right);
+  }
   const std::string indent = loops ? "  " : "";
   if (loops) {
-    body.line(fmt::format("struct {{ long at; double want, limit; }} checks[] = {{{}}};", elements));
-    body.line("for (auto [at, want, limit] : checks) {");
+    body.line(fmt::format("struct {{ long i; double want, limit; }} checks[] = {{{}}};", elements));
+    body.line("for (auto [i, want, limit] : checks) {");
   }
   body.line(
       fmt::format("{}{} got;", indent, comparison.type ? data.type_name(*comparison.type) : "unsigned char"));
@@ -104,7 +89,7 @@ void print_comparison(PlanPrinter& body, CppData& data, const BufferCheck& compa
   const bool prints_want = loops && !comparison.takes_any_number;
   const std::string expected = comparison.takes_any_number ? "a finite number" : loops ? "%.12g" : want;
   body.line(fmt::format(R"({}printf("{}[{}] is %.12g, expected {}\n", {}double({}){});)", indent,
-                        comparison.label, loops ? "%ld" : at, expected, loops ? "at, " : "", got,
+                        comparison.label, loops ? "%ld" : at, expected, loops ? "i, " : "", got,
                         prints_want ? ", want" : ""));
   body.line(fmt::format("{}if (!({})) return 1;", indent, is_right));
   if (loops) body.line("}");
@@ -120,14 +105,20 @@ std::string cpp_program(const Case& c, const std::optional<Observation>& seen, c
   body.line("CHECK(cudaDeviceSynchronize());");
   const std::vector<BufferCheck> comparisons = buffer_checks_of(c, plan, seen);
   if (comparisons.empty()) {
+    if (!is_about_a_call(c, seen)) reject("no output of {} has a value that a program could check", c.id);
     body.line(R"(puts("no call failed");)");
     return program_text(heading_lines(c, seen), data, body, seen);
   }
   data.use("expect");
   body.line("");
   body.line("// {place in memory, float64 value, what rounding can explain}");
-  for (const BufferCheck& each : comparisons)
-    body.line(fmt::format("expect(\"{}\", {}, {{{}}});", each.label, each.pointer, listed(each.elements)));
+  for (const BufferCheck& each : comparisons) {
+    const char* function = each.may_overflow ? "expect_or_overflow" : "expect";
+    data.use(function);
+    if (each.may_overflow) data.use("written");
+    body.line(
+        fmt::format("{}(\"{}\", {}, {{{}}});", function, each.label, each.pointer, listed(each.elements)));
+  }
   body.line(R"(puts(wrong ? "wrong" : "right");)");
   body.line("if (wrong) return 1;");
   return program_text(heading_lines(c, seen), data, body, seen);
@@ -136,31 +127,32 @@ std::string cpp_program(const Case& c, const std::optional<Observation>& seen, c
 std::string short_cpp_program(const Case& c, const std::optional<Observation>& seen, const FileNames& names) {
   const Plan plan = plan_of(c);
   const std::vector<Focus> focuses = focuses_of(c, seen);
-  const bool is_about_a_call = focuses[0].kind == Focus::Kind::call;
+  const bool shows_a_call = focuses[0].kind == Focus::Kind::call;
   const std::vector<BufferCheck> comparisons =
-      is_about_a_call ? std::vector<BufferCheck>() : buffer_checks_of(c, plan, seen);
+      shows_a_call ? std::vector<BufferCheck>() : buffer_checks_of(c, plan, seen);
   // From the end, since a write past a tensor is listed after its values, which may be right.
   const auto comparison_for = [&](const Focus& each) {
     return std::find_if(comparisons.rbegin(), comparisons.rend(),
                         [&](const BufferCheck& check) { return check.tensor == each.tensor; });
   };
-  const auto focus = std::ranges::find_if(focuses, [&](const Focus& each) {
-    return is_about_a_call || comparison_for(each) != comparisons.rend();
-  });
+  const auto focus = std::ranges::find_if(
+      focuses, [&](const Focus& each) { return shows_a_call || comparison_for(each) != comparisons.rend(); });
   if (focus == focuses.end())
     reject("no single value of {} shows what is wrong with {}; give --result, or leave out --short",
            focuses[0].tensor, c.id);
-  const BufferCheck* comparison = is_about_a_call ? nullptr : &*comparison_for(*focus);
+  const BufferCheck* comparison = shows_a_call ? nullptr : &*comparison_for(*focus);
 
   CppData data(c.seed(), {names, true});
-  if (is_about_a_call) data.allow_any_values();
-  PlanPrinter body(plan, steps_that_matter(plan, *focus, comparison), data);
+  if (shows_a_call) data.allow_any_values();
+  const std::vector<Step> steps = needed_steps(plan, *focus, comparison);
+  PlanPrinter body(plan, steps, data);
   print_calls(body, data, c, seen);
   // A steady failure shows again in the element that the run found most wrong.
   const bool is_steady = seen && seen->result.observed == Verdict::wrong && seen->result.runs_to_fail() == 1;
   if (comparison == nullptr) body.line("CHECK(cudaDeviceSynchronize());");
   if (comparison != nullptr) print_comparison(body, data, *comparison, is_steady);
-  return program_text(short_heading(c, seen, *focus), data, body, seen);
+  return within_lines(program_text(short_heading(c, seen, *focus), data, body, seen),
+                      c.op() == "conv" ? kLinesOfAConvolution : kLinesOfAnyOther);
 }
 
 }  // namespace dnnrepro

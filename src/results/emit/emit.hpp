@@ -19,5 +19,8 @@ std::string torch_obstacle(const Case& c);
 std::string torch_program(const Case& c, const std::optional<Observation>& seen, const FileNames& names = {});
 std::string short_torch_program(const Case& c, const std::optional<Observation>& seen,
                                 const FileNames& names = {});
+// Always short. Throws InputError if cudnn-frontend's Python API would not reach the case.
+std::string frontend_program(const Case& c, const std::optional<Observation>& seen,
+                             const FileNames& names = {});
 
 }  // namespace dnnrepro

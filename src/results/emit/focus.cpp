@@ -6,8 +6,8 @@ namespace dnnrepro {
 namespace {
 
 std::vector<Focus> seen_focuses(const Case& c, const Result& result) {
-  if (result.observed != Verdict::wrong)
-    return {{.kind = Focus::Kind::call, .function = result.failure ? result.failure->call : ""}};
+  if (const Failure failure = result.failure.value_or(Failure()); result.observed != Verdict::wrong)
+    return {{.kind = Focus::Kind::call, .function = failure.call, .graph = failure.graph}};
   std::vector<Focus> focuses;
   for (const TensorCheck& check : result.tensors) {
     if (check.ok()) continue;

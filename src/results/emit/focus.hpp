@@ -10,6 +10,7 @@ struct Focus {
 
   Kind kind = Kind::values;
   std::string function{};  // the call that fails; may be empty
+  std::string graph{};     // that it was for; may be empty
   std::string tensor{};
   std::vector<AxisRange> slice{};  // where it is known to be wrong, whatever the data; empty for anywhere
   Ints worst{};                    // the coordinates that a run found most wrong

@@ -21,7 +21,7 @@ size_t last_line_of(const std::string& text) {
 
 PlanPrinter::PlanPrinter(const Plan& plan, std::span<const Step> steps, CppData& data)
     : plan_(plan), steps_(steps), data_(data) {
-  if (data.is_short()) functions_.emplace(steps);
+  if (data.is_short()) descriptors_.emplace(plan, steps, data);
   for (const Variable& variable : plan.variables()) data_.use_type(variable.type);
 }
 
@@ -30,7 +30,8 @@ std::string PlanPrinter::text() const {
   for (const Match& word : find_matches(text_, R"(\b([a-zA-Z_]\w*))")) words.insert(word.groups[0]);
   std::vector<std::pair<std::string, Strings>> groups;
   for (const Variable& v : plan_.variables()) {
-    if (v.declared_by_step || !words.contains(v.name)) continue;
+    if (v.declared_by_step || !words.contains(v.name) || (descriptors_ && descriptors_->defines(v.name)))
+      continue;
     const bool pointer = v.type.ends_with('*');
     const std::string type = pointer ? v.type.substr(0, v.type.size() - 1) : v.type;
     auto group = std::ranges::find_if(groups, [&](const auto& g) { return g.first == type; });
@@ -77,24 +78,19 @@ void PlanPrinter::small_statement(const std::string& statement, const std::strin
 }
 
 void PlanPrinter::print(std::span<const Step> steps) {
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (const DescriptorFunctions::Use* use = functions_ ? functions_->use_at(steps[i]) : nullptr) {
-      data_.use("set");
-      line(use->statement);
-      i += use->steps - 1;
-    } else if (!data_.is_short() || !steps[i].for_the_record) {
-      std::visit([&](const auto& action) { print(action); }, steps[i].action);
-    }
+  for (const Step& step : steps) {
+    const std::string* statement = descriptors_ ? descriptors_->statement_for(step) : nullptr;
+    if (statement == nullptr) std::visit([&](const auto& action) { print(action); }, step.action);
+    if (statement != nullptr && !statement->empty()) small_statement(*statement, "void ");
   }
 }
 
 void PlanPrinter::print(const CallStep& call) {
   std::vector<Operand> arguments = call.arguments;
   for (Operand& argument : arguments) argument.text += contains(on_host_, argument.text) ? ".data()" : "";
-  if (data_.is_short() && !searching_ && call.function == std::string_view("cudnnBackendSetAttribute")) {
-    data_.use("set");
-    return line(set_statement(arguments[0].text, call, joined_text({arguments.end() - 2, arguments.end()})));
-  }
+  if (data_.is_short() && call.function == std::string_view("cudnnBackendGetAttribute"))
+    return line(fmt::format(
+        "GET({});", replace_all(replace_all(joined_text(arguments), "CUDNN_ATTR_", ""), "CUDNN_TYPE_", "")));
   const std::string statement =
       fmt::format("{}({}({}));", searching_ ? "OR_NEXT" : "CHECK", call.function, joined_text(arguments));
   std::string_view(call.function).starts_with("cudnnCreate") ? small_statement(statement) : line(statement);
@@ -137,6 +133,7 @@ void PlanPrinter::print(const PassOver& pass) {
 }
 
 void PlanPrinter::print(const Comment& comment) {
+  if (descriptors_ && !descriptors_->functions().empty()) return;  // a graph's variables have its name
   if (!data_.is_short()) line("");
   text_ += wrapped_comment({comment.text}, std::string(indent_, ' ') + "//");
 }

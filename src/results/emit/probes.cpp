@@ -79,6 +79,36 @@ Probe spot_checks(const Expected& expected, const TensorSpec& spec, bool is_know
   return probe;
 }
 
+bool has_telling_poison(const TensorSpec& spec) { return is_real(spec.type) && size_of(spec.type) >= 2; }
+
+// For an output of which no element has one right value. It must still be written, and where `expected` has
+// a limit, a result that did not overflow must be within that.
+Probe loose_checks(const Expected& expected, const TensorSpec& spec) {
+  const Limits limits(expected, spec.type);
+  Probe probe{.tensor = spec.name, .elements = {}, .may_overflow = true};
+  for (const int64_t index : has_telling_poison(spec) ? candidate_indices(spec.layout) : Ints()) {
+    double value = 0;
+    double noise = 0;
+    expected.fill(index, {&value, 1}, {&noise, 1});
+    if (noise == Expected::kUndefined || noise == Expected::kUntouched) continue;
+    const bool has_limit = noise >= 0 && std::isfinite(value);
+    probe.elements.push_back({index, {}, 0, value, has_limit ? limits.element(value, noise) : INFINITY});
+    if (probe.elements.size() == kUsualProbes) break;
+  }
+  return probe;
+}
+
+// With no reference, all that is known is that an output's first element must be written.
+std::vector<Probe> probes_without_reference(const Case& c, const std::vector<TensorSpec>& specs) {
+  std::vector<Probe> probes;
+  for (const std::string& name : op_of(c).main_outputs(c)) {
+    const TensorSpec& spec = *find_tensor(specs, name);
+    if (has_telling_poison(spec))
+      probes.push_back({.tensor = name, .elements = {{.limit = INFINITY}}, .may_overflow = true});
+  }
+  return probes;
+}
+
 // Of equal extremes any one's index is right. In a tiny case, all the indices can be tried.
 Probe right_indices(const Expected& expected, const Tensors& inputs) {
   Ints right;
@@ -122,6 +152,11 @@ std::string shortened(const std::string& text, size_t most) {
 
 }  // namespace
 
+bool is_about_a_call(const Case& c, const std::optional<Observation>& seen) {
+  return seen ? seen->result.failure.has_value()
+              : !c.expect.empty() || (c.known && c.known->verdict != "wrong");
+}
+
 std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>& seen) {
   const std::vector<TensorSpec> specs = tensors_of(c);
   std::vector<Probe> probes;
@@ -134,15 +169,12 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
     if (!probes.empty()) return probes;
   }
   // The values of a large case that is about a failing call are not worth the wait.
-  const Work work = op_of(c).work(c);
-  const bool about_a_call =
-      seen ? seen->result.failure.has_value() : !c.expect.empty() || (c.known && c.known->verdict != "wrong");
-  if ((about_a_call && work.reference_steps > 1e9) ||
-      host_bytes_for(c) > static_cast<double>(total_host_memory()))
-    return probes;
+  if (is_about_a_call(c, seen) && op_of(c).work(c).reference_steps > 1e9) return probes;
+  if (host_bytes_for(c) > static_cast<double>(total_host_memory())) return probes_without_reference(c, specs);
 
   const Tensors inputs = generate_inputs(c);
   const Readbacks readbacks = op_of(c).most_lenient_readbacks(c);
+  std::optional<Reference> wide;
   const bool is_imprecise = seen && seen->result.observed == Verdict::imprecise;
   for (const Expected& expected :
        is_imprecise ? op_of(c).wide_reference(c, inputs) : op_of(c).reference(c, inputs, &readbacks)) {
@@ -152,6 +184,12 @@ std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>
     if (probe.elements.empty() && expected.holds && is_index(spec.type))
       probe = right_indices(expected, inputs);
     if (probe.elements.empty()) probe = known_unwritten(c, spec);
+    if (probe.elements.empty()) {
+      // The wide limit leaves out only what overflows in the accumulator itself.
+      if (!wide) wide = op_of(c).wide_reference(c, inputs);
+      const Expected* widened = find_by(*wide, &Expected::name, expected.name);
+      probe = loose_checks(widened != nullptr ? *widened : expected, spec);
+    }
     if (!probe.elements.empty()) probes.push_back(std::move(probe));
   }
   return probes;

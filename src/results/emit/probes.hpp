@@ -17,7 +17,11 @@ struct Probe {
   std::vector<Element> elements;
   bool must_stay_poisoned = false;
   bool must_be_finite = false;  // and nothing more
+  bool may_overflow = false;    // an infinity or a NaN is right too, once it has been written
 };
+
+// Whether it is a call's status that a program should look at, and not the values.
+bool is_about_a_call(const Case& c, const std::optional<Observation>& seen);
 
 // A few elements of every output, and those that a run found wrong.
 std::vector<Probe> choose_probes(const Case& c, const std::optional<Observation>& seen);

@@ -71,12 +71,6 @@ std::string script_text(const TorchBody& body, const TorchInputs& inputs, const 
   return text;
 }
 
-// Python takes "coding: NAME" in the first two lines as an instruction, so users' text comes later.
-std::string heading_text(const TorchInputs& inputs, const Strings& lines) {
-  return "#!/usr/bin/env python3\n" + wrapped_comment({"It exits 1 on a failure. " + inputs.exactness}, "#") +
-         wrapped_comment(lines, "#");
-}
-
 std::string index_text(const std::vector<AxisRange>& slice) {
   Strings parts;
   for (const AxisRange& range : slice) {
@@ -121,7 +115,8 @@ class ShortScript {
     const Strings code = focus_.kind == Focus::Kind::call         ? named
                          : focus_.kind == Focus::Kind::finiteness ? finiteness_check()
                                                                   : value_check(inputs);
-    return heading_text(inputs, short_heading(c_, seen_, focus_)) + script_text(body_, inputs, code);
+    return python_heading(inputs.exactness, short_heading(c_, seen_, focus_)) +
+           script_text(body_, inputs, code);
   }
 
   Strings with_result(const std::string& lead) const {
@@ -199,6 +194,7 @@ class ShortScript {
 }  // namespace
 
 std::string torch_obstacle(const Case& c) {
+  if (c.params.contains("reused_plan")) return "PyTorch gives each execution of a plan a new workspace";
   const std::string obstacle = op_of(c).torch(c).obstacle;
   return obstacle.empty() && !c.offsets.empty()
              ? "PyTorch's allocator aligns every tensor, so the case's offsets would be lost"
@@ -231,7 +227,7 @@ std::string torch_program(const Case& c, const std::optional<Observation>& seen,
                        "    torch.testing.assert_close(got[name].cpu().double(), " + right +
                            R"(, rtol=0, atol=allowed, equal_nan=True, msg=lambda m: f"{name}: {m}"))",
                        R"(print("right on cuDNN", torch.backends.cudnn.version()))"});
-  return heading_text(inputs, heading_lines(c, seen)) + script_text(body, inputs, code);
+  return python_heading(inputs.exactness, heading_lines(c, seen)) + script_text(body, inputs, code);
 }
 
 std::string short_torch_program(const Case& c, const std::optional<Observation>& seen,

@@ -8,15 +8,26 @@
 namespace dnnrepro {
 namespace {
 
+std::optional<CaseChange> read_change(const KnowledgeRow& row) {
+  if (row.find("without") != nullptr) return CaseChange{CaseChange::Kind::reset, row.text("without")};
+  if (const Strings parts = split(row.text_or_empty("with"), '='); !parts.empty())
+    return CaseChange{CaseChange::Kind::word, parts[0], parts.at(1)};
+  if (row.find("cap") != nullptr)
+    return CaseChange{CaseChange::Kind::cap, row.text("cap"), {}, row.number("to")};
+  if (row.find("pad") != nullptr)
+    return CaseChange{CaseChange::Kind::pad, row.text("pad"), {}, row.number("to")};
+  return std::nullopt;
+}
+
 Workaround read_workaround(const YamlNode& node) {
   if (node.kind == YamlNode::Kind::scalar) return {read_text(node)};
-  const KnowledgeRow row(node, {"in", "versions", "action", "set", "python", "pad", "to", "source"});
+  const KnowledgeRow row(
+      node, {"in", "versions", "action", "set", "python", "without", "with", "cap", "pad", "to", "source"});
   Workaround workaround{.action = row.text("action"),
                         .framework = row.text_or_empty("in"),
                         .versions = row.release("versions"),
                         .python = row.text_or_empty("python"),
-                        .padded = row.text_or_empty("pad")};
-  if (!workaround.padded.empty()) workaround.multiple = std::stoll(row.text("to"));
+                        .change = read_change(row)};
   for (const std::string& setting : row.texts("set"))
     workaround.variables[setting.substr(0, setting.find('='))] = setting.substr(setting.find('=') + 1);
   return workaround;
@@ -53,6 +64,7 @@ std::vector<Workaround> switches_for(std::string_view op) {
 
 std::string Workaround::text() const {
   Strings remarks;
+  if (!on_cases.empty()) remarks.push_back(on_cases);
   if (!seen.empty())
     remarks.push_back((!verified   ? "tried, with no proof: "
                        : *verified ? "verified: "
@@ -67,6 +79,7 @@ Json workaround_json(const Workaround& workaround) {
   return {{"action", workaround.action},
           {"verified", workaround.verified ? Json(*workaround.verified) : Json()},
           {"seen", text(workaround.seen)},
+          {"on_cases", text(workaround.on_cases)},
           {"cost", text(workaround.cost)},
           {"speedup", workaround.speedup ? Json(*workaround.speedup) : Json()}};
 }

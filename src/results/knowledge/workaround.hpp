@@ -7,6 +7,17 @@
 
 namespace dnnrepro {
 
+// A workaround as an edit of a case. In YAML: `without: KEY`, `with: KEY=WORD`, or `cap: SIZE` or `pad: SIZE`
+// with `to: NUMBER`.
+struct CaseChange {
+  enum class Kind { reset, word, cap, pad };
+
+  Kind kind;
+  std::string key;  // a parameter, an entry of one such as "shape[0]", or "offset"
+  std::string word{};
+  int64_t number = 0;  // the most, or the multiple to round up to
+};
+
 // Something that a user can change. In YAML: a text, or {in: FRAMEWORK, action: TEXT, ...}.
 struct Workaround {
   std::string action{};
@@ -19,9 +30,8 @@ struct Workaround {
   std::string python{};  // a statement to run once the framework is imported; see explain/trial_python.cpp
   std::optional<Version> cudnn{};  // another release to run it on
 
-  // For a padding, which can be timed: the parameter, and the multiple to round it up to.
-  std::string padded{};
-  int64_t multiple = 0;
+  std::optional<CaseChange> change{};
+  std::string on_cases{};  // what the failing cases did with that change
 
   std::optional<bool> verified{};  // nothing if it was not tried, or if the run proved nothing
   std::string seen{};              // in that run

@@ -34,7 +34,8 @@ void each_field(Environment& e, Visit&& f) {
 }
 template <class Visit>
 void each_field(Failure& failure, Visit&& f) {
-  f("call", failure.call), f("status", failure.status), f("message", failure.message);
+  f("call", failure.call), f("status", failure.status), f("message", failure.message),
+      f("graph", failure.graph);
 }
 template <class Visit>
 void each_field(Element& e, Visit&& f) {

@@ -78,7 +78,14 @@ BoundCall Executor::bind(const CallStep& call) const {
 }
 
 void Executor::perform(std::span<const Step> steps) {
-  for (const Step& step : steps) std::visit([&](const auto& action) { perform(action); }, step.action);
+  for (const Step& step : steps) {
+    try {
+      std::visit([&](const auto& action) { perform(action); }, step.action);
+    } catch (CallFailed& failed) {
+      failed.failure.graph = step.graph;
+      throw;
+    }
+  }
 }
 
 void Executor::perform(const CallStep& call) {

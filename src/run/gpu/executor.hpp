@@ -63,6 +63,7 @@ class Executor {
   void perform(const PassOver& pass);
   void perform(const Observe& observe);
   static void perform(const Comment& /*comment*/) {}
+  static void perform(const EngineSearchSummary& /*summary*/) {}
 
   void try_each_turn(const Loop& loop);
   RawArgument evaluate(const Operand& operand) const;

@@ -28,7 +28,8 @@ TEST_F(Explain, BlamesCudnnForAValidCallAndLeavesAReport) {
                                 {"{op: ctc, time: 4, batch: 300, classes: 5, label_lengths: 2}"});
   EXPECT_EQ(run.json["blame"], "cudnn");
   EXPECT_EQ(run.json["shrunk"]["case"]["batch"], 100);
-  EXPECT_THAT(folder_.read("report/report.md"), HasSubstr("fails with a batch of 100, and passes with 99"));
+  EXPECT_THAT(folder_.read("report/report.md"),
+              HasSubstr("fails with a batch of 100 or more, and passes with 99"));
   EXPECT_EQ(run.status, 1);
 }
 
@@ -76,8 +77,9 @@ TEST_F(Explain, ShrinksARefusalToItsOwnCause) {
 TEST_F(Explain, ReportsThatAFailureComesAndGoes) {
   explain(fault("corrupt", R"("shape": {"from": 100})", R"("every": 3)"),
           {"{op: reduce, shape: [4, 150], axes: [1]}"});
-  EXPECT_THAT(folder_.read("report/report.md"), testing::AllOf(HasSubstr("failed in "), HasSubstr("--repeat"),
-                                                               HasSubstr("if (attempt()) return 1;")));
+  EXPECT_THAT(folder_.read("report/report.md"),
+              testing::AllOf(HasSubstr("failed in "), HasSubstr("--repeat")));
+  EXPECT_THAT(folder_.read("report/short.cpp"), HasSubstr("if (attempt()) return 1;"));
 }
 
 TEST_F(Explain, ABrokenGpuIsNotCudnnsFault) {

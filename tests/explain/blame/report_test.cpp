@@ -50,8 +50,8 @@ TEST(ReportCommand, WritesABundleThatRunsElsewhereAndNamesNobody) {
   EXPECT_EQ(Json::parse(out.read("result.json"))["environment"].value("host", ""), "");
   const std::string page = out.read("report.md");
   for (const char* part :
-       {"````<img src=x> ``` [a](b)", "````text\n``` out\n````", "STAND-IN", "cost[0] is",
-        "What was expected", "dnnrepro run '{op: ctc", "ctc_loss(", "sm_90", "Host compiler"})
+       {"````<img src=x> ``` [a](b)", "```` ``` out ````", "STAND-IN", "cost[0] is", "What was expected",
+        "dnnrepro run '{op: ctc", "ctc_loss(", "sm_90", "Host compiler"})
     EXPECT_THAT(replace_all(page, "```` <", "````<"), HasSubstr(part));
   fs::remove(home / "data.npy");
   EXPECT_EQ(OnStandIn(fault("corrupt"), {"run", out / "case.yaml"}).verdicts(), Strings{"wrong"});
@@ -71,7 +71,7 @@ std::string page_of(const std::string& settings, const std::string& c, const Var
   return out.read("report.md");
 }
 
-TEST(ReportCommand, OpensWithAProgramThatShowedTheFailureAndThenTheWorkaround) {
+TEST(ReportCommand, IsOneScreenWithTheRuleAndAProgramThatShowedTheFailure) {
   const TempFolder folder;
   const std::string page = page_of(fault("fail"), "ctc/batch-65536-smallest",
                                    {{"CXX", "c++"},
@@ -82,9 +82,24 @@ TEST(ReportCommand, OpensWithAProgramThatShowedTheFailureAndThenTheWorkaround) {
   EXPECT_THAT(page, HasSubstr("`short.cpp` was run, and showed the failure: `CUDNN_STATUS_EXECUTION_FAILED"));
   EXPECT_THAT(page, HasSubstr("`repro.cpp` was run, and showed the failure"));
   EXPECT_THAT(page, Not(HasSubstr("```python")));
-  EXPECT_LT(page.find("```cpp"), page.find("Split the batch"));
-  EXPECT_LT(page.find("Split the batch"), page.find("## What happened"));
+  EXPECT_THAT(page,
+              testing::ContainsRegex(
+                  "The rule:.*from a batch of 65,536.*Releases:.*fails on 9.14.0.*Split the batch.*```cpp"));
+  EXPECT_LE(split(page, '\n').size(), 60);
   EXPECT_THAT(page, HasSubstr("built-in case `ctc/batch-65536-smallest`"));
+}
+
+TEST(ReportCommand, LinksAPublicReportAndOnlyAttachesALongProgram) {
+  const std::string page =
+      page_of(fault("nan", R"("kv_len": {"modulo": 128, "is": 64})", R"("tensor": "dq")"),
+              "{op: attention, batch: 1, heads: 1, q_len: 2, kv_len: 64, head_size: 8, bias: [1, 1, 2, 64], "
+              "data: {bias: {constant: -200}}}",
+              {});
+  EXPECT_THAT(page, HasSubstr("Reported in <https://github.com/pytorch/pytorch/issues/196678>"));
+  EXPECT_THAT(page, HasSubstr("and passes on 9.29.0"));
+  EXPECT_THAT(page, HasSubstr("mask the padding. (the case passes with it)"));
+  EXPECT_THAT(page, Not(HasSubstr("```cpp")));
+  EXPECT_LE(split(page, '\n').size(), 30);
 }
 
 TEST(ReportCommand, TakesOnlyTheSameKindOfFailureForTheFailure) {

@@ -18,9 +18,9 @@ TEST_F(Blames, AValidCallThatFails) {
   EXPECT_EQ(answer_["call"]["ordinal"], 5);
   EXPECT_EQ(answer_["call"]["op"], "batchnorm");
   EXPECT_EQ(answer_["call"]["pass"], "forward");
-  EXPECT_THAT(
-      folder_.read("report/report.md"),
-      AllOf(HasSubstr("fails with shape[0] 100, and passes with 99"), HasSubstr("holds no real tensor")));
+  EXPECT_THAT(folder_.read("report/report.md"),
+              AllOf(HasSubstr("fails with shape[0] 100 or more, and passes with 99"),
+                    HasSubstr("holds no real tensor")));
   EXPECT_THAT(run_.err, HasSubstr("CUDNN_STATUS_EXECUTION_FAILED: a planted fault"))
       << "the program still gets cuDNN's message";
   EXPECT_EQ(run_.status, 1);
@@ -175,7 +175,8 @@ TEST_F(Blames, TheReportSaysWhereTheCallCameFrom) {
   use(fault("fail", R"("op": "batchnorm", "shape": {"from": 100})"));
   EXPECT_EQ(blame("batch 200 forward"), "cudnn defect");
   const std::string page = folder_.read("report/report.md");
-  for (const char* part : {"## Workarounds", "shape: [200, 3", "RuntimeError\nCUDNN_STATUS_EXECUTION_FAILED"})
+  for (const char* part :
+       {"**Workarounds:**", "shape: [200, 3", "RuntimeError; CUDNN_STATUS_EXECUTION_FAILED"})
     EXPECT_THAT(page, HasSubstr(part));
 }
 

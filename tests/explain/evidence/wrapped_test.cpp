@@ -97,7 +97,7 @@ TEST_F(Wrapped, ItsOutputIsKeptApartFromTheReport) {
   shell(R"(umask 022; explain -- "$JOB" say "ValueError: s3cr3t" say "token s3cr3t" batch 200 forward)");
   EXPECT_THAT(
       all_files_in("dnnrepro-report"),
-      testing::AllOf(HasSubstr("RuntimeError\nCUDNN_STATUS_EXECUTION_FAILED"), Not(HasSubstr("s3cr3t"))));
+      testing::AllOf(HasSubstr("RuntimeError; CUDNN_STATUS_EXECUTION_FAILED"), Not(HasSubstr("s3cr3t"))));
   EXPECT_THAT(all_files_in("dnnrepro-report-private"), HasSubstr("token s3cr3t"));
   EXPECT_EQ(fs::status(folder_ / "dnnrepro-report-private/error-output.txt").permissions(),
             fs::perms::owner_read | fs::perms::owner_write);

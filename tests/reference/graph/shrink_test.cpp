@@ -51,7 +51,7 @@ TEST(ShrinkGraph, FindsASharedDimensionsBoundary) {
   ASSERT_EQ(labels_of(graph), Strings{"matmul"});
   EXPECT_EQ(graph[graph.nodes[0]["a"]].shape, (Ints{1, 1, 17}));
   EXPECT_EQ(graph["w"].shape, (Ints{1, 17, 1}));
-  EXPECT_THAT(shrunk.sentence(), HasSubstr("17, and passes with 16"));
+  EXPECT_THAT(shrunk.sentence(), HasSubstr("17 or more, and passes with 16"));
 }
 
 TEST(ShrinkGraph, EqualSizesAreSharedOnlyWhereANodeTiesThem) {
@@ -102,7 +102,7 @@ TEST(ShrinkAttention, FindsTheBatchsBoundaryWithAllElseLeast) {
       "causal, "
       "bias: [66000, 1, 16, 24], bias_gradient: true, kv_lengths: 20, layout: bshd, dropout: 0.25}",
       [](const Case& c) { return c.integer("batch") >= 65536; });
-  EXPECT_EQ(shrunk.sentence(), "fails with a batch of 65,536, and passes with 65,535");
+  EXPECT_EQ(shrunk.sentence(), "fails with a batch of 65,536 or more, and passes with 65,535");
   EXPECT_THAT(inline_form(shrunk.smallest),
               HasSubstr("batch: 65536, heads: 1, q_len: 1, kv_len: 1, head_size: 1, pass: "));
 }

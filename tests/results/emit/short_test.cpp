@@ -9,7 +9,7 @@ using testing::Not;
 
 int64_t lines_of_code(const std::string& program) {
   const Strings lines = split(program, '\n');
-  for (const std::string& line : lines) EXPECT_LE(line.size(), 110) << line;
+  for (const std::string& line : lines) EXPECT_LE(line.size(), kProgramWidth) << line;
   return std::ranges::count_if(lines, [](const std::string& line) {
     return !trim(line).starts_with("//") && !line.starts_with("# ") && !line.starts_with("#!");
   });

@@ -34,6 +34,8 @@ if(DNNREPRO_TESTS)
   if(NOT DNNREPRO_SANITIZE)
     add_subdirectory(benchmarks)
   endif()
+elseif(CMAKE_CROSSCOMPILING) # to check the wheel under an emulator
+  add_subdirectory(tests/stand_in EXCLUDE_FROM_ALL)
 endif()
 
 include(Packaging)

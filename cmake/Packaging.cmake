@@ -17,7 +17,7 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 install(CODE "
   foreach(command completion schema)
-    execute_process(COMMAND [[$<TARGET_FILE:dnnrepro>]] \${command} OUTPUT_FILE \"${generated}/\${command}\" COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} [[$<TARGET_FILE:dnnrepro>]] \${command} OUTPUT_FILE \"${generated}/\${command}\" COMMAND_ERROR_IS_FATAL ANY)
   endforeach()")
 
 install(TARGETS dnnrepro)

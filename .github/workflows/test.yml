@@ -16,18 +16,30 @@ jobs:
       - uses: actions/checkout@v4
       - run: .ci/run
 
-  # Builds the wheel that is handed out, from a commit that passed the gate.
-  wheel:
-    needs: gate
+  # A second build of everything, which would take the gate past half an hour on two cores.
+  sanitizers:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-      - run: ci/wheel.sh
+      - run: ci/sanitize.sh
+
+  # Builds the wheels that are handed out, from a commit that passed both.
+  wheels:
+    needs: [gate, sanitizers]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/wheel.sh x86_64
+      - run: ci/wheel.sh aarch64
       # With no GPU, this builds the stand-in too.
       - run: ci/run.sh --tag founding
-      - run: tests/project/check_package.sh dist/*.whl
+      - run: tests/project/check_package.sh dist/*x86_64.whl
+      # The emulator is registered in a user namespace, which Ubuntu forbids by default.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: tests/project/check_arm_wheel.sh dist/*aarch64.whl
       - uses: actions/upload-artifact@v4
         with:
-          name: wheel
+          name: wheels
           path: dist/*.whl

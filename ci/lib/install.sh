@@ -22,6 +22,22 @@ apt_install() {
 # need_program PROGRAM [APT_PACKAGE]
 need_program() { have "$1" || apt_install "${2:-$1}"; }
 
+# fetch_apt_source FOLDER PACKAGE: unpacks the package's original source into FOLDER/source. The machine's own
+# lists of packages stay as they are.
+fetch_apt_source() {
+  local folder=$1 package=$2 address suite
+  apt_install "$package" # which also makes sure that apt knows where it comes from
+  read -r address suite _ < <(apt-cache madison "$package" | cut -d'|' -f3)
+  rm -rf "$folder"
+  mkdir -p "$folder"/{lists/partial,source}
+  echo "deb-src $address ${suite/\// }" >"$folder/sources.list"
+  local apt=(apt-get -qq -o Dir::Etc::SourceList="$folder/sources.list" -o Dir::Etc::SourceParts=-
+    -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update >&2
+  (cd "$folder" && "${apt[@]}" source --download-only "$package" >&2)
+  tar -xf "$folder"/*.orig.tar.?z -C "$folder/source" --strip-components 1
+}
+
 # run_pip COMMAND ARGUMENT...
 run_pip() {
   local pip=(python3 -m pip)

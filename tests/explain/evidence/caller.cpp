@@ -35,6 +35,7 @@ void* library() {
 #define API(name) reinterpret_cast<decltype(&(name))>(dlsym(library(), #name))
 #endif
 
+constexpr int kCloseRange = 436;  // a system call that glibc 2.28 lacks
 constexpr int kChannels = 3;
 constexpr int kPositions = 8;
 constexpr int kLargestBatch = 256;
@@ -429,7 +430,7 @@ class Caller {
       {"log-mask", print_log_mask},
       {"fork", [&] { in_child(); }},
       {"foreign-fault", [&] { dnnrepro::stand_in::kill_context(number()); }},
-      {"close-all", [] { closefrom(3); }},
+      {"close-all", [] { syscall(kCloseRange, 3, ~0U, 0); }},
       {"bits", [&] { print_bits(); }},
       {"say", [&] { std::fprintf(stderr, "%s\n", word().c_str()); }},
       {"exit", [&] { std::exit(number()); }},

@@ -20,6 +20,8 @@ endforeach()
 
 configure_file(${PROJECT_SOURCE_DIR}/cmake/CaseTests.cmake.in case_tests.cmake @ONLY)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/case_tests.cmake)
-# So that the GPU is free when ctest returns.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake
-  CONTENT "set(CTEST_CUSTOM_POST_TEST [==[\"${PROJECT_BINARY_DIR}/dnnrepro\" --internal-ctest-end]==])\n")
+# So that the GPU is free when ctest returns. Without it, that takes a moment longer, so a user's own file stays.
+if(NOT EXISTS ${PROJECT_BINARY_DIR}/CTestCustom.cmake AND NOT EXISTS ${PROJECT_BINARY_DIR}/CTestCustom.ctest)
+  file(WRITE ${PROJECT_BINARY_DIR}/CTestCustom.cmake
+    "set(CTEST_CUSTOM_POST_TEST [==[\"${PROJECT_BINARY_DIR}/dnnrepro\" --internal-ctest-end]==])\n")
+endif()

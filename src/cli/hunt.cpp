@@ -96,7 +96,8 @@ class HuntCommand : public Command {
 
   void show_by_version(const Hunt& found) const {
     for (const HuntFinding& finding : found.findings) {
-      if (finding.slowdown > 0) fmt::print(json_.text_stream(), "regression: {}\n", finding.named().title);
+      if (finding.slowdown > 0)
+        fmt::print(json_.text_stream(), "regression: {} {}\n", finding.first.op(), finding.sentence());
       if (finding.slowdown > 0 || finding.fails_on.empty()) continue;  // or Ctrl-C came before the comparison
       fmt::print(json_.text_stream(), "{}{}: fails on {}{}\n", finding.is_regression ? "regression: " : "",
                  finding.known_as.empty() ? finding.named().title : "known as " + finding.known_as,

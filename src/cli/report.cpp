@@ -14,23 +14,33 @@ namespace {
 // Only a built-in case has an ID that any reader can run.
 Circumstances circumstances_for(const Case& c, const Result& result, const std::optional<Shrunk>& shrunk,
                                 Runner& runner) {
+  const Case observed = as_observed(c, result);
+  const Version cudnn = runner.environment().cudnn_version();
+  const auto tried = [&](const std::vector<Workaround>& all) {
+    return workarounds_in(tried_on_cases(all, observed, result, shrunk,
+                                         [&](const Case& changed) { return runner.run(changed); }),
+                          "");
+  };
   const bool is_built_in = std::ranges::any_of(builtin_cases(), [&](const Case& other) {
     return other.id == c.id && other.params == c.params && other.data == c.data;
   });
-  const Case observed = as_observed(c, result);
-  const KnownProblem* problem =
-      is_built_in && (result.verdict == Verdict::known || result.refused()) ? known_problem_shown_by(c.id)
-      : c.known                                                             ? nullptr
-                : known_problem_fitting(observed, result, runner.environment().cudnn_version());
-  std::vector<Workaround> all = problem != nullptr ? problem->workarounds() : std::vector<Workaround>();
-  if (problem == nullptr && shrunk) append(all, change_that_passes(*shrunk));
-  all =
-      tried_on_cases(all, observed, result, shrunk, [&](const Case& changed) { return runner.run(changed); });
-  return {.built_in = is_built_in          ? c.id
-                      : problem != nullptr ? problem->cases[0]
-                                           : "",
-          .problem = problem,
-          .workarounds = workarounds_in(all, "")};
+  const KnownProblem* own = is_built_in && (result.verdict == Verdict::known || result.refused())
+                                ? known_problem_shown_by(c.id)
+                                : nullptr;
+  if (own != nullptr && (!shrunk || own->fits(shrunk->smallest)))
+    return {.built_in = c.id, .problem = own, .workarounds = tried(own->workarounds())};
+
+  // A new defect that passed for a known one would be closed as a duplicate.
+  const KnownProblem* like = shrunk    ? known_problem_fitting(shrunk->smallest, shrunk->result, cudnn)
+                             : c.known ? nullptr
+                                       : known_problem_fitting(observed, result, cudnn);
+  const std::vector<Workaround> its_own =
+      like != nullptr ? tried(like->workarounds()) : std::vector<Workaround>();
+  if (like != nullptr && !contains(map_each(its_own, &Workaround::helps_original), false))
+    return {.built_in = like->cases[0], .problem = like, .workarounds = its_own};
+  std::vector<Workaround> plain;
+  if (shrunk) append(plain, change_that_passes(*shrunk));
+  return {.built_in = is_built_in ? c.id : "", .workarounds = tried(plain)};
 }
 
 class ReportCommand : public Command {

@@ -54,7 +54,8 @@ FrontendBody GraphBasedOp::frontend(const Case& c) const {
       const bool is_plain = tensor.in_memory()
                                 ? tensor.buffer.empty()
                                 : tensor.role == GraphTensor::Role::passing && tensor.type == DType::f32;
-      if (!is_plain) body.obstacle = fmt::format("the script cannot spell the tensor {}", tensor.name);
+      if (!is_plain || tensor.name.ends_with('_'))
+        body.obstacle = fmt::format("the script cannot spell the tensor {}", tensor.name);
     }
     for (const Node& node : call.graph.nodes) {
       const NameOf at = [&](const std::string& port) { return body.prefix + node[port] + "_"; };

@@ -10,10 +10,9 @@ namespace {
 
 using Kind = CaseChange::Kind;
 
-// A program's data and most of its options are what it computes, and nobody can do without those.
+// Empty for data and for most options: changing those would change what the program computes.
 std::string advice_against(const Trait& trait, const Case& passing) {
-  if (trait.kind == Trait::Kind::offset)
-    return fmt::format("Copy {} to an allocation of its own.", trait.key);
+  if (trait.kind == Trait::Kind::offset) return "Copy each misaligned tensor to an allocation of its own.";
   if (trait.kind == Trait::Kind::zero) return fmt::format("Leave out the samples with {}.", trait.text);
   if (trait.kind != Trait::Kind::option) return {};
   if (trait.key == "dtype") return fmt::format("Run this op in {}.", name_of(passing.dtype()));
@@ -122,10 +121,10 @@ std::vector<Workaround> tried_on_cases(std::vector<Workaround> all, const Case& 
       if (passes) outcomes.push_back(fmt::format("{} {} with it", name, *passes ? "passes" : "still FAILS"));
       return passes;
     };
-    const bool is_useless = try_on(original, shrunk ? "the original call" : "the case") == false;
+    each.helps_original = try_on(original, shrunk ? "the original call" : "the case");
     if (shrunk) try_on(shrunk->smallest, "the smallest case");
     each.on_cases = join(outcomes, "; ");
-    (is_useless ? useless : hopeful).push_back(std::move(each));
+    (each.helps_original == false ? useless : hopeful).push_back(std::move(each));
   }
   append(hopeful, useless);
   return hopeful;

@@ -78,6 +78,7 @@ class Shrinker {
       : run_(run),
         options_(options),
         failure_(failure),
+        original_sizes_(sizes_of(c)),
         signature_(signature_of(failure)),
         best_{with_cycled_data(as_observed(c, failure).workload(), options.slices.empty()), failure},
         misuse_allowed_(op_of(c).misuse(c)),
@@ -103,8 +104,9 @@ class Shrinker {
     const auto less_telling = [&](const Boundary& a, const Boundary& b) { return weight(a) < weight(b); };
     if (!boundaries_.empty()) best_.boundary = *std::ranges::max_element(boundaries_, less_telling);
     if (const Size* size = best_.boundary ? std::get_if<Size>(&best_.boundary->cause) : nullptr)
-      best_.rule = find_size_rule(size->value, passing_value(best_.boundary->passing, *size),
-                                  [&](int64_t value) { return fails_with(*size, value); });
+      best_.rule =
+          find_size_rule(size->value, passing_value(best_.boundary->passing, *size), original_value(*size),
+                         [&](int64_t value) { return fails_with(*size, value); });
     slices_.keep_only({&best_.smallest, best_.boundary ? &best_.boundary->passing : &best_.smallest});
     return best_;
   }
@@ -161,6 +163,11 @@ class Shrinker {
   bool fails_alike(const Result& result) const {
     return signature_of(result) == signature_ && !result.blames_environment() &&
            !has_new_symptom(result, failure_);
+  }
+
+  int64_t original_value(const Size& size) const {
+    const Size* same = find_by(original_sizes_, &Size::name, size.name());
+    return same != nullptr ? same->value : size.value;
   }
 
   // A file fits one shape only, and a hang is not worth repeating.
@@ -333,6 +340,7 @@ class Shrinker {
   const RunCase& run_;
   const ShrinkOptions& options_;
   const Result& failure_;
+  std::vector<Size> original_sizes_;
   std::string signature_;
   Shrunk best_;
   bool misuse_allowed_;

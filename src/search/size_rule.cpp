@@ -10,14 +10,15 @@ constexpr int64_t kLongestPeriod = 512;  // kernels work in tiles, whose sides a
 class RuleFinder {
  public:
   RuleFinder(int64_t failing, int64_t passing, const FailsWith& fails_with)
-      : rule_{.first = failing, .tried = {{passing, false}, {failing, true}}},
+      : rule_{.first = failing, .step = failing - passing, .tried = {{passing, false}, {failing, true}}},
         step_(failing - passing),
         fails_with_(fails_with) {}
 
-  SizeRule find() {
+  SizeRule find(int64_t original) {
     const int64_t first = rule_.first;
+    if (original > first) probe(original);
     const int64_t whole_tiles = (first / kLongestPeriod + 1) * kLongestPeriod;
-    // Under any period, this is like the value that passes.
+    // This has the remainder of the passing value under every period, so it passes if there is one.
     const int64_t like_passing = first - step_ + std::lcm(step_, kLongestPeriod);
     if (fits([](int64_t) { return true; },
              {first + step_, whole_tiles, like_passing, 2 * first + 5 * step_})) {
@@ -32,7 +33,9 @@ class RuleFinder {
                                             next + period, next + period / 2, next + 2 * period}))
         continue;
       std::tie(rule_.kind, rule_.period) = std::pair(SizeRule::Kind::periodic, period);
-      if (first > period) probe(first - period);
+      rule_.holds_below =
+          std::ranges::all_of(Ints{first - period, first - period + length - step_},
+                              [&](int64_t value) { return value < 1 || probe(value) == true; });
       break;
     }
     return rule_;
@@ -75,7 +78,7 @@ class RuleFinder {
   }
 
   SizeRule rule_;
-  int64_t step_;  // between the values that the op takes
+  int64_t step_;
   const FailsWith& fails_with_;
 };
 
@@ -90,24 +93,22 @@ Ints SizeRule::tried_values(bool failing) const {
 }
 
 std::string SizeRule::condition() const {
-  const int64_t start = first % period;
-  const auto next_failing =
-      std::ranges::find_if(tried.upper_bound(first), tried.end(), &std::pair<const int64_t, bool>::second);
-  const bool is_one_value = next_failing->first >= first + length;
-  const int64_t end = std::prev(tried.find(first + length))->first % period;
-  const std::string residues = is_one_value && start == 0 ? fmt::format("a multiple of {}", period)
-                               : is_one_value             ? fmt::format("{} modulo {}", start, period)
-                               : start == 1 && length == period - 1
-                                   ? fmt::format("no multiple of {}", period)
-                                   : fmt::format("{} to {} modulo {}", start, end, period);
-  const auto earlier = tried.find(first - period);
-  return earlier != tried.end() && !earlier->second
-             ? fmt::format("{}, from {} on", residues, with_commas(first))
-             : residues;
+  const auto range = [&](int64_t from, int64_t to) {
+    if (from % period == to % period)
+      return from % period == 0 ? fmt::format("a multiple of {}", period)
+                                : fmt::format("{} modulo {}", from % period, period);
+    return fmt::format("{} to {} modulo {}", from % period, to % period, period);
+  };
+  const int64_t last = first + length - step;
+  // Name the passing values where that is shorter, or where the failing ones go through 0.
+  const bool names_passing = last % period < first % period || (length > step && length == period - step);
+  const std::string remainders =
+      names_passing ? "not " + range(last + step, first + period - step) : range(first, last);
+  return holds_below ? remainders : fmt::format("{}, from {} on", remainders, with_commas(first));
 }
 
-SizeRule find_size_rule(int64_t failing, int64_t passing, const FailsWith& fails_with) {
-  return RuleFinder(failing, passing, fails_with).find();
+SizeRule find_size_rule(int64_t failing, int64_t passing, int64_t original, const FailsWith& fails_with) {
+  return RuleFinder(failing, passing, fails_with).find(original);
 }
 
 }  // namespace dnnrepro

@@ -63,6 +63,8 @@ TEST_F(UnderCtest, CasesRunAheadOnlyIfAllAreWanted) {
   for (const Strings& some :
        {Strings{"-L", "gpu", "-E", "ctc"}, {"-L", "ctc"}, {"-I", "1,5"}, {"--stop-on-failure"}})
     EXPECT_FALSE(runs_ahead(some)) << join(some);
+  folder_.write("CTestCustom.cmake", "set(CTEST_CUSTOM_TESTS_IGNORE ctc/one-label)");
+  EXPECT_FALSE(runs_ahead({}));
 }
 
 TEST_F(UnderCtest, ACaseThatRanAheadGivesItsOwnResult) {

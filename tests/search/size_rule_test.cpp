@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 SizeRule rule_for(int64_t first, const std::function<bool(int64_t)>& fails, int64_t step = 1) {
-  return find_size_rule(first, first - step, [&](int64_t value) {
+  return find_size_rule(first, first - step, first, [&](int64_t value) {
     return value % step == 0 ? std::optional(fails(value)) : std::nullopt;
   });
 }
@@ -21,7 +21,7 @@ TEST(SizeRules, SayWhatHolds) {
   EXPECT_EQ(rule_for(64, [](int64_t n) { return n % 128 == 64; }).condition(), "64 modulo 128");
   EXPECT_EQ(rule_for(32, [](int64_t n) { return n % 32 == 0; }).condition(), "a multiple of 32");
   EXPECT_EQ(rule_for(65, [](int64_t n) { return n > 64 && n % 8 != 0; }).condition(),
-            "no multiple of 8, from 65 on");
+            "not a multiple of 8, from 65 on");
   EXPECT_EQ(rule_for(
                 40, [](int64_t n) { return n % 64 >= 40; }, 8)
                 .condition(),
@@ -35,7 +35,14 @@ TEST(SizeRules, AreNotMadeUpWhereNoneFits) {
   EXPECT_THAT(one_value.tried_values(false), testing::Contains(65));
   EXPECT_EQ(rule_for(10, [](int64_t n) { return n >= 10 && n < 300; }).kind, SizeRule::Kind::unknown);
   EXPECT_EQ(rule_for(7, [](int64_t n) { return n % 7 == 0; }).kind, SizeRule::Kind::unknown);
-  EXPECT_EQ(find_size_rule(9, 8, [](int64_t) { return std::nullopt; }).kind, SizeRule::Kind::unknown);
+  EXPECT_EQ(find_size_rule(9, 8, 9, [](int64_t) { return std::nullopt; }).kind, SizeRule::Kind::unknown);
+}
+
+TEST(SizeRules, HoldForTheOriginalSizeAndForSmallerOnes) {
+  EXPECT_EQ(find_size_rule(10, 9, 20, [](int64_t n) { return n % 16 == 4 || n % 16 == 10; }).kind,
+            SizeRule::Kind::unknown);
+  EXPECT_EQ(rule_for(7, [](int64_t n) { return n > 1 && (n + 1) % 8 < 3; }).condition(),
+            "not 2 to 6 modulo 8, from 7 on");
 }
 
 TEST(SizeRules, AreFoundForEveryRunOfResidues) {

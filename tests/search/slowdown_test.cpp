@@ -35,6 +35,11 @@ TEST(HuntedSlowdowns, AreNotSmallOrPassing) {
 TEST(ReusedPlans, ShowAPlanThatKeepsItsFirstBuffers) {
   const char* keeps = R"({"keeps_first_pointers": true})";
   EXPECT_EQ(OnStandIn(keeps, {"run", "{op: conv, shape: [2, 4, 7], filters: 6, kernel: 3}"}).status, 0);
+  EXPECT_EQ(OnStandIn(keeps, {"run",
+                              "{op: graph, tensors: {a: {shape: [1, 4, 4], dtype: i8}}, nodes: [{op: neg, a: "
+                              "a, out: y}], reused_plan: true}"})
+                .status,
+            1);
   const TempFolder out;
   const OnStandIn hunted(keeps, {"hunt", "--op", "conv", "--cases", "30", "--out", out.path()});
   ASSERT_FALSE(hunted.json["findings"].empty());

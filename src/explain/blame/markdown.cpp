@@ -142,7 +142,11 @@ const Snippet* snippet_on_the_page(const BugReport& report) {
 Strings other_programs(const BugReport& report, const Snippet* shown) {
   Strings sentences;
   for (const Snippet& snippet : report.snippets) {
-    if (&snippet != shown && !snippet.text.empty()) sentences.push_back(outcome_text(snippet));
+    const bool is_said =
+        shown != nullptr && snippet.outcome == Snippet::Outcome::not_run && snippet.remark == shown->remark;
+    if (&snippet != shown && !snippet.text.empty())
+      sentences.push_back(is_said ? fmt::format("`{}` was not run either.", snippet.file)
+                                  : outcome_text(snippet));
     if (snippet.text.empty() && !snippet.is_short())
       sentences.push_back(fmt::format("There is no {}: {}.",
                                       snippet.is_python() ? "PyTorch script" : "C++ program",
@@ -170,7 +174,7 @@ Strings case_of(const BugReport& report, const Result& result) {
   Strings sentences{
       fmt::format("{} runs it, with the fingerprint `{}`.", markdown_code(result.rerun), result.fingerprint)};
   if (const std::string& id = report.circumstances.built_in; !id.empty())
-    sentences.push_back(fmt::format("The built-in case {} shows the same.", markdown_code(id)));
+    sentences.push_back(fmt::format("The built-in case {} is the nearest to it.", markdown_code(id)));
   if (report.shrunk && report.shrunk->boundary)
     sentences.push_back(fmt::format("Its neighbour {} passes.",
                                     markdown_code(inline_form(report.shrunk->boundary->passing))));

@@ -121,7 +121,7 @@ void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions&
                                          resembles(*other.known, shrunk.result);
   });
   if (same != nullptr) e.same_as = same->id;
-  if (const KnownProblem* problem = known_problem_of(c, e); problem != nullptr && same == nullptr)
+  if (const KnownProblem* problem = known_problem_of(e); problem != nullptr && same == nullptr)
     e.same_as = problem->cases[0];
   Delivery delivery(e, options);
   if (failure.refused()) return blame_refusal(e, c);
@@ -138,7 +138,7 @@ void blame_failure(Explanation& e, Case c, Runner& runner, const ExplainOptions&
                              shrunk.boundary || shrunk.complete ? shrunk.sentence() : "fails too");
   if (elsewhere && is_failure(elsewhere->observed))
     e.conclusion += fmt::format(" It fails on GPU {} too.", elsewhere->gpu);
-  if (const KnownProblem* problem = known_problem_of(c, e); problem != nullptr && !problem->source.empty())
+  if (const KnownProblem* problem = known_problem_of(e); problem != nullptr && !problem->source.empty())
     e.conclusion += fmt::format(" It has been reported: {}", problem->source);
   e.workarounds = workarounds_for(c, e, delivery.options_with_folder(), runner);
   options.progress("writing the report, and running its programs");

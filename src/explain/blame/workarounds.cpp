@@ -54,17 +54,15 @@ std::string cost_of_padding(const Case& c, const CaseChange& padding, RunOptions
 
 }  // namespace
 
-const KnownProblem* known_problem_of(const Case& c, const Explanation& e) {
+// The smallest case decides, since the original may have a known defect's sizes by chance.
+const KnownProblem* known_problem_of(const Explanation& e) {
   if (const KnownProblem* problem = known_problem_shown_by(e.same_as)) return problem;
-  const Version cudnn = e.environment.cudnn_version();
-  const KnownProblem* problem = known_problem_fitting(e.shrunk->smallest, e.shrunk->result, cudnn);
-  // Shrinking may have reached a corner in which a second defect shows too.
-  return problem != nullptr ? problem : known_problem_fitting(c, *e.replay, cudnn);
+  return known_problem_fitting(e.shrunk->smallest, e.shrunk->result, e.environment.cudnn_version());
 }
 
 std::vector<Workaround> workarounds_for(const Case& c, const Explanation& e, const ExplainOptions& options,
                                         Runner& runner) {
-  const KnownProblem* problem = known_problem_of(c, e);
+  const KnownProblem* problem = known_problem_of(e);
   std::vector<Workaround> all =
       problem != nullptr ? problem->workarounds(change_of_release(problem->history, e.environment,
                                                                   options.run.gpu, options.framework))

@@ -30,7 +30,9 @@ std::vector<ShapeOverride> overrides_of(const GraphCall& call) {
 // Lengths, offsets and tables are the same in an earlier execution, which must stay within its buffers too.
 Arg<void*> earlier_pointer_to(Plan& plan, const GraphCall& call, const GraphTensor& tensor,
                               const Arg<void*>& own) {
-  if (!tensor.in_memory() || !is_real(tensor.type)) return own;
+  const bool steers = tensor.role == GraphTensor::Role::input &&
+                      (is_index(tensor.type) || call.graph.is_block_mask(tensor.name));
+  if (!tensor.in_memory() || steers) return own;
   return plan.buffer(fmt::format("{}_{}_earlier", call.name, tensor.name), Allocate::Content::zeros,
                      find_tensor(plan.tensors(), tensor.home())->bytes());
 }

@@ -9,7 +9,7 @@
 namespace dnnrepro {
 namespace {
 
-// A report adds one line to each, its marker.
+// One less than the manual promises, since `report` ends each file with a comment.
 constexpr size_t kLinesOfAConvolution = 69;
 constexpr size_t kLinesOfAnyOther = 149;
 
@@ -143,7 +143,7 @@ std::string short_cpp_program(const Case& c, const std::optional<Observation>& s
   const BufferCheck* comparison = shows_a_call ? nullptr : &*comparison_for(*focus);
 
   CppData data(c.seed(), {names, true});
-  if (shows_a_call) data.allow_any_values();
+  if (takes_any_values(c, *focus)) data.allow_any_values();
   const std::vector<Step> steps = needed_steps(plan, *focus, comparison);
   PlanPrinter body(plan, steps, data);
   print_calls(body, data, c, seen);

@@ -8,6 +8,8 @@ namespace {
 std::vector<Focus> seen_focuses(const Case& c, const Result& result) {
   if (const Failure failure = result.failure.value_or(Failure()); result.observed != Verdict::wrong)
     return {{.kind = Focus::Kind::call, .function = failure.call, .graph = failure.graph}};
+  if (has_text(result.signature(), "unstable"))
+    reject("one run cannot show that the bits differ between runs");
   std::vector<Focus> focuses;
   for (const TensorCheck& check : result.tensors) {
     if (check.ok()) continue;
@@ -17,6 +19,10 @@ std::vector<Focus> seen_focuses(const Case& c, const Result& result) {
     focuses.push_back(std::move(focus));
   }
   std::ranges::stable_sort(focuses, {}, &Focus::kind);
+  // An input that one call changed makes the outputs of the next wrong.
+  std::ranges::stable_partition(focuses, [&](const Focus& focus) {
+    return find_by(result.tensors, &TensorCheck::name, focus.tensor)->problem == "changed";
+  });
   return focuses;
 }
 
@@ -49,6 +55,12 @@ std::vector<Focus> focuses_of(const Case& c, const std::optional<Observation>& s
   for (const std::string& output : op_of(c).main_outputs(c))
     focuses.push_back({.tensor = output, .is_guess = true});
   return focuses;
+}
+
+bool takes_any_values(const Case& c, const Focus& focus) {
+  constexpr double kLeastBytesOfASizeLimit = 1 << 18;
+  return focus.kind == Focus::Kind::call &&
+         (c.known || !c.expect.empty() || tensor_bytes(c) >= kLeastBytesOfASizeLimit);
 }
 
 Strings short_heading(const Case& c, const std::optional<Observation>& seen, const Focus& focus) {

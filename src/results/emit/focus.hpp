@@ -20,6 +20,9 @@ struct Focus {
 // For each wrong output, the gravest first. Never empty.
 std::vector<Focus> focuses_of(const Case& c, const std::optional<Observation>& seen);
 
+// Whether constants will do for the inputs. A call that fails on a small case may do so because of its data.
+bool takes_any_values(const Case& c, const Focus& focus);
+
 // The lines on top of a short program, without comment marks.
 Strings short_heading(const Case& c, const std::optional<Observation>& seen, const Focus& focus);
 

@@ -79,6 +79,12 @@ class FrontendScript {
     if (op == nullptr) reject("cudnn-frontend has only the graph API");
     body_ = op->frontend(c);
     if (!body_.obstacle.empty()) reject("{}", body_.obstacle);
+    for (const TensorCheck& check : seen ? seen->result.tensors : std::vector<TensorCheck>()) {
+      if (check.problem == "overrun" || check.problem == "changed")
+        reject("the script looks only at the outputs");
+    }
+    if (seen && seen->result.runs_to_fail() > 1)
+      reject("the script runs once, and the failure comes and goes");
     if (!c.offsets.empty()) reject("it takes every tensor to be aligned");
     if (c.flag("reused_plan") || c.params.contains("knobs") || tries_many_engines(c))
       reject("the script runs one engine once, with its default knobs");
@@ -122,7 +128,7 @@ class FrontendScript {
     const TensorSpec spec = *find_tensor(tensors_of(c_), tensor.name);
     if (spec.type > DType::i32 || !tensor.offsets.empty() || spec.layout.may_overlap())
       reject("the script cannot hold {} in a PyTorch tensor", spec.name);
-    const bool takes_any = focus_.kind == Focus::Kind::call;
+    const bool takes_any = takes_any_values(c_, focus_);
     lines_.push_back(
         fmt::format("{}{} = gpu(torch.{}, [{}], [{}]{})", body_.prefix, spec.name, torch_type(spec.type),
                     join(tensor.shape), join(tensor.strides),

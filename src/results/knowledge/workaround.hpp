@@ -32,6 +32,7 @@ struct Workaround {
 
   std::optional<CaseChange> change{};
   std::string on_cases{};  // what the failing cases did with that change
+  std::optional<bool> helps_original{};
 
   std::optional<bool> verified{};  // nothing if it was not tried, or if the run proved nothing
   std::string seen{};              // in that run

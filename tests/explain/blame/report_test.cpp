@@ -102,6 +102,19 @@ TEST(ReportCommand, LinksAPublicReportAndOnlyAttachesALongProgram) {
   EXPECT_LE(split(page, '\n').size(), 30);
 }
 
+TEST(ReportCommand, DoesNotTakeANewDefectForAKnownOneThatItResembles) {
+  const StandIn stand_in(fault("corrupt", R"("op": "conv")", R"("tensor": "dweight")"));
+  for (const char* flag : {"--shrink", "--repeat=1"}) {
+    const TempFolder out;
+    run_dnnrepro({"report",
+                  "{op: conv, shape: [2, 4, 9], filters: 2, kernel: 3, padding: 1, post_padding: 0}", flag,
+                  "--out", out.path(), "--cudnn", stand_in.folder()});
+    EXPECT_THAT(out.read("report.md"),
+                testing::AllOf(HasSubstr("dweight["), Not(HasSubstr("uneven-padding"))))
+        << flag;
+  }
+}
+
 TEST(ReportCommand, TakesOnlyTheSameKindOfFailureForTheFailure) {
   const TempFolder folder;
   const auto page_if = [&](const std::string& error) {

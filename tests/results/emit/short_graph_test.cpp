@@ -82,6 +82,24 @@ TEST(ShortPrograms, BuildOnlyTheGraphWhoseCallFailed) {
   EXPECT_EQ(snippet.run().status, 0);
 }
 
+TEST(ShortPrograms, ShowAChangedInputAndACallThatFailsOnItsData) {
+  for (const std::string& faulty :
+       {fault("change_input"), fault("fail", "", R"("if_input": {"tensor": "x", "below": -1})")}) {
+    const TempFolder folder;
+    const Snippet snippet(
+        after_a_run(faulty, "{op: conv, shape: [1, 2, 5, 5], filters: 2, kernel: 3}", folder));
+    EXPECT_EQ(snippet.run(faulty).status, 1) << faulty;
+    EXPECT_EQ(snippet.run().status, 0) << faulty;
+  }
+}
+
+TEST(FrontendScripts, AreRefusedForWhatTheyCannotShow) {
+  const TempFolder folder;
+  Strings command{"emit", "--lang", "frontend"};
+  append(command, after_a_run(fault("overrun"), "conv/forward", folder));
+  EXPECT_THAT(run_dnnrepro(command).err, HasSubstr("looks only at the outputs"));
+}
+
 // The stand-in offers an engine that takes nothing, then one with TF32, and then an exact one.
 TEST(ShortPrograms, PassOverTheEnginesThatARunPassesOver) {
   const Snippet snippet(

@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib/common.sh"
 source ci/lib/portable.sh
 
 portable=$root/build/portable
-use_portable_toolchain
+use_portable_toolchain x86_64
 configure "$portable" "${portable_arguments[@]}"
 build "$portable"
 check_portable_build "$portable"

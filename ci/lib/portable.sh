@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # The toolchain of the wheel and the tarball: conda-forge's GCC, with the headers and libraries of glibc 2.28.
 
-# use_portable_toolchain [x86_64|aarch64]: sets CXX, and the array portable_arguments for CMake.
+# use_portable_toolchain x86_64|aarch64: sets CXX, and the array portable_arguments for CMake.
 use_portable_toolchain() {
-  local processor=${1:-x86_64}
+  local processor=$1
   [[ $(uname -m) == x86_64 ]] || die "the portable toolchain runs on x86-64"
   local toolchain=${cache:?}/portable-$processor nvidia=$cache/nvidia-headers packages
   case $processor in

@@ -52,7 +52,7 @@ TEST_F(UnderCtest, ARepeatedTestRunsItsCaseAgainOnEveryGpu) {
 }
 
 TEST_F(UnderCtest, CasesRunAheadOnlyIfAllAreWanted) {
-  const auto runs_ahead = [&](Strings arguments) {
+  const auto runs_ahead = [&](const Strings& arguments) {
     // An argument that only lists the tests would itself count as a choice among them.
     folder_.write("CTestTestfile.cmake", try_read_file(build_folder() / "tests/case_tests.cmake").value() +
                                              "message(FATAL_ERROR \"extent: ${extent}.\")");

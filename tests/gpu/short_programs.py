@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Checks that each built-in defect's short programs exit 1 where the defect is, and 0 on its neighbour."""
+"""Checks that each built-in defect's short programs exit 1 where the defect is, and 0 on its neighbour.
+
+Defects that the given cuDNN lacks are left out. Where cuDNN crashes, the program must die of a signal.
+"""
 
 import argparse
 import json
@@ -14,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+FAILURES = ("wrong", "error", "crash")
 
 
 def constant(value: float) -> Json:
@@ -97,14 +101,20 @@ class Checker:
         self.folder = folder
         self.record = folder / "record.json"
 
+    def run(self, names: list[str]) -> list[Json]:
+        flags = ["--cudnn", self.options.cudnn, "--no-timing", "--json", str(self.record)]
+        subprocess.run([self.options.program, "run", *names, *flags], stdout=subprocess.DEVNULL, check=False)
+        results: list[Json] = json.loads(self.record.read_text())["results"]
+        return results
+
     def command_for(self, source: Path) -> list[str | Path]:
         if source.suffix == ".py":
             return [sys.executable, source]
         cuda, cudnn = self.options.cuda, self.options.cudnn
         binary = source.with_suffix("")
-        flags = [f"-I{cuda}/include", f"-L{cudnn}", f"-L{cuda}/lib64", "-Wl,--allow-shlib-undefined"]
-        libraries = ["-l:libcudnn.so.9", "-l:libcudart.so.13"]
-        subprocess.run(["c++", "-std=c++17", "-O1", *flags, source, "-o", binary, *libraries], check=True)
+        flags = [f"-I{cudnn}/../include", f"-I{cuda}/include", f"-L{cuda}/lib64", "-Wl,--allow-shlib-undefined"]
+        libraries: list[str | Path] = [max(Path(cudnn).glob("libcudnn.so.?")), "-l:libcudart.so.13"]
+        subprocess.run(["c++", "-std=c++17", *flags, source, "-o", binary, *libraries], check=True)
         return [
             "env",
             f"LD_LIBRARY_PATH={cudnn}:{cuda}/lib64:{os.environ.get('LD_LIBRARY_PATH', '')}",
@@ -112,8 +122,7 @@ class Checker:
         ]
 
     def check(self, number: int, name: str, result: Json, language: str) -> str:
-        fails = result["observed"] in ("wrong", "error")
-        if result["observed"] != "pass" and (name.endswith(".yaml") or not fails):
+        if name.endswith(".yaml") and result["observed"] != "pass":
             return f"differs: the runner says {result['observed']}: {result.get('reason')}"
         text = output_of(
             self.options.program, "emit", name, "--short", "--lang", language, "--result", self.record
@@ -130,7 +139,9 @@ class Checker:
         errors = ran.stderr.splitlines()
         said = [line for line in errors if "Error" in line] or ran.stdout.splitlines() or errors or [""]
         lines = sum(not line.startswith(("//", "# ", "#!")) for line in text.splitlines())
-        outcome = f"exits {ran.returncode}" if ran.returncode == fails else f"differs: exits {ran.returncode}"
+        observed = result["observed"]
+        is_right = ran.returncode < 0 if observed == "crash" else ran.returncode == (observed in FAILURES)
+        outcome = f"{'' if is_right else 'differs: '}exits {ran.returncode}"
         return f"{outcome}: {lines} lines; {said[-1][:110]}"
 
 
@@ -149,17 +160,19 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.at_once) as pool:
         checker = Checker(options, Path(scratch))
         names = {defect["id"]: defect["id"] for defect in defects}
+        neighbours = {}
         for number, defect in enumerate(defects):
             neighbour = neighbour_of(defect, listed, options.program)
             file = Path(scratch, f"{number}.yaml")
             lines = [f"{key}: {json.dumps(value)}" for key, value in neighbour["case"].items()]
             file.write_text("\n".join([f"id: {neighbour['id']}", *lines, neighbour["known"]]))
             names[neighbour["id"]] = str(file)
-        flags = ["--cudnn", options.cudnn, "--no-timing", "--json", str(checker.record)]
-        subprocess.run(
-            [options.program, "run", *names.values(), *flags], stdout=subprocess.DEVNULL, check=False
-        )
-        results = json.loads(checker.record.read_text())["results"]
+            neighbours[defect["id"]] = neighbour["id"]
+        results = checker.run(list(names.values()))
+        absent = {each["id"] for each in results if each["observed"] not in FAILURES} & set(neighbours)
+        print(f"{len(absent)} of {len(defects)} defects are not in this cuDNN")
+        absent |= {neighbours[each] for each in absent}
+        results = [each for each in results if each["id"] not in absent]
         jobs = [(result, language) for language in options.lang for result in results]
         running = {
             pool.submit(checker.check, number, names[result["id"]], result, language): (result, language)

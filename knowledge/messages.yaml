@@ -93,7 +93,7 @@ machine:
       - cannot open shared object
       - could not (?:load (?:dynamic )?library|locate|find|dlopen)
       - unable to load any of
-      - failed to load library
+      - (?:failed|unable) to (?:load|open) (?:shared )?library
       - error loading
       - (?:is|was) (?:not found|missing)
       - (?:dll|so\.\d\d?)'? (?:not found|missing)
@@ -197,17 +197,26 @@ machine:
     workarounds: ["Install the libnvrtc that the message names, or make a link of that name to the installed one, and add its folder to LD_LIBRARY_PATH."]
     source: https://github.com/3dem/model-angelo/issues/104
 
-  - code: missing-library
+  - &needs_9
+    code: missing-library
     certain: true
     line: *load_failures
-    with: ['cudnn[a-z_ ]{0,30}64_9\.dll', 'libcudnn[a-z_]{0,30}\.so\.9']
+    with: 'libcudnn[a-z_]{0,30}\.so\.9'
     message: The program needs cuDNN 9, and could not load it. Another major version cannot stand in for it.
     workarounds:
       - Install all of cuDNN 9 (<install 9>), and add its folder to LD_LIBRARY_PATH.
-      - If the program relies on PyTorch's copy, install torch 2.4 or later; earlier wheels bring cuDNN 8.
-      - Or go back to a build for cuDNN 8, such as CTranslate2 4.4 or ONNX Runtime 1.18.0.
-      - CTranslate2's wheels need no cuDNN from 4.6.3 on.
+      - &torch_copy If the program relies on PyTorch's copy, install torch 2.4 or later; earlier wheels bring cuDNN 8.
+      - &build_for_8 Or go back to a build for cuDNN 8, such as CTranslate2 4.4 or ONNX Runtime 1.18.0.
+      - &no_need CTranslate2's wheels need no cuDNN from 4.6.3 on.
     source: [https://github.com/SYSTRAN/faster-whisper/issues/1080, https://github.com/microsoft/onnxruntime/issues/20049]
+
+  - <<: *needs_9
+    with: 'cudnn[a-z_ ]{0,30}64_9\.dll'
+    workarounds:
+      - Install all of cuDNN 9 (<install 9>), and add its folder to PATH. NVIDIA's installer puts the DLLs a level below bin, as in CUDNN\v9.7\bin\12.8.
+      - *torch_copy
+      - *build_for_8
+      - *no_need
 
   - code: missing-library
     line: 'cudnn_cnn_infer64_8\.dll\. error code 126'
@@ -273,6 +282,14 @@ machine:
       - If the machine also has a newer GPU, hide the old one with CUDA_VISIBLE_DEVICES.
       - Otherwise install a cu126 wheel of PyTorch, up to 2.14, which brings cuDNN 9.10.2 or earlier.
     source: https://github.com/pytorch/pytorch/issues/162574
+
+  - code: gpu-too-old
+    certain: true
+    line: arch_mismatch
+    text: ['(?:capability|\bcc)(?: is| of|:)? [12]\.\d\b|\bfermi\b|tesla [cm]20[5-9]\d|\bgtx? ?[45][2-9]0m?\b']
+    message: No cuDNN runs on a GPU below compute capability 3.0, such as a Fermi.
+    workarounds: ["Build the program without cuDNN, or use a newer GPU."]
+    source: https://github.com/rbgirshick/fast-rcnn/issues/44
 
   - code: gpu-not-covered
     line: &no_code [no kernel image is available, no_binary_for_gpu, arch_mismatch]
@@ -379,7 +396,7 @@ programs:
     statuses: CUDNN
     text: ['\bzluda\b']
     message: ZLUDA runs CUDA programs on GPUs of other makers, and NVIDIA's cuDNN probably cannot run there.
-    workarounds: ["Turn cuDNN off. In PyTorch, set `torch.backends.cudnn.enabled = False`."]
+    workarounds: ["Turn cuDNN off. In PyTorch, set `torch.backends.cudnn.enabled = False`, and for attention call `torch.backends.cuda.enable_cudnn_sdp(False)`."]
     source: https://github.com/vosen/ZLUDA/issues/128
 
   - code: build-error
@@ -389,6 +406,13 @@ programs:
     message: The source uses the cudnnGetConvolution*Algorithm functions, which cuDNN 8 removed.
     workarounds: ["Build a newer release of the program, or port it to the functions that end in _v7. Otherwise build it with cuDNN 7."]
     source: https://github.com/AlexeyAB/darknet/issues/5905
+
+  - code: build-error
+    line: ['(?:cmake|configure|build) (?:fails to|cannot|can.t|could not|does ?n.t|does not) (?:find|detect) cudnn', 'could not find cudnn: found unsuitable version .\.\.', 'cannot detect cudnn version']
+    cudnn: [8, 99]
+    message: From cuDNN 8 on, its version is in cudnn_version.h. This build's script probably looks for it in cudnn.h.
+    workarounds: ["Copy all of the cudnn*.h files, and build a newer release of the program, or have its FindCUDNN.cmake read cudnn_version.h. Then delete CMakeCache.txt."]
+    source: https://github.com/opencv/opencv/issues/20766
 
   - code: build-error
     last_resort: true
@@ -420,6 +444,7 @@ programs:
   - code: low-memory
     last_resort: true
     line:
+      - 'cudnn_status_success \(2 vs\. 0\)'
       - 'resource_?exhausted'
       - oom when allocating
       - (?:cudnn|cublas)_status_alloc_failed
@@ -490,6 +515,15 @@ programs:
     last_resort: true
     op: batchnorm
     statuses: NOT_SUPPORTED
+    cudnn: 5
+    message: The batch is probably too large. In inference, cuDNN 5's batch norm has refused more than 1,024 samples.
+    workarounds: ["Split the batch into smaller parts, or use cuDNN 6 or later."]
+    source: https://github.com/pytorch/pytorch/issues/1004
+
+  - code: known-limit
+    last_resort: true
+    op: batchnorm
+    statuses: NOT_SUPPORTED
     text: ['batch[ _]?size|\b(?:large|larger|big|bigger|huge)\b|eval|\d{5}']
     message: The input is probably too large for cuDNN's batch norm, which takes a batch of at most 65,535 in inference, and fewer than 2^31 elements.
     workarounds: [Split the batch into smaller parts., *no_cudnn]
@@ -522,6 +556,37 @@ programs:
     message: TensorFlow has probably reserved so much of the GPU that cuDNN has no room to start.
     workarounds: *free_memory
     source: [https://github.com/tensorflow/tensorflow/issues/24828, https://github.com/tensorflow/tensorflow/issues/36025]
+
+  - code: missing-library
+    last_resort: true
+    line: [dnn library initialization failed, could not create cudnn handle]
+    framework: JAX
+    versions: [0.3, 0.4.28]
+    unless: {cudnn: 8}
+    text: [&plenty_free 'memory usage: \d{10,13} bytes free']
+    message: This JAX was built for cuDNN 8, and probably finds none. pip gives it cuDNN 9, which cannot stand in for that.
+    workarounds: ["Install cuDNN 8.9 (<install 8.9>), or upgrade JAX."]
+    source: [https://github.com/jax-ml/jax/issues/22626, https://github.com/jax-ml/jax/issues/23162]
+    stated: false
+
+  - code: known-limit
+    last_resort: true
+    line: 'status == cudnn_status_success \([24] vs\. 0\)'
+    text: ['mobilenet|depthwise|shufflenet|\bgroups?\b']
+    message: Caffe makes cuDNN handles for each group of a convolution, and a depthwise layer's have probably used up the GPU's memory.
+    workarounds: ["Give the grouped layers `engine: CAFFE`."]
+    source: [https://github.com/yjxiong/caffe/issues/174, https://github.com/shicai/MobileNet-Caffe/issues/34]
+    stated: false
+
+  # The writer has made the experiment that the leads would ask for.
+  - code: low-memory
+    last_resort: true
+    statuses: [unable to find, failed to get, EXECUTION_FAILED, INTERNAL_ERROR, NOT_INITIALIZED]
+    line: '\b(?:reduc|decreas|lower|small|halv)\w{1,4} (?:the |my )?batch(?:(?!\bnot\b|n.t\b|\bstill\b|\bbut\b|\bnever\b|\bsame\b)[^\n.]){0,40}\b(?:disappear|goes away|went away|gone|works|worked|solve[sd]|fixe[sd])'
+    without: '\d{5}[^\n]{0,20}batch|batch[^\n]{0,20}\d{5}'
+    message: A smaller batch cures it, so the GPU probably ran out of memory. cuDNN reports that under several statuses.
+    workarounds: *free_memory
+    source: https://github.com/ultralytics/yolov5/issues/11250
 
 # Why a program that does not fail is slow, or takes much memory. The first row that fits is the answer.
 settings:
@@ -569,6 +634,20 @@ settings:
     message: &searches With `cudnn.benchmark`, PyTorch times cuDNN's engines at the first convolution of each new shape. That is probably where the time goes.
     workarounds: &no_benchmark ["Set `torch.backends.cudnn.benchmark = False`, or pad the inputs to a few shapes."]
     source: https://github.com/pytorch/pytorch/issues/2759
+
+  - <<: *slow
+    line: 'benchmark ?= ?false(?:(?!\bnot\b|n.t\b|\bstill\b|\bbut\b)[^\n.]){0,60}\b(?:solve[sd]|fixe[sd]|faster)'
+    text: [*is_slow, *new_shapes]
+    message: *searches
+    workarounds: *no_benchmark
+    source: https://github.com/pytorch/pytorch/issues/2759
+
+  - <<: *slow
+    line: running performance tests to find the best convolution algorithm
+    text: ['repeat|again and again|every (?:time|image|batch)|\bslow|\bstuck|too long']
+    message: MXNet times cuDNN's engines at the first convolution of each new shape. That is probably where the time goes.
+    workarounds: ["Set MXNET_CUDNN_AUTOTUNE_DEFAULT=0. A layer's own `cudnn_tune` outweighs that, so set it to None in the model's symbol file."]
+    source: https://github.com/deepinsight/insightface/issues/764
 
   - <<: *slow
     text: [*is_slow, 'deterministic\W{1,5}(?:is |to |set to )?true|use_deterministic_algorithms\(true', 'cudnn|conv']
@@ -756,7 +835,7 @@ harmless:
     certain: false
     line: 'tensorrt (?:was|is) linked (?:against|to) cudnn (\d)\.[\d.]{1,8} but (?:loaded )?cudnn \1\.'
     message: TensorRT has loaded another release of the cuDNN major version that it was built with. This line alone is no failure.
-    workarounds: ["Ignore it. If an error follows, install the release that it names first."]
+    workarounds: ["Ignore it. If an error follows, install the release that it names first. If that is installed, the other came with a framework in the same process."]
     source: [https://github.com/NVIDIA/TensorRT/issues/3534, https://github.com/pytorch/TensorRT/issues/2028]
 
   - <<: *harmless
@@ -823,9 +902,9 @@ leads:
     workarounds: ["Upgrade cuDNN, and try a much smaller batch."]
     source: https://github.com/aws/deep-learning-containers/pull/6417
 
-  - line: [failed to get convolution algorithm, 'failed to call (?:then|do)rnn']
+  - line: [failed to get convolution algorithm, 'failed to call (?:then|do)rnn', 'cudnn [a-z ]{0,25}launch failure', fail to find the dnn implementation]
     message: TensorFlow says this when cuDNN had no memory left, or is not the version that it was built for. The lines before it tell which.
-    workarounds: [Try TF_FORCE_GPU_ALLOW_GROWTH=true.]
+    workarounds: ["Try TF_FORCE_GPU_ALLOW_GROWTH=true, and then the CUDA and cuDNN that this TensorFlow release was tested with."]
     source: https://github.com/tensorflow/tensorflow/issues/25160
 
   - line: dnn library is not found
@@ -834,7 +913,7 @@ leads:
     source: https://github.com/googlecolab/colabtools/issues/3012
 
   - line: [dnn library initialization failed, could not create cudnn handle]
-    text: [&plenty_free 'memory usage: \d{10,13} bytes free']
+    text: [*plenty_free]
     message: At least 1 GB was free, which is usually enough for cuDNN to start. More likely, the cuDNN or CUDA libraries that were found do not suit this build or the driver.
     workarounds: ["Try the framework's own CUDA wheels with an empty LD_LIBRARY_PATH, or install the cuDNN that it was built for."]
     source: [https://github.com/jax-ml/jax/issues/25658, https://github.com/jax-ml/jax/issues/22626]
@@ -843,6 +922,24 @@ leads:
     message: XLA says this when its preallocation leaves cuDNN no memory, or when it finds the wrong cuDNN or CUDA libraries.
     workarounds: ["Try XLA_PYTHON_CLIENT_PREALLOCATE=false (TensorFlow: TF_FORCE_GPU_ALLOW_GROWTH=true), and then the framework's own CUDA wheels with an empty LD_LIBRARY_PATH."]
     source: [https://github.com/jax-ml/jax/issues/8746, https://github.com/jax-ml/jax/issues/25658]
+
+  - &old_build
+    statuses: [EXECUTION_FAILED, MAPPING_ERROR]
+    cuda: [7.0, 9]
+    unless: {gpus: [30, 72]}
+    message: A build for CUDA 9 or earlier fails so on Turing (RTX 20, GTX 16, T4) and later GPUs.
+    workarounds: ["If the GPU is one of those, install a build for a CUDA that covers it."]
+    source: https://github.com/ChenRocks/fast_abs_rl/issues/36
+  - <<: *old_build
+    cuda: 10
+    unless: {gpus: [30, 75]}
+    message: A build for CUDA 10 fails so on Ampere (RTX 30, A100) and later GPUs.
+    source: https://github.com/zzhang1987/Factor-Graph-Neural-Network/issues/4
+
+  - line: 'status == cudnn_status_success \(4 vs\. 0\)'
+    message: Caffe says this when the GPU has no memory left for a layer's cuDNN handles, of which each group of a convolution gets its own.
+    workarounds: ["Try a smaller batch, and `engine: CAFFE` in grouped layers."]
+    source: https://github.com/shicai/MobileNet-Caffe/issues/34
 
   - statuses: NOT_INITIALIZED
     message: cuDNN could not start. It says this when the GPU has no memory left, or the build does not suit the GPU or the driver.

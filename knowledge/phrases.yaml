@@ -11,12 +11,15 @@ gpus:
   - {capability: 120, names: 'rtx[ -]?50[5-9]0(?: ?ti)?|50[67]0 ?ti'}
   - {capability: 89, names: 'rtx[ -]?40[5-9]0(?: ?ti)?|40[67]0 ?ti'}
   - {capability: 86, names: 'rtx[ -]?30[5-9]0(?: ?ti)?|30[5-9]0 ?ti'}
-  - {capability: 75, names: 'rtx[ -]?20[678]0(?: ?ti)?|2080 ?ti|gtx[ -]?16[356]0(?: ?ti)?|16[56]0 ?(?:ti|super)'}
+  - {capability: 75, names: 'rtx[ -]?20[678]0(?: ?ti)?|2080 ?ti|gtx[ -]?16[356]0(?: ?ti)?|16[56]0 ?(?:ti|super)|(?:gtx ?)?16xx'}
   - {capability: 61, names: 'gtx[ -]?10[5-8]0(?: ?ti)?|10[578]0 ?ti|titan xp|quadro p(?:[1-6]000|2200|6[02]0|400)'}
   - {capability: 52, names: 'gtx[ -]?9[78]0m|gtx[ -]?9[5-8]0(?: ?ti)?|gtx titan x'}
   - {capability: 50, names: 'gtx[ -]?750(?: ?ti)?|gtx[ -]?9[56]0m|940mx'}
   - {capability: 35, names: 'gtx[ -]?780(?: ?ti)?|k[24]0[cmx]'}
   - {capability: 30, names: 'gtx[ -]?(?:6[5-9]|7[67])0(?: ?ti)?'}
+  - {capability: 120, names: 'rtx ?50(?:xx|[ -]series)'}
+  - {capability: 89, names: 'rtx ?40(?:xx|[ -]series)'}
+  - {capability: 86, names: 'rtx ?30(?:xx|[ -]series)'}
   - {capability: 110, names: '(?:jetson|agx) (?:agx )?thor'}
   - {capability: 87, names: '(?:jetson |agx ){1,2}orin|orin (?:agx|nano|nx)'}
   - {capability: 72, names: '(?:jetson |agx ){1,2}xavier|xavier nx'}
@@ -65,7 +68,7 @@ ops:
     words: '\bctc'
   - op: rnn
     calls: '_vf\.(?:gru|lstm|rnn)|cudnn_?rnn|flatten_parameters|modules[/\\]rnn\.py|(?:gru|lstm|rnn) node|thenrnn|dornn'
-    words: '\b(?:bi-?)?(?:gru|lstm|rnn)s?\b'
+    words: '\b(?:bi-?|nstep|cudnn)?(?:gru|lstm|rnn)s?\b'
   - op: batchnorm
     calls: 'batch_norm|cudnnbatchnorm|batchnormalization node|fusedbatchnorm'
     words: '\bbatch[ -]?norm'
@@ -82,7 +85,7 @@ frameworks:
     package: '\btransformer[ _-]?engine\b(?![/\\.])'
     traceback: 'transformer_engine[/\\](?:common[/\\]fused_attn|pytorch[/\\](?:attention|cpp_extensions[/\\]fused_attn))'
   - name: ONNX Runtime
-    package: '\b(?:onnx ?runtime(?:[-_]gpu)?|ort\b)'
+    package: '\b(?:onnx ?(?:runtime|rt)(?:[-_]gpu)?|ort\b)'
     traceback: 'onnxruntimeerror|onnxruntime_src|e:onnxruntime'
   - name: PyTorch
     package: '\b(?:py|lib)?torch'
@@ -138,6 +141,10 @@ versions:
   - {pattern: '\bcudnn(?:[ _]?version)? ?v?<v>(?:\+(?!cu)| (?:or|and) (?:above|higher|later|newer|greater|up)\b| (?:is|was) (?:required|needed|expected))'}
   - {pattern: '\b(?:before|below|prior to|(?:older|lower|less) than|since|starting (?:with|from)|expect(?:s|ed)|minimum(?: required)?) cudnn<is><v>'}
 
+  # Versions that were tried in turn are not the one in use.
+  - {pattern: '\bcud(?:a|nn)<is><v> ?(?:-|to|through) ?\d\d?\.\d\b(?![.\d-]{0,8}(?:linux|windows|cudnn))'}
+  # NVIDIA's archives were named by the CUDA first: cudnn-10.1-linux-x64-v7.6.5.
+  - {pattern: '\bcudnn-?\d\d?\.\d-(?:[a-z]\w{1,9}-){0,2}v<v>', gives: installed}
   - {pattern: 'compilation tools, release <v>', gives: toolkit}
   - {pattern: '\bcuda ?/ ?cudnn<is><v> ?[/,] ?v?<v>', gives: [toolkit, installed]}
   - {pattern: '\blibcudnn(?:\.so\.(?=\d\d?\.\d)|\d(?:-cuda-\d\d)? )<v>', gives: installed}
@@ -178,15 +185,16 @@ platforms:
 # The group is a status without its prefix. SUCCESS is a failure only where a framework reports it as one.
 statuses:
   - 'cudnn_?status_?(?!_?success|cudnn)([a-z][a-z_]{5,70})'
-  - 'error[^\n]{0,40}cudnn_?status_?(success)'
+  - 'error[^\n]{0,40}(?<![=!]= )cudnn_?status_?(success)'
   - '\bcudnn[ _]status ((?:execution|alloc) failed|not (?:initialized|supported)|internal error|bad param)'
-  - '\b(execution_failed|not_initialized|not_supported|bad_param)\b'
+  - '\b(?:cudnn_)?(execution_failed|not_initialized|not_supported|bad_param)\b'
 
 # These stand for a status where the text has none.
 other_failures:
   - '(?:cuda|cudnn) error: [a-z_ -]{3,80}'
   - unable to find an? (?:valid cudnn algorithm|engine)
   - failed to (?:get|determine best cudnn) convolution algorithm
+  - cudnn (?:backward \w{4,6} function )?launch failure|fail to find the dnn implementation
   - dnn library (?:initiali[sz]ation failed|is not found)
   - no (?:valid )?execution plans|no valid (?:engine configs|convolution algorithms)
   - failed to call (?:then|do)rnn[a-z]{7,8}
@@ -212,7 +220,7 @@ no_complaint:
 
 # A clause is about `another_setup`, one that works or is only a guess, unless it holds a `denial`.
 clause_ends:
-  - '\n|[.;!?] |[()]|, (?:and|my|i|the|this|it|now|here)\b'
+  - '\n|[.;!?] |\.(?=(?:my|i|it|the|but) )|[()]|, (?:and|my|i|the|this|it|now|here)\b'
   - '\b(?:but|however|whereas|while|until|after|since|(?:al)?though|yet|except|and (?:fails|crashes|now|not))\b'
 another_setup:
   - '\b(?:works|worked|(?:is|was|it''s) working|(?:runs?|ran|running) (?:well|ok|okay|normally|without)|fine|cure[sd]|fixe[sd]|solved|no (?:problem|issue|error)s?)\b(?![ -]?tun)'

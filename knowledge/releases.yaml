@@ -80,7 +80,7 @@ releases:
     code: bad-release
     unless: {cudnn: 9}
     gpus: [75, 75]
-    text: [&gtx_16_name '(?:gtx|geforce|my)[ -]?16[356]0|16[56]0 ?(?:ti|super)', '\bnans?\b|(?:black|green) (?:image|output)', '\bhalf\b|\bf(?:p|loat)16|\bamp\b|autocast']
+    text: [&gtx_16_name '(?:gtx|geforce|my)[ -]?16[356]0|16[56]0 ?(?:ti|super)|\b16xx', '\bnans?\b|(?:black|green) (?:image|output)', '\bhalf\b|\bf(?:p|loat)16|\bamp\b|autocast']
     without: cudnn_status
     message: On the GTX 16 series, cuDNN 8's half-precision convolutions can give NaN for finite inputs.
     workarounds: ["Run the model in f32, without automatic mixed precision.", "Or use a build with a newer cuDNN. 8.2.2 fixed some of the cases."]

@@ -7,9 +7,10 @@ namespace dnnrepro {
 namespace {
 
 constexpr std::string_view kVersionForm = R"((\d{1,5}(?:\.\d{1,4}){0,3})(?!\d))";
-constexpr std::string_view kIsForm = R"((?:[ _-]?(?:toolkit|runtime))?)"
-                                     R"((?:[ _.(-]{0,3}ver(?:sion)?s?[_()]{0,4}:?\n?)?)"
-                                     R"((?: is| was)?[ :=|"'(-]{0,6}v?)";
+constexpr std::string_view kIsForm =
+    R"((?:[ _-]?(?:toolkit|runtime))?)"
+    R"((?:[ _.(-]{0,3}ver(?:sion)?s?(?: \(if applicable\))?[_()]{0,4}:?\n?)?)"
+    R"((?: is| was)?[ :=|"'(-]{0,6}v?)";
 
 // Not std::regex, which is ten times slower and overflows the stack on a long line.
 const boost::regex& compiled_pattern(const std::string& pattern) {

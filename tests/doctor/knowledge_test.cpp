@@ -45,6 +45,28 @@ TEST(PublicReports, AVersionThatAMessageAdvisesIsNotInstalled) {
   EXPECT_TRUE(examine_text("I did install cudnn 8.5.0").machine.cudnn);
 }
 
+TEST(PublicReports, AnExperimentThatChangedNothingNamesNoCause) {
+  const std::string error = "RuntimeError: Unable to find a valid cuDNN algorithm to run convolution\n";
+  for (const char* outcome :
+       {"but it is not solved", "and it still never works", "and that didn't get it fixed"})
+    EXPECT_EQ(examine_text(error + "I reduced the batch size " + outcome).findings.at(0).code,
+              "not-enough-information");
+}
+
+TEST(PublicReports, ALibraryThatIsAskedForByNameIsNotUnused) {
+  const std::string versions = "cudnn 9.7\ntorch 2.5.0\n";
+  EXPECT_THAT(examination_text(examine_text(versions)), HasSubstr("unused-cudnn"));
+  EXPECT_THAT(examination_text(examine_text(versions + "Could not locate cudnn_ops64_9.dll")),
+              Not(HasSubstr("unused-cudnn")));
+}
+
+TEST(PublicReports, TheStatusThatACheckExpectsIsNoFailure) {
+  const Machine machine =
+      examine_text("Error: Check failed: status == CUDNN_STATUS_SUCCESS (4 vs. 0)").machine;
+  ASSERT_EQ(machine.failures.size(), 1U);
+  EXPECT_EQ(machine.failures[0].status, "CUDNN_STATUS_INTERNAL_ERROR");
+}
+
 TEST(KnownCauses, EveryRowIsCompleteInEveryFramework) {
   const KnownCauses& all = known_causes();
   for (const auto* rows : {&all.machine, &all.programs, &all.settings, &all.variables, &all.harmless,

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMostFailures = 8;
 constexpr const char* kStatusPrefix = "CUDNN_STATUS_";
 constexpr const char* kNumberedStatus =
-    R"(\bcudnn[ _](?:failure|error|status)(?: code)?[ :=(]{1,3}(\d{1,4})\b)";
+    R"(\bcudnn[ _](?:(?:failure|error|status)(?: code)?[ :=(]{1,3}|status_success \((?=\d{1,4} vs\. 0))(\d{1,4})\b)";
 
 // A traceback ends with the call that failed, so the last one named up to `end` counts; else the next.
 std::string op_named_near(const std::string& text, size_t end, const char* sign) {

@@ -24,7 +24,7 @@ void read_gpus(std::string text, Machine& machine) {
   };
   constexpr const char* kAlone = R"(\b({})(?![a-z0-9]))";
   constexpr const char* kInContext =
-      R"(\b(?:(?:nvidia|tesla|geforce|my|gpu:|gpu is|on an?) ({0})\b|({0}) gpus?\b))";
+      R"(\b(?:(?:nvidia|tesla|geforce|my|gpu:?|gpu is|on an?) ({0})\b|({0}) gpus?\b))";
   for (const KnowledgeRow& model : knowledge_rows("phrases", "gpus", "capability names needs_context")) {
     const std::string names = model.text("names");
     const bool needs_context = model.is_true("needs_context");
@@ -37,9 +37,9 @@ void read_gpus(std::string text, Machine& machine) {
   if (!machine.gpus.empty()) return;
   take_matches(
       text, R"(\b(?:require[sd]?|needs?|minimum|least|supports?) (?:[a-z]{1,10} ){0,3}compute capability)");
-  const std::string stated =
-      first_group(text, R"((?:(?:with|of|has) cuda capability|compute capability:?|minor version number:))"
-                        R"( (?:sm_)?([1-9]\d?\.?\d)\b)");
+  const std::string stated = first_group(
+      text, R"((?:(?:with|of|has) cuda capability|compute capability(?::| is| of)?|minor version number:))"
+            R"( (?:sm_)?([1-9]\d?\.?\d)\b)");
   if (!stated.empty()) add("GPU", std::stoi(replace_all(stated, ".", "")));
 }
 

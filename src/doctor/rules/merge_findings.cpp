@@ -11,6 +11,9 @@ Findings one_for_each_code(Findings findings) {
   if (std::ranges::any_of(findings,
                           [](const Finding& f) { return f.is_error() && f.code.starts_with("gpu-too-"); }))
     std::erase_if(findings, [](const Finding& f) { return f.code == "gpu-not-covered"; });
+  // A program that asks for a library by name does not get it from PyTorch's wheel.
+  if (std::ranges::count(findings, "missing-library", &Finding::code) > 0)
+    std::erase_if(findings, [](const Finding& f) { return f.code == "unused-cudnn"; });
   Findings kept;
   for (Finding& finding : findings) {
     const auto same = std::ranges::find(kept, finding.code, &Finding::code);

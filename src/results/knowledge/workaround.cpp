@@ -44,8 +44,10 @@ std::vector<Workaround> workarounds_in(std::vector<Workaround> all, std::string_
     return each.framework != framework || (version && each.versions && !each.versions->overlaps(*version));
   });
   for (Workaround& each : all) {
-    if (framework.empty() && !each.framework.empty())
-      each.action = fmt::format("In {}: {}", each.framework, each.action);
+    if (!framework.empty() || each.framework.empty()) continue;
+    each.action = each.action.starts_with("Or ")
+                      ? fmt::format("Or, in {}, {}", each.framework, each.action.substr(3))
+                      : fmt::format("In {}: {}", each.framework, each.action);
   }
   return all;
 }

@@ -408,6 +408,14 @@ programs:
     source: https://github.com/AlexeyAB/darknet/issues/5905
 
   - code: build-error
+    last_resort: true
+    line: ['error\b[^\n]{0,12} (?:too (?:few|many) arguments|argument of type|cannot convert|no matching function)']
+    with: ['\bcudnn(?:set|get|add|conv|batchnorm|rnn|activation|pooling)\w{3,60}', '\bcudnn\w{0,30}\.(?:hpp|cpp|cu)\b']
+    message: The source calls a cuDNN function with other arguments than this header has, so it was probably written for another major version.
+    workarounds: ["Build it with the cuDNN major version that it was written for, or take a release of the program that was made for this one."]
+    source: [https://github.com/MhLiao/TextBoxes/issues/83, https://github.com/luoyetx/mini-caffe/issues/41]
+
+  - code: build-error
     line: ['(?:cmake|configure|build) (?:fails to|cannot|can.t|could not|does ?n.t|does not) (?:find|detect) cudnn', 'could not find cudnn: found unsuitable version .\.\.', 'cannot detect cudnn version']
     cudnn: [8, 99]
     message: From cuDNN 8 on, its version is in cudnn_version.h. This build's script probably looks for it in cudnn.h.
@@ -466,7 +474,7 @@ programs:
 
   - code: missing-library
     last_resort: true
-    line: ['cannot load symbol cudnn', 'could not find cudnn\w{1,40} in cudnn dso', 'unable to load cudnn', 'cudnn (?:shared library|library) (?:is )?not found', 'cannot load cudnn shared library']
+    line: ['cannot load symbol cudnn', 'could not find cudnn\w{1,40} in cudnn dso', 'unable to load cudnn', 'cudnn (?:shared library|library|\(r\d\)) (?:is )?not found', 'cannot load cudnn shared library']
     message: The program could not load cuDNN, or one of its sub-libraries.
     workarounds:
       - Install all of the cuDNN major version that the program was built for, and add its folder to LD_LIBRARY_PATH.

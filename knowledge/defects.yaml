@@ -130,6 +130,23 @@
   workarounds:
     - {action: "Run this attention in bf16.", with: dtype=bf16}
 
+- cases: [attention/fp8-sink-backward]
+  what: "in fp8 with a sink, the backward kernel that cuDNN writes does not compile"
+  symptom: INTERNAL_ERROR_COMPILATION_FAILED
+  call: cudnnBackendFinalize
+  when: {dtype: [fp8_e4m3, fp8_e5m2], sink: true, pass: backward}
+  workarounds:
+    - {action: "Run this attention in bf16.", with: dtype=bf16}
+
+- cases: [attention/fp8-last-rows]
+  what: "in fp8, the last rows of `dq` are 0"
+  symptom: wrong
+  tensors: [dq]
+  value: 0
+  when: {dtype: [fp8_e4m3, fp8_e5m2], pass: backward}
+  workarounds:
+    - {action: "Run this attention in bf16.", with: dtype=bf16}
+
 - cases: [graph/attention-f32-bias]
   what: "f16 attention takes an f32 bias, and gives wrong values or NaN"
   symptom: wrong
@@ -273,6 +290,14 @@
   breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
   symptom: EXECUTION_FAILED
   when: {"shape[0]": {from: 65_536}, engine: 71}
+  workarounds:
+    - {action: "Split the batch into parts of at most 65,535.", cap: "shape[0]", to: 65_535}
+
+- cases: [conv/engine-84-batch-65536]
+  what: "EXECUTION_FAILED from engine 84's data gradient, from a batch of 65,536"
+  breaks: "no limit on the batch is stated, and finalizing the plan \"checks all the attributes\""
+  symptom: EXECUTION_FAILED
+  when: {"shape[0]": {from: 65_536}, engine: 84}
   workarounds:
     - {action: "Split the batch into parts of at most 65,535.", cap: "shape[0]", to: 65_535}
 

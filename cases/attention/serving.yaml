@@ -123,6 +123,40 @@ form: unified
 pass: forward
 known: {verdict: error, call: cudnnBackendFinalize, status: INTERNAL_ERROR_COMPILATION_FAILED, seen: [9.26.0, 9.28.1], fixed_in: 9.29.0}
 ---
+id: attention/fp8-sink-backward
+title: On Hopper, the backward kernel of fp8 attention with a sink does not compile
+shows: defect
+only_on: [9.0]
+op: attention
+dtype: fp8_e4m3
+batch: 1
+heads: 1
+q_len: 128
+kv_len: 128
+head_size: 128
+sink: true
+known: {verdict: error, call: cudnnBackendFinalize, status: INTERNAL_ERROR_COMPILATION_FAILED, seen: [9.19.0, 9.29.0]}
+---
+id: attention/fp8-last-rows
+title: On Hopper, fp8 attention leaves the last rows of dq at 0
+shows: defect
+only_on: [9.0]
+op: attention
+dtype: fp8_e5m2
+batch: 2
+heads: 2
+q_len: 229
+kv_len: 229
+head_size: 128
+mask: causal
+seed: 963
+known:
+  verdict: wrong
+  seen: [9.19.0, 9.20.0]
+  fixed_in: 9.24.0
+  symptoms:
+    - {tensor: dq, kind: value}
+---
 id: attention/fp8-backward
 title: A training step in fp8, with gradients in either type
 shows: defect

@@ -228,6 +228,20 @@ kernel: 1
 engine: 71
 pass: forward
 ---
+id: conv/engine-84-batch-65536
+title: On Hopper, engine 84 takes a batch of 65,536 and then fails to run
+shows: defect
+tags: [boundary]
+only_on: [9.0]
+op: conv
+shape: [65536, 3, 1]
+filters: 2
+kernel: 1
+math: fma
+engine: 84
+only: dx
+known: {verdict: error, call: cudnnBackendExecute, status: EXECUTION_FAILED, seen: [9.29.0]}
+---
 id: conv/engine-71-bf16
 title: On Hopper, cuDNN 9.14's engine 71 fails to compile its own bf16 kernel
 shows: undocumented

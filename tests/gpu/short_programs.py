@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks that each built-in defect's short programs exit 1 where the defect is, and 0 on its neighbour.
 
-Defects that the given cuDNN lacks are left out. Where cuDNN crashes, the program must die of a signal.
+Defects that the given cuDNN lacks are left out.
 """
 
 import argparse
@@ -39,7 +39,8 @@ NEIGHBOURS: dict[str, Json | str] = {
     "attention/ragged-wide-keys": {"v_head_size": 248},
     "attention/bias-past": {"q_len": 4096, "kv_len": 4096, "bias": [2, 1, 4096, 4096]},
     "attention/stats-layout": {"layout": "bhsd"},
-    "attention/fp8-backward": {"dtype": "bf16", "e5m2_gradients": False},
+    "attention/fp8-backward": "attention/fp8-backward:e5m2_gradients=true",
+    "attention/fp8-last-rows": {"q_len": 256, "kv_len": 256},
     "attention/fp8-sink": {"sink": False},
     "attention/sink-gradient": {"dropout": 0},
     "attention/batch": "attention/batch-65535",
@@ -50,7 +51,7 @@ NEIGHBOURS: dict[str, Json | str] = {
     "conv/uneven-padding-17": "conv/uneven-padding-16-dx",
     "conv/uneven-padding": {"post_padding": 0},
     "graph/attention-f32-bias": "graph/attention",
-    "graph/matmul-two-outputs": "graph/matmul-row-sums",
+    "graph/matmul-two-outputs": {"tensors": {"a": [2, 48, 32], "b": [2, 32, 64], "bias": [2, 1, 64], "biased": {"output": True}}},
     "graph/pointwise-gelu": "graph/pointwise-gelu-backward",
     "reduce/transposed": {"strides": [40, 5, 1]},
     "conv/offset": {"offset": {}},
@@ -62,6 +63,7 @@ NEIGHBOURS: dict[str, Json | str] = {
     "conv/engine-67": {"offset": {}},
     "conv/engine-69": "conv/engine-69-neighbour",
     "conv/engine-71-batch": "conv/engine-71-batch-65535",
+    "conv/engine-84": {"shape": [65535, 3, 1]},
     "conv/engine-7": {"engine": "heuristic"},
     "conv/all-engines": {"engine": "heuristic"},
     "conv/batch": "conv/batch-131069",
@@ -139,8 +141,7 @@ class Checker:
         errors = ran.stderr.splitlines()
         said = [line for line in errors if "Error" in line] or ran.stdout.splitlines() or errors or [""]
         lines = sum(not line.startswith(("//", "# ", "#!")) for line in text.splitlines())
-        observed = result["observed"]
-        is_right = ran.returncode < 0 if observed == "crash" else ran.returncode == (observed in FAILURES)
+        is_right = ran.returncode == (result["observed"] in FAILURES)
         outcome = f"{'' if is_right else 'differs: '}exits {ran.returncode}"
         return f"{outcome}: {lines} lines; {said[-1][:110]}"
 

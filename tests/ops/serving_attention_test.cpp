@@ -158,6 +158,33 @@ TEST(ServingAttention, APlantedFaultIsCaughtInEachForm) {
   }
 }
 
+// A huge score errs by whole units, so the weight that the kernel finds may be many times the reference's.
+TEST(ServingAttention, AnUncertainWeightScalesTheErrorOfAGradientThatCancels) {
+  const Case c = case_of(
+      "{op: attention, batch: 1, heads: 1, q_len: 1, kv_len: 1, head_size: 128, dtype: fp8_e5m2, "
+      "data: {q: {normal: [0, 10000]}}}");
+  Tensors tensors = generate_inputs(c);
+  const Tensor stats(DType::f32, Attention(c).layout_of("stats"));
+  stats.set(0, values_of(c, tensors, "stats")[0] + 7);
+  tensors.emplace("stats", stats);
+  const Readbacks readbacks;
+  double value = 1;
+  double noise = 0;
+  find_expected(op_of(c).reference(c, tensors, &readbacks), "dq").fill(0, {&value, 1}, {&noise, 1});
+  EXPECT_EQ(value, 0);
+  EXPECT_GT(noise, 0.0017);  // an error that was measured on an H100
+}
+
+TEST(ServingAttention, RaggedFp8HasNoBackwardPassOnHopper) {
+  const auto verdicts = [](const std::string& pass) {
+    return OnStandIn("{}",
+                     {"run", serving("dtype: fp8_e4m3, q_len: 8, kv_len: 6, ragged: true, pass: " + pass)})
+        .verdicts();
+  };
+  EXPECT_EQ(verdicts("backward"), Strings{"skipped"});
+  EXPECT_EQ(verdicts("forward"), Strings{"pass"});
+}
+
 TEST(ServingAttention, ShapesAreNotOverriddenOnHopper) {
   EXPECT_EQ(OnStandIn(R"({"version": "9.29.0"})", {"run", "attention/overridden-shapes"}).verdicts(),
             Strings(2, "skipped"));

@@ -166,6 +166,8 @@ TEST(Limits, AllowWhatRightKernelsDoAndNotMuchMore) {
       "op: batchnorm, shape: [9558, 2, 3], pass: forward, data: {x: {normal: [0, 1e-4]}}";
   EXPECT_TRUE(accepts("{" + fixed_point + ", mode: persistent}", "saved_mean", off_by(2.4e-7)));
   EXPECT_FALSE(accepts("{" + fixed_point + "}", "saved_mean", off_by(2.4e-7)));
+  const Checked many_blocks("{op: batchnorm, shape: [16, 1, 65534], mode: persistent, pass: forward}");
+  EXPECT_EQ(many_blocks.verdict_with("saved_mean", off_by(3e-6)), Verdict::imprecise);
   const std::string nhwc =
       "op: batchnorm, shape: [18605, 2, 3], layout: nhwc, mode: persistent, pass: forward";
   EXPECT_TRUE(accepts("{" + nhwc + ", api: plain}", "saved_mean", off_by(7.5e-8)));

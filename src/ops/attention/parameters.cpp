@@ -219,6 +219,8 @@ std::vector<Requirement> AttentionOp::requirements(const Case& c) const {
   if (a.block_mask) needs.push_back({"a block mask", 100, {9, 14, 0}});
   if (a.paged() && a.ragged) needs.push_back({"paged attention with ragged queries", 90, {9, 7, 0}});
   if (a.fp8()) needs.push_back({"fp8 attention", 90, a.unified ? Version{9, 25, 0} : Version{9, 7, 0}});
+  // cudnn-frontend refuses it on Hopper, where the kernel does not compile.
+  if (a.fp8() && a.ragged && a.backward) needs.push_back({"the backward pass of ragged fp8 attention", 100});
   // Hopper's kernel then never ends; see cudnn-frontend's pull request 1069.
   if (a.fp8() && has_query_without_keys(a))
     needs.push_back({"fp8 attention in which a query sees no key", 100});

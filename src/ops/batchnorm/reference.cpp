@@ -13,6 +13,9 @@ using Block = std::array<double, kBlock>;
 // In persistent mode, each block of threads adds its share of a statistic as an integer count of 2^-23. Only
 // the calls that take a workspace have another kernel, for NHWC.
 constexpr double kFixedPointNoise = 0x1p-22;
+// All of those blocks run at once, and no GPU has room for many more.
+constexpr double kMostBlocks = 1024;
+constexpr double kLeastInABlock = 512;
 
 struct Noisy {
   double value = 0;
@@ -223,10 +226,13 @@ class Normaliser {
     if (plain.may_overflow(accumulator_) || weighted.may_overflow(accumulator_)) f.defined = false;
   }
 
-  bool uses_fixed_point() const {
+  // A long feature may be split among many blocks, each of which rounds its share.
+  double fixed_point_noise() const {
     const bool has_other_kernel =
         case_.is("api", "ex") && shape_.channels_last && shape_.positions > 1 && shape_.features > 1;
-    return case_.is("mode", "persistent") && accumulator_ == DType::f32 && !has_other_kernel;
+    if (!case_.is("mode", "persistent") || accumulator_ != DType::f32 || has_other_kernel) return 0;
+    const double blocks = std::clamp(static_cast<double>(members()) / kLeastInABlock, 1.0, kMostBlocks);
+    return kFixedPointNoise * (wide_ ? std::sqrt(blocks) : 1);
   }
 
   Case case_;
@@ -239,7 +245,7 @@ class Normaliser {
   double epsilon_ = case_.real("epsilon");
   bool training_ = !case_.is("pass", "inference");
   bool rectified_ = !case_.is("fuse", "none");
-  double fixed_point_noise_ = uses_fixed_point() ? kFixedPointNoise : 0;
+  double fixed_point_noise_ = fixed_point_noise();
   // cuDNN may leave a whole feature to one warp, or to one thread where each position is a feature.
   double longest_chain_ =
       std::max(16.0, static_cast<double>(members()) / (case_.is("mode", "per_activation") ? 1 : 32));

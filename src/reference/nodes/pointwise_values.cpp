@@ -34,6 +34,13 @@ DNNREPRO_VECTORISED void add_inherited(Slopes slopes, bool of_b, const double* a
   if (slopes == Slopes::quotient) add([&](int64_t i) { return (of_b ? result[i] : 1) / b[i]; });
 }
 
+// Where a factor is 0, only this term carries the other factor's error.
+DNNREPRO_VECTORISED void add_product_of_errors(const double* of_a, const double* of_b, const Tile& out) {
+  for (int64_t i = 0; i < out.count(); ++i)
+    out.variances[i] +=
+        of_a[i] == 0 || of_b[i] == 0 || std::abs(out.values[i]) > DBL_MAX ? 0 : of_a[i] * of_b[i];
+}
+
 // The hardware takes a power of 2, so the argument is rounded once more on its way there.
 DNNREPRO_VECTORISED void add_exponentials_error(const double* a, double roundoff, const Tile& out) {
   for (int64_t i = 0; i < out.count(); ++i) {
@@ -185,6 +192,8 @@ class Pointwise : public Computation {
                                  : add_inherited(slopes, i == 1, a.values.data(), b.values.data(),
                                                  operands[i]->variances.data(), out);
     }
+    if (mode_ == "mul" && !a.is_exact() && !b.is_exact())
+      add_product_of_errors(a.variances.data(), b.variances.data(), out);
     for (int64_t i = 0; mode_ == "relu_backward" && i < out.count(); ++i) {
       // At a corner, any slope between those of its two sides is right.
       if (a.values[i] != shape_.lower && a.values[i] != shape_.upper) continue;

@@ -127,6 +127,7 @@ template <class... S> void *start(cudnnBackendDescriptorType_t kind, S... settin
     {"plan_for", R"(void *plan_for(cudnnHandle_t handle, void *graph) {
   void *configs[32];
   int64_t count;
+  cudnnStatus_t last{};
   for (auto mode : {CUDNN_HEUR_MODE_INSTANT, CUDNN_HEUR_MODE_FALLBACK}) {  // the first engine that works
     for (void *&config : configs) config = start(CUDNN_BACKEND_ENGINECFG_DESCRIPTOR);
     void *list = MAKE(ENGINEHEUR, DESC(ENGINEHEUR_OPERATION_GRAPH, graph), SET(ENGINEHEUR_MODE, HEUR_MODE, mode));
@@ -134,10 +135,10 @@ template <class... S> void *start(cudnnBackendDescriptorType_t kind, S... settin
     for (int i = 0; i < count && i < 32; ++i) {
       void *plan = start(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR, SET(EXECUTION_PLAN_HANDLE, HANDLE, handle),
             DESC(EXECUTION_PLAN_ENGINE_CONFIG, configs[i]));
-      if (IF_WANTEDcudnnBackendFinalize(plan) == CUDNN_STATUS_SUCCESS) return plan;
+      if (IF_WANTED(last = cudnnBackendFinalize(plan)) == CUDNN_STATUS_SUCCESS) return plan;
     }
   }
-  puts("CUDNN_STATUS_NOT_SUPPORTED: no engine takes the graph"), exit(1);
+  printf("%s: no engine takes the graph\n", name(last ? last : CUDNN_STATUS_NOT_SUPPORTED)), exit(1);
 }
 )"},
     {"written",

@@ -43,7 +43,9 @@ def add(table: Json, record: Json) -> None:
         )
     at = versions.index(machine["cudnn"])
     after = at if len(versions) > len(table["releases"]) else at + 1
-    gpu = machine["gpus"][record["results"][0]["gpu"]]["name"]
+    # A release's cases may come from several machines.
+    earlier = [name for release in table["releases"][at:after] for name in release["gpu"].split(", ")]
+    gpu = ", ".join(sorted({*earlier, machine["gpus"][record["results"][0]["gpu"]]["name"]}))
     table["releases"][at:after] = [{"version": machine["cudnn"], "gpu": gpu, "driver": machine["driver"]}]
     cases = {name: row[:at] + (row[at:after] or ".") + row[after:] for name, row in table["cases"].items()}
     for result in record["results"]:

@@ -32,4 +32,5 @@ def attention(machine: Machine) -> Iterator[Row]:
     rate, record, note = hunt(machine, "--op", "attention", "--no-corpus")
     yield Row("hunt of attention, cases a minute", rate, at_least=1500, note=note, raw=record)
     nans = [each for each in record["findings"] if re.match(r"dq\b.* is -?nan", each["reason"])]
-    yield Row("its findings of a NaN dq", len(nans), at_least=1, note="cuDNN 9.19 has this defect")
+    if record["environment"]["cudnn"].startswith("9.19."):
+        yield Row("its findings of a NaN dq", len(nans), at_least=1, note="cuDNN 9.19 has this defect")

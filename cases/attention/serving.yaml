@@ -155,7 +155,7 @@ known:
   seen: [9.19.0, 9.20.0]
   fixed_in: 9.24.0
   symptoms:
-    - {tensor: dq, kind: value}
+    - {tensor: dq, kind: value, value: 0}
 ---
 id: attention/fp8-backward
 title: A training step in fp8, with gradients in either type

@@ -62,7 +62,7 @@ TEST(ShortPrograms, OfTheGraphDefectsFitTheirLines) {
     if (c["shows"] != "defect" || contains(c["tags"].get<Strings>(), "large")) continue;
     // Ragged graphs have twice the tensors, and a sink or fp8 adds many nodes to the backward pass.
     if (c["case"].contains("ragged") || c["case"].contains("sink") ||
-        c["case"].value("dtype", "") == "fp8_e4m3")
+        c["case"].value("dtype", "").starts_with("fp8"))
       continue;
     // Without a run, it is not known which of these cases' three graphs fails.
     if (contains(Strings{"conv/batch-131070", "conv/offset", "conv/uneven-padding"},

@@ -130,22 +130,22 @@
   workarounds:
     - {action: "Run this attention in bf16.", with: dtype=bf16}
 
-- cases: [attention/fp8-sink-backward]
-  what: "in fp8 with a sink, the backward kernel that cuDNN writes does not compile"
+- cases: [attention/fp8-sink-one-query]
+  what: "in fp8 with a sink, the composite graph's kernel does not compile. On 9.29 that is left for the backward pass of one query"
   symptom: INTERNAL_ERROR_COMPILATION_FAILED
   call: cudnnBackendFinalize
-  when: {dtype: [fp8_e4m3, fp8_e5m2], sink: true, pass: backward}
+  when: {dtype: [fp8_e4m3, fp8_e5m2], sink: true}
   workarounds:
     - {action: "Run this attention in bf16.", with: dtype=bf16}
 
 - cases: [attention/fp8-last-rows]
-  what: "in fp8, the last rows of `dq` are 0"
+  what: "in fp8, `dq` is 0 for the queries past the last multiple of 16"
   symptom: wrong
   tensors: [dq]
   value: 0
-  when: {dtype: [fp8_e4m3, fp8_e5m2], pass: backward}
+  when: {dtype: [fp8_e4m3, fp8_e5m2], q_len: {modulo: 16}, pass: backward}
   workarounds:
-    - {action: "Run this attention in bf16.", with: dtype=bf16}
+    - {action: "Pad the queries to a multiple of 16.", pad: q_len, to: 16}
 
 - cases: [graph/attention-f32-bias]
   what: "f16 attention takes an f32 bias, and gives wrong values or NaN"
@@ -279,11 +279,11 @@
     - {action: "Make the input contiguous.", without: strides}
 
 - cases: [conv/engine-67-misaligned]
-  what: "engine 67's weight gradient hits a misaligned address where a channels-last f32 `x` is not aligned to 16 bytes"
+  what: "engine 67's weight gradient hits a misaligned address where an f32 `x` or `dy` is not aligned to 16 bytes"
   symptom: CUDA_ERROR_MISALIGNED_ADDRESS
-  when: {layout: nhwc, dtype: f32, offset: {given: true}}
+  when: {dtype: f32, offset: {given: true}}
   workarounds:
-    - {action: "Copy the input to an allocation of its own.", without: offset}
+    - {action: "Copy that tensor to an allocation of its own.", without: offset}
 
 - cases: [conv/engine-71-batch-65536]
   what: "EXECUTION_FAILED from engine 71, from a batch of 65,536"

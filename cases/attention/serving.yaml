@@ -123,22 +123,24 @@ form: unified
 pass: forward
 known: {verdict: error, call: cudnnBackendFinalize, status: INTERNAL_ERROR_COMPILATION_FAILED, seen: [9.26.0, 9.28.1], fixed_in: 9.29.0}
 ---
-id: attention/fp8-sink-backward
-title: On Hopper, the backward kernel of fp8 attention with a sink does not compile
+id: attention/fp8-sink-one-query
+title: On Hopper, fp8 attention with a sink and one query has a kernel that does not compile
+note: Before 9.29 the forward kernel fails too, with any number of queries. On 9.29 the backward one does, and two queries pass.
 shows: defect
 only_on: [9.0]
 op: attention
 dtype: fp8_e4m3
 batch: 1
 heads: 1
-q_len: 128
+q_len: 1
 kv_len: 128
 head_size: 128
 sink: true
-known: {verdict: error, call: cudnnBackendFinalize, status: INTERNAL_ERROR_COMPILATION_FAILED, seen: [9.19.0, 9.29.0]}
+known: {verdict: error, call: cudnnBackendFinalize, status: INTERNAL_ERROR_COMPILATION_FAILED, seen: [9.14.0, 9.19.0, 9.29.0]}
 ---
 id: attention/fp8-last-rows
-title: On Hopper, fp8 attention leaves the last rows of dq at 0
+title: On Hopper, fp8 attention gives 0 for the rows of dq past the last multiple of 16
+note: With 224 or 240 queries it passes. On 9.10.2 those rows are NaN, and the kernel writes past dq.
 shows: defect
 only_on: [9.0]
 op: attention
@@ -152,10 +154,12 @@ mask: causal
 seed: 963
 known:
   verdict: wrong
-  seen: [9.19.0, 9.20.0]
+  seen: [9.10.2, 9.14.0, 9.19.0, 9.20.0]
   fixed_in: 9.24.0
   symptoms:
     - {tensor: dq, kind: value, value: 0}
+    - {tensor: [dq, dq_amax], kind: non-finite}
+    - {tensor: dq, kind: overrun}
 ---
 id: attention/fp8-backward
 title: A training step in fp8, with gradients in either type

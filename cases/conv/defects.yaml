@@ -240,7 +240,7 @@ kernel: 1
 math: fma
 engine: 84
 only: dx
-known: {verdict: error, call: cudnnBackendExecute, status: EXECUTION_FAILED, seen: [9.29.0]}
+known: {verdict: error, call: cudnnBackendExecute, status: EXECUTION_FAILED, seen: [9.14.0, 9.19.0, 9.29.0]}
 ---
 id: conv/engine-71-bf16
 title: On Hopper, cuDNN 9.14's engine 71 fails to compile its own bf16 kernel

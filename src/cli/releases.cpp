@@ -25,7 +25,8 @@ std::string table_of(const Strings& ids) {
   std::set<std::string> machines;
   for (const MeasuredRelease& release : measurements().releases) {
     text += fmt::format("{:>{}}", release.version.text(), kColumn);
-    machines.insert(fmt::format("{} with driver {}", release.gpu, release.driver));
+    for (const std::string& gpu : split(release.gpu, ','))
+      machines.insert(fmt::format("{} with driver {}", trim(gpu), release.driver));
   }
   for (const std::string& id : ids) {
     text += fmt::format("\n{:<{}}", id, width);

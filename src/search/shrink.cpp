@@ -8,6 +8,7 @@
 #include "model/case/npy.hpp"
 #include "model/case/print.hpp"
 #include "results/check/observed.hpp"
+#include "results/check/verdict.hpp"
 #include "search/lookalike.hpp"
 #include "search/slices.hpp"
 
@@ -354,7 +355,12 @@ class Shrinker {
 
 }  // namespace
 
-std::string failure_kind(const Result& result) { return replace_all(result.signature(), "_v8", ""); }
+std::string failure_kind(const Result& result) {
+  if (!result.failure) return result.signature();
+  Result plain{.observed = result.observed, .failure = result.failure};
+  plain.failure->status = underlying_status(*result.failure);
+  return replace_all(plain.signature(), "_v8", "");
+}
 
 Result run_until_failure(const Case& c, const RunCase& run) {
   Result result = run(c);

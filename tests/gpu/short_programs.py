@@ -50,8 +50,8 @@ NEIGHBOURS: dict[str, Json | str] = {
     "conv/uneven-padding-dx": {"engine": "heuristic"},
     "conv/uneven-padding-17": "conv/uneven-padding-16-dx",
     "conv/uneven-padding": {"post_padding": 0},
-    "graph/attention-f32-bias": "graph/attention",
-    "graph/matmul-two-outputs": {"tensors": {"a": [2, 48, 32], "b": [2, 32, 64], "bias": [2, 1, 64], "biased": {"output": True}}},
+    "graph/attention-f32-bias": {"tensors": {"bias": [1, 1, 32, 32]}},
+    "graph/matmul-two-outputs": {"tensors": {"bias": [2, 1, 64]}},
     "graph/pointwise-gelu": "graph/pointwise-gelu-backward",
     "reduce/transposed": {"strides": [40, 5, 1]},
     "conv/offset": {"offset": {}},
@@ -91,6 +91,8 @@ def output_of(*command: str | Path) -> str:
 def neighbour_of(defect: Json, listed: dict[str, Json], program: str) -> Json:
     change = next(change for start, change in NEIGHBOURS.items() if defect["id"].startswith(start))
     case = listed[change]["case"] if isinstance(change, str) else {**defect["case"], **change}
+    if isinstance(change, dict) and "tensors" in change:
+        case["tensors"] = defect["case"]["tensors"] | change["tensors"]
     # With the defect's `known`, its programs look at the same call or output.
     shown = output_of(program, "show", defect["id"]).splitlines()
     known = next(line for line in shown if line.startswith("known: "))
@@ -117,11 +119,9 @@ class Checker:
         flags = [f"-I{cudnn}/../include", f"-I{cuda}/include", f"-L{cuda}/lib64", "-Wl,--allow-shlib-undefined"]
         libraries: list[str | Path] = [max(Path(cudnn).glob("libcudnn.so.?")), "-l:libcudart.so.13"]
         subprocess.run(["c++", "-std=c++17", *flags, source, "-o", binary, *libraries], check=True)
-        return [
-            "env",
-            f"LD_LIBRARY_PATH={cudnn}:{cuda}/lib64:{os.environ.get('LD_LIBRARY_PATH', '')}",
-            binary,
-        ]
+        # A wheel's cuDNN for another CUDA needs the NVRTC and cuBLAS that lie beside it.
+        folders = [cudnn, *map(str, Path(cudnn).glob("../../*/lib")), f"{cuda}/lib64"]
+        return ["env", f"LD_LIBRARY_PATH={':'.join(folders)}:{os.environ.get('LD_LIBRARY_PATH', '')}", binary]
 
     def check(self, number: int, name: str, result: Json, language: str) -> str:
         if name.endswith(".yaml") and result["observed"] != "pass":
@@ -141,7 +141,9 @@ class Checker:
         errors = ran.stderr.splitlines()
         said = [line for line in errors if "Error" in line] or ran.stdout.splitlines() or errors or [""]
         lines = sum(not line.startswith(("//", "# ", "#!")) for line in text.splitlines())
-        is_right = ran.returncode == (result["observed"] in FAILURES)
+        # A program that gets no plan exits 1 too, and has then not reached a later failure.
+        is_early = "no engine takes" in ran.stdout and "cudnnBackendFinalize" not in result["reason"]
+        is_right = ran.returncode == (result["observed"] in FAILURES) and not is_early
         outcome = f"{'' if is_right else 'differs: '}exits {ran.returncode}"
         return f"{outcome}: {lines} lines; {said[-1][:110]}"
 

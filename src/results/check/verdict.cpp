@@ -72,8 +72,11 @@ bool corrupts_memory(const Known& known) {
 
 bool matches_on(Version cudnn, const Known& known, Result result) {
   if (matches(known, result)) return true;
-  if (result.failure) result.failure->status = todays_status(*result.failure, cudnn);
-  return matches(known, result);
+  if (!result.failure) return false;
+  return std::ranges::any_of(statuses_meant(*result.failure, cudnn), [&](const std::string& status) {
+    result.failure->status = status;
+    return matches(known, result);
+  });
 }
 
 }  // namespace
@@ -162,10 +165,16 @@ bool explains(const Misuse& misuse, const Result& result) {
          (result.observed == Verdict::wrong && std::ranges::all_of(result.tensors, unpromised));
 }
 
-std::string todays_status(const Failure& failure, Version cudnn) {
+std::string underlying_status(const Failure& failure) {
+  if (!same_status_category("EXECUTION_FAILED", failure.status)) return failure.status;
+  if (has_text(failure.message, "err 700 ")) return "CUDA_ERROR_ILLEGAL_ADDRESS";
+  return has_text(failure.message, "err 716 ") ? "CUDA_ERROR_MISALIGNED_ADDRESS" : failure.status;
+}
+
+Strings statuses_meant(const Failure& failure, Version cudnn) {
   const bool is_failed_launch = cudnn < Version{9, 14, 0} && failure.call == "cudnnBackendExecute" &&
                                 failure.status == "CUDNN_STATUS_INTERNAL_ERROR";
-  return is_failed_launch ? "CUDNN_STATUS_EXECUTION_FAILED" : failure.status;
+  return {is_failed_launch ? "CUDNN_STATUS_EXECUTION_FAILED" : failure.status, underlying_status(failure)};
 }
 
 void judge(Result& result, const Case& c, Version cudnn) {

@@ -11,9 +11,12 @@ Result result_for(const Case& c);
 // Sets `observed`, `reason` and `notes` from the failure or the tensors' checks.
 void observe(Result& result, const Case& c);
 
-// The status that cuDNN now gives for this failure. Before 9.14, a kernel that could not be launched was an
-// internal error.
-std::string todays_status(const Failure& failure, Version cudnn);
+// A kernel's fault shows after its call, or within it if cuDNN launches another. This is the GPU's error
+// either way, and any other failure's own status.
+std::string underlying_status(const Failure& failure);
+// That, and the status that cuDNN now gives. Before 9.14, a kernel that could not be launched was an internal
+// error.
+Strings statuses_meant(const Failure& failure, Version cudnn);
 
 // Sets `verdict` from `observed`, and from what the case expects or is known to do on this cuDNN.
 void judge(Result& result, const Case& c, Version cudnn);

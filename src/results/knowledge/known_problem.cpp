@@ -81,7 +81,9 @@ bool accounts_for_failed_call(const KnownProblem& problem, const Result& result,
   if (!result.failure || !(problem.call.empty() || problem.call == result.failure->call)) return false;
   return result.observed == Verdict::crash
              ? problem.symptom == "crash"
-             : same_status_category(problem.symptom, todays_status(*result.failure, cudnn));
+             : std::ranges::any_of(statuses_meant(*result.failure, cudnn), [&](const std::string& status) {
+                 return same_status_category(problem.symptom, status);
+               });
 }
 
 // The defect that this built-in case was measured to meet on this release, if it has just done so again.

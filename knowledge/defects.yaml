@@ -122,16 +122,16 @@
   workarounds:
     - Leave a margin of a factor of 2 in the scale that follows from it.
 
-- cases: [attention/fp8-sink-window]
-  what: "in fp8 with a sink, the kernel that cuDNN writes does not compile"
+- cases: [attention/fp8-sink-one-query]
+  what: "in fp8 with a sink and one query, a kernel that cuDNN writes does not compile"
   symptom: INTERNAL_ERROR_COMPILATION_FAILED
   call: cudnnBackendFinalize
-  when: {dtype: [fp8_e4m3, fp8_e5m2], sink: true}
+  when: {dtype: [fp8_e4m3, fp8_e5m2], sink: true, q_len: 1, pass: backward}
   workarounds:
     - {action: "Run this attention in bf16.", with: dtype=bf16}
 
-- cases: [attention/fp8-sink-one-query]
-  what: "in fp8 with a sink, the composite graph's kernel does not compile. On 9.29 that is left for the backward pass of one query"
+- cases: [attention/fp8-sink-window]
+  what: "in fp8 with a sink, the kernel that cuDNN writes does not compile"
   symptom: INTERNAL_ERROR_COMPILATION_FAILED
   call: cudnnBackendFinalize
   when: {dtype: [fp8_e4m3, fp8_e5m2], sink: true}

@@ -284,9 +284,9 @@ machine:
     source: https://github.com/pytorch/pytorch/issues/162574
 
   - code: gpu-too-old
-    certain: true
     line: arch_mismatch
-    text: ['(?:capability|\bcc)(?: is| of|:)? [12]\.\d\b|\bfermi\b|tesla [cm]20[5-9]\d|\bgtx? ?[45][2-9]0m?\b']
+    unless: {gpus: [30, 999]}
+    text: ['(?:capability|\bcc)(?: is| of|:)? [12]\.\d\b|tesla [cm]20[5-9]\d|\bgtx? ?[45][2-9]0m?\b']
     message: No cuDNN runs on a GPU below compute capability 3.0, such as a Fermi.
     workarounds: ["Build the program without cuDNN, or use a newer GPU."]
     source: https://github.com/rbgirshick/fast-rcnn/issues/44
@@ -410,14 +410,15 @@ programs:
   - code: build-error
     last_resort: true
     line: ['error\b[^\n]{0,12} (?:too (?:few|many) arguments|argument of type|cannot convert|no matching function)']
-    with: ['\bcudnn(?:set|get|add|conv|batchnorm|rnn|activation|pooling)\w{3,60}', '\bcudnn\w{0,30}\.(?:hpp|cpp|cu)\b']
+    with: ['\bcudnn(?:set|get|add|conv|batchnorm|rnn|activation|pooling)\w{3,60}', '\bcudnn\.hpp\b[^\n]{0,30}too (?:few|many) arguments']
     message: The source calls a cuDNN function with other arguments than this header has, so it was probably written for another major version.
     workarounds: ["Build it with the cuDNN major version that it was written for, or take a release of the program that was made for this one."]
     source: [https://github.com/MhLiao/TextBoxes/issues/83, https://github.com/luoyetx/mini-caffe/issues/41]
 
   - code: build-error
     line: ['(?:cmake|configure|build) (?:fails to|cannot|can.t|could not|does ?n.t|does not) (?:find|detect) cudnn', 'could not find cudnn: found unsuitable version .\.\.', 'cannot detect cudnn version']
-    cudnn: [8, 99]
+    cudnn: 8
+    without: 'cudnn \(missing|pip install'
     message: From cuDNN 8 on, its version is in cudnn_version.h. This build's script probably looks for it in cudnn.h.
     workarounds: ["Copy all of the cudnn*.h files, and build a newer release of the program, or have its FindCUDNN.cmake read cudnn_version.h. Then delete CMakeCache.txt."]
     source: https://github.com/opencv/opencv/issues/20766
@@ -524,6 +525,7 @@ programs:
     op: batchnorm
     statuses: NOT_SUPPORTED
     cudnn: 5
+    text: ['inference|eval|test=true', '\b(?:102[5-9]|10[3-9]\d|1[1-9]\d\d|[2-9]\d{3}|\d{5,7})[,)]|batch[ _]?size\W{1,4}\d{4}']
     message: The batch is probably too large. In inference, cuDNN 5's batch norm has refused more than 1,024 samples.
     workarounds: ["Split the batch into smaller parts, or use cuDNN 6 or later."]
     source: https://github.com/pytorch/pytorch/issues/1004
@@ -572,7 +574,8 @@ programs:
     versions: [0.3, 0.4.28]
     unless: {cudnn: 8}
     text: [&plenty_free 'memory usage: \d{10,13} bytes free']
-    message: This JAX was built for cuDNN 8, and probably finds none. pip gives it cuDNN 9, which cannot stand in for that.
+    without: insufficient driver
+    message: This JAX was built for cuDNN 8, and probably finds none. Today's pip installs cuDNN 9 beside it, which cannot stand in for that.
     workarounds: ["Install cuDNN 8.9 (<install 8.9>), or upgrade JAX."]
     source: [https://github.com/jax-ml/jax/issues/22626, https://github.com/jax-ml/jax/issues/23162]
     stated: false
@@ -580,7 +583,7 @@ programs:
   - code: known-limit
     last_resort: true
     line: 'status == cudnn_status_success \([24] vs\. 0\)'
-    text: ['mobilenet|depthwise|shufflenet|\bgroups?\b']
+    text: ['mobilenet|depthwise|shufflenet|\bgroup: ?\d\d|grouped conv']
     message: Caffe makes cuDNN handles for each group of a convolution, and a depthwise layer's have probably used up the GPU's memory.
     workarounds: ["Give the grouped layers `engine: CAFFE`."]
     source: [https://github.com/yjxiong/caffe/issues/174, https://github.com/shicai/MobileNet-Caffe/issues/34]
@@ -590,8 +593,11 @@ programs:
   - code: low-memory
     last_resort: true
     statuses: [unable to find, failed to get, EXECUTION_FAILED, INTERNAL_ERROR, NOT_INITIALIZED]
-    line: '\b(?:reduc|decreas|lower|small|halv)\w{1,4} (?:the |my )?batch(?:(?!\bnot\b|n.t\b|\bstill\b|\bbut\b|\bnever\b|\bsame\b)[^\n.]){0,40}\b(?:disappear|goes away|went away|gone|works|worked|solve[sd]|fixe[sd])'
-    without: '\d{5}[^\n]{0,20}batch|batch[^\n]{0,20}\d{5}'
+    line: '\b(?:reduc|decreas|lower|small|halv)\w{1,4} (?:the |my )?batch[^\n.]{0,40}\b(?:disappear|goes away|went away|gone|works|worked|solve[sd]|fixe[sd])'
+    without:
+      - '\d{5}[^\n]{0,20}batch|batch[^\n]{0,20}\d{5}'
+      - '\b(?:neither|nor|not|no|tried|whether|if only|hop\w{1,3})\b[^\n.]{0,40}\bbatch'
+      - '\bbatch[^\n.]{0,60}(?:\b(?:not|no|nothing|none|nor|neither|still|but|never|same)\b|n.t\b)'
     message: A smaller batch cures it, so the GPU probably ran out of memory. cuDNN reports that under several statuses.
     workarounds: *free_memory
     source: https://github.com/ultralytics/yolov5/issues/11250
@@ -644,7 +650,8 @@ settings:
     source: https://github.com/pytorch/pytorch/issues/2759
 
   - <<: *slow
-    line: 'benchmark ?= ?false(?:(?!\bnot\b|n.t\b|\bstill\b|\bbut\b)[^\n.]){0,60}\b(?:solve[sd]|fixe[sd]|faster)'
+    line: 'benchmark ?= ?false[^\n.]{0,60}\b(?:solve[sd]|fixe[sd]|faster)'
+    without: ['\b(?:neither|nor|tried)\b[^\n]{0,50}benchmark ?= ?false', 'benchmark ?= ?false[^\n.]{0,60}(?:\b(?:not|no|nothing|none|nor|still|but|never)\b|n.t\b)']
     text: [*is_slow, *new_shapes]
     message: *searches
     workarounds: *no_benchmark

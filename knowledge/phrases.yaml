@@ -11,15 +11,12 @@ gpus:
   - {capability: 120, names: 'rtx[ -]?50[5-9]0(?: ?ti)?|50[67]0 ?ti'}
   - {capability: 89, names: 'rtx[ -]?40[5-9]0(?: ?ti)?|40[67]0 ?ti'}
   - {capability: 86, names: 'rtx[ -]?30[5-9]0(?: ?ti)?|30[5-9]0 ?ti'}
-  - {capability: 75, names: 'rtx[ -]?20[678]0(?: ?ti)?|2080 ?ti|gtx[ -]?16[356]0(?: ?ti)?|16[56]0 ?(?:ti|super)|(?:gtx ?)?16xx'}
+  - {capability: 75, names: 'rtx[ -]?20[678]0(?: ?ti)?|2080 ?ti|gtx[ -]?16[356]0(?: ?ti)?|16[56]0 ?(?:ti|super)'}
   - {capability: 61, names: 'gtx[ -]?10[5-8]0(?: ?ti)?|10[578]0 ?ti|titan xp|quadro p(?:[1-6]000|2200|6[02]0|400)'}
   - {capability: 52, names: 'gtx[ -]?9[78]0m|gtx[ -]?9[5-8]0(?: ?ti)?|gtx titan x'}
   - {capability: 50, names: 'gtx[ -]?750(?: ?ti)?|gtx[ -]?9[56]0m|940mx'}
   - {capability: 35, names: 'gtx[ -]?780(?: ?ti)?|k[24]0[cmx]'}
   - {capability: 30, names: 'gtx[ -]?(?:6[5-9]|7[67])0(?: ?ti)?'}
-  - {capability: 120, names: 'rtx ?50(?:xx|[ -]series)'}
-  - {capability: 89, names: 'rtx ?40(?:xx|[ -]series)'}
-  - {capability: 86, names: 'rtx ?30(?:xx|[ -]series)'}
   - {capability: 110, names: '(?:jetson|agx) (?:agx )?thor'}
   - {capability: 87, names: '(?:jetson |agx ){1,2}orin|orin (?:agx|nano|nx)'}
   - {capability: 72, names: '(?:jetson |agx ){1,2}xavier|xavier nx'}
@@ -40,6 +37,7 @@ gpus:
   - {capability: 75, names: 'turing(?= (?:gpu|card|arch))'}
   - {capability: 70, names: 'volta(?= (?:gpu|card|arch))'}
   - {capability: 61, names: 'pascal(?= (?:gpu|card|arch))'}
+  - {capability: 75, names: '(?:in|on|my) \K(?:gtx ?)?16xx'}
   - {capability: 120, names: '50[6-9]0', needs_context: true}
   - {capability: 90, names: 'h20', needs_context: true}
   - {capability: 89, names: 'l4|l[24]0|40[6-9]0', needs_context: true}
@@ -142,7 +140,7 @@ versions:
   - {pattern: '\b(?:before|below|prior to|(?:older|lower|less) than|since|starting (?:with|from)|expect(?:s|ed)|minimum(?: required)?) cudnn<is><v>'}
 
   # Versions that were tried in turn are not the one in use.
-  - {pattern: '\bcud(?:a|nn)<is><v> ?(?:-|to|through) ?\d\d?\.\d\b(?![.\d-]{0,8}(?:linux|windows|cudnn))'}
+  - {pattern: '\bcud(?:a|nn)<is><v> ?(?:-|to|through) ?\d\d?\.\d\b(?![.\d -]{0,8}(?:linux|windows|cudnn))'}
   # NVIDIA's archives were named by the CUDA first: cudnn-10.1-linux-x64-v7.6.5.
   - {pattern: '\bcudnn-?\d\d?\.\d-(?:[a-z]\w{1,9}-){0,2}v<v>', gives: installed}
   - {pattern: 'compilation tools, release <v>', gives: toolkit}
@@ -225,7 +223,7 @@ clause_ends:
 another_setup:
   - '\b(?:works|worked|(?:is|was|it''s) working|(?:runs?|ran|running) (?:well|ok|okay|normally|without)|fine|cure[sd]|fixe[sd]|solved|no (?:problem|issue|error)s?)\b(?![ -]?tun)'
   - '\b(?:should i|do i (?:need|have) to|would it help)\b'
-denial: '\bnot\b|n''t|\bnever\b|\bnothing\b|\bno longer\b|\bfail|\bcrash|cudnn_status'
+denial: '\b(?:not|neither|nor|none)\b|n''t|\bnever\b|\bnothing\b|\bno longer\b|\bfail|\bcrash|cudnn_status'
 
 # Addresses, hosts' names, the version that saved a checkpoint and a setting in a comment say nothing about the machine.
 no_facts: ['(?m:^)# ?(?:torch|cudnn|os)\.[^\n]{1,200}', 'https?://[^ \n]{1,300}', '\bhost(?:name)? ?[=:] ?[\w.-]{1,80}', 'was trained with [^,\n]{1,40}']

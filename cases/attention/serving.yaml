@@ -125,7 +125,7 @@ known: {verdict: error, call: cudnnBackendFinalize, status: INTERNAL_ERROR_COMPI
 ---
 id: attention/fp8-sink-one-query
 title: On Hopper, fp8 attention with a sink and one query has a kernel that does not compile
-note: Before 9.29 the forward kernel fails too, with any number of queries. On 9.29 the backward one does, and two queries pass.
+note: On 9.14 and 9.29 it is the backward kernel, and on 9.29 two queries pass. From 9.15.1 to 9.24 the forward one fails, with more queries too.
 shows: defect
 only_on: [9.0]
 op: attention

@@ -45,12 +45,34 @@ TEST(PublicReports, AVersionThatAMessageAdvisesIsNotInstalled) {
   EXPECT_TRUE(examine_text("I did install cudnn 8.5.0").machine.cudnn);
 }
 
-TEST(PublicReports, AnExperimentThatChangedNothingNamesNoCause) {
-  const std::string error = "RuntimeError: Unable to find a valid cuDNN algorithm to run convolution\n";
-  for (const char* outcome :
-       {"but it is not solved", "and it still never works", "and that didn't get it fixed"})
-    EXPECT_EQ(examine_text(error + "I reduced the batch size " + outcome).findings.at(0).code,
-              "not-enough-information");
+TEST(PublicReports, WhatIsDeniedOrOnlyMentionedNamesNoCause) {
+  const std::string failed = "RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED\n";
+  const Strings texts{
+      failed + "I reduced the batch size but it is not solved",
+      failed + "I reduced the batch size and nothing works.",
+      failed + "Neither reducing the batch size nor reinstalling CUDA solved it.",
+      failed + "I tried a smaller batch size, none of it worked.",
+      failed + "Name: lion-pytorch\nVersion: 1.2.0\nRTX 4090",
+      failed + "cuDNN 9.12.0, CUDA 13.0\nYou need a GPU with a compute capability of 3.5 or higher.",
+      failed + "GTX 1080 Ti, CUDA 10.2. The README mentions RTX 30 series cards.",
+      "It is slow on different sizes. With cudnn_benchmark = False nothing is solved.",
+      "jax 0.4.13\nCould not create cudnn handle: CUDNN_STATUS_NOT_INITIALIZED\nMemory usage: 23012345678 "
+      "bytes free\nPossibly insufficient driver version",
+      "src/cudnn_conv_layer.cpp:88:30: error: no matching function for call to max(size_t&, int)",
+      "status == CUDNN_STATUS_SUCCESS (4 vs. 0)\nLeNet. I asked in the caffe-users group",
+      "batch_norm: CUDNN_STATUS_NOT_SUPPORTED\ncuDNN 5.1.10, while training"};
+  for (const std::string& text : texts)
+    EXPECT_EQ(examine_text(text).findings.at(0).code, "not-enough-information") << text;
+}
+
+TEST(PublicReports, AWeakSignDoesNotDisplaceAStrongOne) {
+  const auto answer = [](const std::string& text) { return examination_text(examine_text(text)); };
+  EXPECT_THAT(answer("CUDNN_STATUS_ARCH_MISMATCH\nI replaced my GTX 580 with an RTX 3080. CUDA 10.0"),
+              testing::AllOf(HasSubstr("gpu-too-new"), Not(HasSubstr("gpu-too-old"))));
+  EXPECT_THAT(answer("CMake cannot find cuDNN 8.9.7.\nCould NOT find CUDNN (missing: CUDNN_LIBRARY)"),
+              HasSubstr("development files"));
+  EXPECT_THAT(answer("CUDNN_STATUS_EXECUTION_FAILED\nRTX 3090, CUDA 10.2 - 7.6.5 cuDNN"),
+              HasSubstr("gpu-too-new"));
 }
 
 TEST(PublicReports, ALibraryThatIsAskedForByNameIsNotUnused) {

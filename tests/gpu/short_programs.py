@@ -116,7 +116,12 @@ class Checker:
             return [sys.executable, source]
         cuda, cudnn = self.options.cuda, self.options.cudnn
         binary = source.with_suffix("")
-        flags = [f"-I{cudnn}/../include", f"-I{cuda}/include", f"-L{cuda}/lib64", "-Wl,--allow-shlib-undefined"]
+        flags = [
+            f"-I{cudnn}/../include",
+            f"-I{cuda}/include",
+            f"-L{cuda}/lib64",
+            "-Wl,--allow-shlib-undefined",
+        ]
         libraries: list[str | Path] = [max(Path(cudnn).glob("libcudnn.so.?")), "-l:libcudart.so.13"]
         subprocess.run(["c++", "-std=c++17", *flags, source, "-o", binary, *libraries], check=True)
         # A wheel's cuDNN for another CUDA needs the NVRTC and cuBLAS that lie beside it.
@@ -173,7 +178,7 @@ def main() -> int:
             neighbours[defect["id"]] = neighbour["id"]
         results = checker.run(list(names.values()))
         absent = {each["id"] for each in results if each["observed"] not in FAILURES} & set(neighbours)
-        print(f"{len(absent)} of {len(defects)} defects are not in this cuDNN")
+        print(f"{len(absent)} of {len(defects)} defects are not in this cuDNN, or were skipped")
         absent |= {neighbours[each] for each in absent}
         results = [each for each in results if each["id"] not in absent]
         jobs = [(result, language) for language in options.lang for result in results]
@@ -187,7 +192,7 @@ def main() -> int:
             counts[f"{language} {outcome.split(':')[0]}"] += 1
             print(f"{result['id']} ({result['observed']}), {language}: {outcome}", flush=True)
     print(dict(counts))
-    return 1 if any("differs" in key for key in counts) else 0
+    return 1 if not counts or any("differs" in key for key in counts) else 0
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ void read_gpus(std::string text, Machine& machine) {
   take_matches(
       text, R"(\b(?:require[sd]?|needs?|minimum|least|supports?) (?:[a-z]{1,10} ){0,3}compute capability)");
   const std::string stated = first_group(
-      text, R"((?:(?:with|of|has) cuda capability|compute capability(?::| is| of)?|minor version number:))"
+      text, R"((?:(?:with|of|has) cuda capability|compute capability(?::| is)?|minor version number:))"
             R"( (?:sm_)?([1-9]\d?\.?\d)\b)");
   if (!stated.empty()) add("GPU", std::stoi(replace_all(stated, ".", "")));
 }

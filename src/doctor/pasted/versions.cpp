@@ -90,7 +90,9 @@ void read_framework(std::string text, Machine& machine) {
   // JAX was once built from TensorFlow's sources, whose paths its messages show.
   take_matches(text, R"(org_tensorflow/tensorflow/)");
   // `pip show` gives the version a line of its own.
-  text = replace_all(std::move(text), "\nversion: ", " version: ");
+  for (const Match& match :
+       find_matches(text, R"(\bname: (?:torch|jax|tensorflow|onnxruntime)(?:-gpu)?(?=\nversion:))"))
+    text[match.at + match.size] = ' ';
   const std::optional<KnowledgeRow> signs = main_framework(text);
   if (!signs) return;
   const std::string package = signs->text("package");

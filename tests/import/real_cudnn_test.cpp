@@ -81,7 +81,8 @@ void expect_read_back(const Case& c, const Graph& graph, const std::vector<LogRe
   const auto json = last.base() - 1;
   LoggedGraph logged = graph_from_cudnn_json(parse_call(*json).arguments["apiLog"].text());
   EXPECT_TRUE(same_graph(logged, graph));
-  if (text_can_hold(graph)) {
+  // cuDNN clips the text of a very long graph.
+  if (text_can_hold(graph) && json[-1].ending != LogRecord::Ending::clipped) {
     EXPECT_TRUE(
         same_graph(graph_from_descriptor(parse_call(json[-1]).arguments["descriptor"], nullptr), graph));
   }

@@ -589,11 +589,11 @@ programs:
     source: [https://github.com/yjxiong/caffe/issues/174, https://github.com/shicai/MobileNet-Caffe/issues/34]
     stated: false
 
-  # The writer has made the experiment that the leads would ask for.
+  # The writer has made the experiment that the leads would ask for. A question or a guess is no experiment.
   - code: low-memory
     last_resort: true
     statuses: [unable to find, failed to get, EXECUTION_FAILED, INTERNAL_ERROR, NOT_INITIALIZED]
-    line: '\b(?:reduc|decreas|lower|small|halv)\w{1,4} (?:the |my )?batch[^\n.]{0,40}\b(?:disappear|goes away|went away|gone|works|worked|solve[sd]|fixe[sd])'
+    line: '(?:^|[\n!?]|\. )(?:(?!\b(?:would|could|might|should|will|maybe|perhaps)\b|\. )[^\n!?]){0,120}?\b(?:reduc|decreas|lower|small|halv)\w{1,4} (?:the |my )?batch[^\n.]{0,40}\b(?:disappear|goes away|went away|gone|works|worked|solve[sd]|fixe[sd])(?![^\n.!]{0,80}\?)'
     without:
       - '\d{5}[^\n]{0,20}batch|batch[^\n]{0,20}\d{5}'
       - '\b(?:neither|nor|not|no|tried|whether|if only|hop\w{1,3})\b[^\n.]{0,40}\bbatch'
@@ -650,7 +650,7 @@ settings:
     source: https://github.com/pytorch/pytorch/issues/2759
 
   - <<: *slow
-    line: 'benchmark ?= ?false[^\n.]{0,60}\b(?:solve[sd]|fixe[sd]|faster)'
+    line: '(?:^|[\n!?]|\. )(?:(?!\b(?:would|could|might|should|will|maybe|perhaps)\b|\. )[^\n!?]){0,120}?benchmark ?= ?false[^\n.]{0,60}\b(?:solve[sd]|fixe[sd]|faster)(?![^\n.!]{0,80}\?)'
     without: ['\b(?:neither|nor|tried)\b[^\n]{0,50}benchmark ?= ?false', 'benchmark ?= ?false[^\n.]{0,60}(?:\b(?:not|no|nothing|none|nor|still|but|never)\b|n.t\b)']
     text: [*is_slow, *new_shapes]
     message: *searches

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/lib/common.sh"
 
 ptx=src/explain/preload/kernels.ptx
-heading="// Made by ci/make-ptx.sh from sources with the SHA-256 $(cat src/explain/preload/{scan,device,keep,kernels}.hpp | sha256sum | cut -c1-64)"
+heading="// Made by ci/make-ptx.sh from sources with the SHA-256 $(cat src/explain/preload/{scan,device,search,keep,kernels}.hpp | sha256sum | cut -c1-64)"
 if [[ ${1:-} == --check ]]; then
   [[ $(head -n 1 "$ptx") == "$heading" ]] || die "$ptx is out of date; run ci/make-ptx.sh"
   exit 0

@@ -117,6 +117,7 @@ PROGRAMS = [
     failing("jax/overflow", "caller", "overflow", "f16"),
     failing("torch/embedding_conv", "caller", "earlier-kernel", "CUDA_LAUNCH_BLOCKING|compute-sanitizer"),
     failing("torch/embedding_lstm", "caller", "earlier-kernel", "CUDA_LAUNCH_BLOCKING|compute-sanitizer"),
+    failing("torch/stray_write", "caller", "earlier-kernel", "illegal"),
     failing("torch/label_out_of_range", "caller", "bad-argument", r"label.*\b37\b"),
     failing("torch/host_lengths", "caller", "bad-argument", "cudnnCTCLoss_v8", "host memory"),
     failing("torch/misaligned", "caller", "bad-argument", "align"),

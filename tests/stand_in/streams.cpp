@@ -5,12 +5,14 @@
 #pragma GCC visibility pop
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 #include <string_view>
 #include <utility>
 
 #include "explain/preload/kernels.hpp"
 #include "stand_in/device.hpp"
+#include "stand_in/settings.hpp"
 
 // A graph is a chain, so its nodes are in the order in which they run.
 struct CUgraphNode_st {  // NOLINT(readability-identifier-naming)
@@ -29,11 +31,12 @@ namespace {
 using namespace watcher;
 
 thread_local CUgraph recording = nullptr;
+std::atomic<bool> kernels_wait;
 
 CUresult stream_status() { return static_cast<CUresult>(context_error()); }
 
 // A real launch succeeds until the host has heard of a fault, so this one says nothing of it.
-std::function<void()> kernel_call(CUfunction function, void** arguments) {
+std::function<void()> kernel_call(CUfunction function, unsigned blocks, void** arguments) {
   const auto unless_dead = [](auto run) {
     return [run] {
       simulated_nanoseconds = 1 + static_cast<Word>(1e3 * microseconds_spent());
@@ -41,7 +44,9 @@ std::function<void()> kernel_call(CUfunction function, void** arguments) {
     };
   };
   if (function == reinterpret_cast<CUfunction>(&scan_call))
-    return unless_dead([scan = *static_cast<const Scan*>(arguments[0])] { scan_call(scan); });
+    return unless_dead([scan = *static_cast<const Scan*>(arguments[0]), blocks] {
+      for (simulated_block = 0; simulated_block < blocks; ++simulated_block) scan_call(scan);
+    });
   return unless_dead(
       [progress = *static_cast<Progress**>(arguments[0]), ordinal = *static_cast<Word*>(arguments[1]),
        in_graph = *static_cast<bool*>(arguments[2])] { mark_begun(progress, ordinal, in_graph); });
@@ -121,24 +126,36 @@ CUresult cuPointerGetAttribute(void* type, CUpointer_attribute /*attribute*/, CU
 }
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
-  *module = static_cast<CUmodule>(const_cast<void*>(image));
+  const std::string_view ptx = static_cast<const char*>(image);
+  const auto has = [&](const char* text) { return ptx.find(text) != std::string_view::npos; };
+  kernels_wait = has("\tgriddepcontrol.wait;") && !has("/* griddepcontrol");
+  const bool is_for_hopper = has(".version 7.8\n.target sm_90\n");
+  if (!has(".entry scan_call") || !has(".entry mark_begun") || (kernels_wait && !is_for_hopper) ||
+      (is_for_hopper && settings().capability < 90))
+    return CUDA_ERROR_INVALID_PTX;
+  *module = nullptr;
   return stream_status();
 }
 
 // The only kernels are the watcher's.
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-  if (std::string_view(reinterpret_cast<const char*>(module)).find(name) == std::string_view::npos)
-    return CUDA_ERROR_NOT_FOUND;
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule /*module*/, const char* name) {
   *function = name == std::string_view("scan_call") ? reinterpret_cast<CUfunction>(&scan_call)
                                                     : reinterpret_cast<CUfunction>(&mark_begun);
   return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        unsigned, CUstream, void** arguments, void**) {
-  const std::function<void()> call = kernel_call(function, arguments);
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned, unsigned,
+                        unsigned, unsigned, CUstream, void** arguments, void**) {
+  const std::function<void()> call = kernel_call(function, blocks, arguments);
   is_capturing() ? record(call) : call();
   return CUDA_SUCCESS;
+}
+
+// A kernel that starts early and does not wait would read what is not yet written.
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,
+                          void** /*extra*/) {
+  if (!kernels_wait) return CUDA_ERROR_NOT_SUPPORTED;
+  return cuLaunchKernel(function, config->gridDimX, 1, 1, 1, 1, 1, 0, config->hStream, arguments, nullptr);
 }
 
 // Graphs are never freed, and one is its own executable form.
@@ -214,13 +231,13 @@ CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode* nodes, size
 }
 
 CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
-  node->work = kernel_call(kernel->func, kernel->kernelParams);
+  node->work = kernel_call(kernel->func, kernel->gridDimX, kernel->kernelParams);
   return CUDA_SUCCESS;
 }
 
 CUresult cuGraphAddKernelNode(CUgraphNode* added, CUgraph graph, const CUgraphNode* /*after*/,
                               size_t /*count*/, const CUDA_KERNEL_NODE_PARAMS_v1* kernel) {
-  return append(added, {graph, kernel_call(kernel->func, kernel->kernelParams)});
+  return append(added, {graph, kernel_call(kernel->func, kernel->gridDimX, kernel->kernelParams)});
 }
 }
 #pragma GCC visibility pop

@@ -13,9 +13,9 @@ constexpr size_t kMaxCarried = 16;
 // Tiny tensors take little of the room for copies, but each check that waits also holds its call's
 // description.
 constexpr int64_t kMostWaiting = 1024;
-// The GPU keeps about 20 GB a second, so this takes 0.5% of its time.
-constexpr double kKeptBytesASecond = 100e6;
-constexpr double kKeptBytesAtFirst = 500e6;
+// The GPU keeps at least 20 GB a second, so this takes at most 0.2% of its time.
+constexpr double kKeptBytesASecond = 40e6;
+constexpr double kKeptBytesAtFirst = 1e9;
 constexpr double kSecondsBetweenRequests = 0.1;
 
 // Why no call of this kind can be checked; empty if one can.
@@ -155,7 +155,9 @@ bool CheckSchedule::admit(const KnownKind& known, Snapshot& snapshot, std::span<
         carried_, history_.linked_call(*known.kind, snapshot.ordinal, links, false).value_or(0),
         &Snapshot::ordinal);
     const auto is_there = [&](const std::string& name) { return (*earlier)->tensors.contains(name); };
-    if (earlier != carried_.end() && std::ranges::all_of(carried, is_there)) {
+    // Two calls in a graph are seldom kept in the same replay.
+    if (earlier != carried_.end() && !kind.recorded && !(*earlier)->kind->recorded &&
+        std::ranges::all_of(carried, is_there)) {
       snapshot.tensors.insert((*earlier)->tensors.begin(), (*earlier)->tensors.end());
       std::ranges::copy((*earlier)->storage, std::back_inserter(snapshot.storage));
     } else {

@@ -127,7 +127,7 @@ TimeAccount TimeLedger::account(const CallHistory& history) const {
   const watcher::TraceBuffer& trace = history.trace();
   TimeAccount account{.visible_devices = history.visible_devices,
                       .began = began_,
-                      .watchers_seconds = seconds_of(trace.copying_nanoseconds + trace.pinning_nanoseconds),
+                      .watchers_seconds = seconds_of(trace.copying_nanoseconds + trace.other_nanoseconds),
                       .launch_seconds = launch_seconds_,
                       .gpu_seconds = forgotten_gpu_seconds_,
                       .moments = moments_};

@@ -22,7 +22,7 @@ constexpr uint64_t kFirstKinds = 512;
 constexpr uint64_t kNanosecondsAtFirst = 2'000'000'000;
 constexpr uint64_t kNanosecondsForFurtherSizes = 50'000'000;
 constexpr uint64_t kShareOfRunning = 100;
-constexpr uint64_t kShareOfSettingUp = 20;
+constexpr uint64_t kShareOfSettingUp = 40;
 
 bool has_time_to_copy(const Kind& kind) {
   const ProcessState& process = this_process();

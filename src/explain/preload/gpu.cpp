@@ -18,17 +18,21 @@ extern "C" __attribute__((visibility("hidden"))) const char dnnrepro_kernels[];
 namespace dnnrepro::watcher {
 namespace {
 
-constexpr Word kBytesForABlock = 64 << 10;
 constexpr uint64_t kPinningStep = 8 << 20;
 constexpr uint64_t kMostBufferBytes = uint64_t{2} << 30;
 constexpr uint64_t kShareOfAddressSpace = 128;
+constexpr int kHopper = 9;
 
-// As many as the GPU runs at once, each with enough to read that starting it pays.
-unsigned blocks_for(const Scan& scan, int processors) {
-  Word bytes = 0;
-  for (unsigned i = 0; i < scan.region_count && scan.regions[i].is_output; ++i)
-    bytes += scan.regions[i].bytes() * (scan.regions[i].offset_bytes != 0 ? std::max(scan.samples, 1U) : 1);
-  return std::clamp<Word>(bytes / kBytesForABlock, 1, std::max(processors, 1));
+// The kernels, made to wait for the kernel before them by themselves. See await_earlier_kernels().
+std::string kernels_that_start_early() {
+  std::string ptx = dnnrepro_kernels;
+  for (const auto& [old, instead] :
+       {std::pair<std::string_view, std::string_view>{".version 6.0", ".version 7.8"},
+        {".target sm_50", ".target sm_90"},
+        {"/* griddepcontrol.wait; */", "griddepcontrol.wait;"}}) {
+    for (size_t at = 0; (at = ptx.find(old, at)) != std::string::npos;) ptx.replace(at, old.size(), instead);
+  }
+  return ptx;
 }
 
 // CUDA copies a kernel's arguments, and does not write to them.
@@ -67,14 +71,17 @@ void Gpu::start() {
   CUdevice device = 0;
   std::array<char, 32> pci{};
   driver_.device(&device);
-  driver_.attribute(&processors_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+  int generation = 0;
+  driver_.attribute(&generation, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+  starts_early_ = generation >= kHopper && driver_.launch_with;
   driver_.pci_address(pci.data(), pci.size() - 1, device);
   name_ = std::to_string(device) + " " + pci.data();
   CUmodule module = nullptr;
   CUfunction scan = nullptr;
   if (options().checks != 0) share_memory();
   if (own_trace_ != nullptr && pin(trace_, kPinnedTraceBytes) &&
-      driver_.load_module(&module, dnnrepro_kernels) == CUDA_SUCCESS &&
+      driver_.load_module(&module, starts_early_ ? kernels_that_start_early().c_str() : dnnrepro_kernels) ==
+          CUDA_SUCCESS &&
       driver_.find_kernel(&mark_, module, "mark_begun") == CUDA_SUCCESS &&
       driver_.find_kernel(&scan, module, "scan_call") == CUDA_SUCCESS)
     scan_ = scan;
@@ -126,36 +133,37 @@ KeptBuffer Gpu::buffer(Use use, uint64_t bytes) {
     const uint64_t began = nanoseconds();
     const uint64_t wanted = std::min((bytes + kPinningStep - 1) / kPinningStep * kPinningStep, buffer_room_);
     if (wanted > pinned && pin(start + pinned, wanted - pinned)) pinned = wanted;
-    trace_->pinning_nanoseconds += nanoseconds() - began;
+    trace_->other_nanoseconds += nanoseconds() - began;
   }
   return {reinterpret_cast<Kept*>(start), pinned};
 }
 
-bool Gpu::mark_begun(CUstream stream, const Scan& scan, bool timed) const {
-  if (!timed && !scan.is_in_graph &&
-      driver_.write_value(stream, reinterpret_cast<CUdeviceptr>(&scan.progress->begun), scan.ordinal,
-                          CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER) == CUDA_SUCCESS)
-    return true;
-  const CUresult result =
-      driver_.launch(mark_, 1, 1, 1, 1, 1, 1, 0, stream, arguments_of_mark(scan).data(), nullptr);
+bool Gpu::launch(const Driver::Kernel& kernel, CUstream stream, bool is_in_graph) const {
+  // Starting while the kernel before ends saves nearly 2 µs. In a graph it saves nothing.
+  CUlaunchAttribute early{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {}, {}};
+  early.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{kernel.gridDimX, 1, 1, kernel.blockDimX, 1, 1, 0, stream, &early, 1};
+  const CUresult result = starts_early_ && !is_in_graph
+                              ? driver_.launch_with(&config, kernel.func, kernel.kernelParams, nullptr)
+                              : driver_.launch(kernel.func, kernel.gridDimX, 1, 1, kernel.blockDimX, 1, 1, 0,
+                                               stream, kernel.kernelParams, nullptr);
   note_if_fatal(result);
   return result == CUDA_SUCCESS;
 }
 
+bool Gpu::mark_begun(CUstream stream, const Scan& scan) const {
+  return launch(Kernels(*this, scan).mark, stream, scan.is_in_graph);
+}
+
 bool Gpu::scan(CUstream stream, const Scan& scan) const {
-  void* argument = const_cast<Scan*>(&scan);
-  const CUresult result = driver_.launch(scan_, blocks_for(scan, processors_), 1, 1, kScanThreads, 1, 1, 0,
-                                         stream, &argument, nullptr);
-  note_if_fatal(result);
-  return result == CUDA_SUCCESS;
+  return launch(Kernels(*this, scan).scan, stream, scan.is_in_graph);
 }
 
 Gpu::Kernels::Kernels(const Gpu& gpu, const Scan& given)
     : mark_arguments(arguments_of_mark(given)),
       scan_argument(const_cast<Scan*>(&given)),
       mark{gpu.mark_, 1, 1, 1, 1, 1, 1, 0, mark_arguments.data(), nullptr},
-      scan{gpu.scan_, blocks_for(given, gpu.processors_), 1, 1, kScanThreads, 1, 1, 0, &scan_argument,
-           nullptr} {}
+      scan{gpu.scan_, given.blocks, 1, 1, kScanThreads, 1, 1, 0, &scan_argument, nullptr} {}
 
 CUresult Gpu::wait_for(CUstream stream) const {
   const OutsideCapture outside(driver_);

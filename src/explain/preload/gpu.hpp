@@ -30,8 +30,8 @@ class Gpu {
   KeptBuffer buffer(Use use, uint64_t bytes);
   uint64_t buffer_room() const { return buffer_room_; }
 
-  // These queue work, and never wait. An untimed mark is cheaper.
-  bool mark_begun(CUstream stream, const Scan& scan, bool timed) const;
+  // These queue work, and never wait.
+  bool mark_begun(CUstream stream, const Scan& scan) const;
   bool scan(CUstream stream, const Scan& scan) const;
   // The same two, for the nodes of a graph.
   struct Kernels {
@@ -56,13 +56,14 @@ class Gpu {
   void start();
   void share_memory();
   bool pin(void* memory, uint64_t bytes) const;
+  bool launch(const Driver::Kernel& kernel, CUstream stream, bool is_in_graph) const;
   static void wait_at_exit();
 
   const Driver& driver_;
   Word id_;
   std::once_flag started_;
   std::string name_;
-  int processors_ = 0;
+  bool starts_early_ = false;
   // Mapped again for each context, since memory stays pinned only while the context that pinned it lives.
   TraceBuffer* trace_ = nullptr;
   CUfunction mark_ = nullptr;

@@ -10,11 +10,28 @@ struct Slice {
   unsigned group;
 };
 
+// Several chunks at once, since one block would otherwise spend its time waiting for each.
+DNNREPRO_ON_GPU void copy_tile(Word to, Word from) {
+  Chunk chunks[kChunksAtOnce];
+  DNNREPRO_UNROLLED
+  for (Word i = 0; i < kChunksAtOnce; ++i)
+    chunks[i] = at<Chunk>(from)[i * threads_in_block() + thread_number()];
+  DNNREPRO_UNROLLED
+  for (Word i = 0; i < kChunksAtOnce; ++i)
+    at<Chunk>(to)[i * threads_in_block() + thread_number()] = chunks[i];
+}
+
 // Writes the runs one after another.
 DNNREPRO_CALLED_ON_GPU void gather(Word to, const Region region) {
   const Word chunks_in_run = (region.run_bytes + sizeof(Chunk) - 1) / sizeof(Chunk);
   const bool is_flat = region.runs() == 1;
-  for (Word i = thread_number(); i < region.runs() * chunks_in_run; i += threads_in_block()) {
+  const Word tile = kChunksAtOnce * threads_in_block() * sizeof(Chunk);
+  Word copied = 0;
+  for (; is_flat && (region.address | to) % sizeof(Chunk) == 0 && copied + tile <= region.run_bytes;
+       copied += tile)
+    copy_tile(to + copied, region.address + copied);
+  for (Word i = copied / sizeof(Chunk) + thread_number(); i < region.runs() * chunks_in_run;
+       i += threads_in_block()) {
     const Word run = is_flat ? 0 : i / chunks_in_run;
     const Word offset = (i - run * chunks_in_run) * sizeof(Chunk);
     const Word from = (is_flat ? region.address : region.run_address(run)) + offset;

@@ -73,12 +73,11 @@ struct Driver {
   DNNREPRO_FUNCTION(load_module, cuModuleLoadData);
   DNNREPRO_FUNCTION(find_kernel, cuModuleGetFunction);
   DNNREPRO_FUNCTION(launch, cuLaunchKernel);
+  DNNREPRO_FUNCTION(launch_with, cuLaunchKernelEx);  // every driver for Hopper has it
   DNNREPRO_FUNCTION(create_graph, cuGraphCreate);
   DNNREPRO_FUNCTION(destroy_graph, cuGraphDestroy);
   DNNREPRO_FUNCTION(add_child, cuGraphAddChildGraphNode);
   DNNREPRO_FUNCTION(child_of, cuGraphChildGraphNodeGetGraph);
-  Function<CUresult(CUstream, CUdeviceptr, cuuint64_t, unsigned)> write_value{handle,
-                                                                              "cuStreamWriteValue64_v2"};
 
   // The first form of each, which every driver has. Newer headers give these names to later forms.
   using Node = CUgraphNode;

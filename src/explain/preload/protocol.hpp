@@ -128,9 +128,9 @@ struct PinnedTrace {
   std::atomic<uint64_t> calls;
   std::atomic<uint64_t> next_call_at_last_graph;  // the ordinal that was due when a graph was last built
   std::atomic<uint64_t> copying_nanoseconds;
-  std::atomic<uint64_t> pinning_nanoseconds;
-  std::atomic<int> gpu_error;    // the first CUDA error that ended a context
-  std::atomic<bool> has_exited;  // by exit(), as opposed to a signal or _exit()
+  std::atomic<uint64_t> other_nanoseconds;  // its other slow work: pinning memory, and reading new plans
+  std::atomic<int> gpu_error;               // the first CUDA error that ended a context
+  std::atomic<bool> has_exited;             // by exit(), as opposed to a signal or _exit()
   std::atomic<int> exit_status;
   std::array<Entry, kRingEntries> entries;
 

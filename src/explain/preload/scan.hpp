@@ -8,7 +8,12 @@ using Word = unsigned long long;
 
 inline constexpr unsigned kMaxRegions = 44;  // that a kernel is given, since its arguments may take 4 KiB
 inline constexpr unsigned kMaxCopiedRegions = 255;
-inline constexpr unsigned kScanThreads = 512;
+// A block reads a tile at a time: so many chunks of 16 bytes for each thread, all at once, which keeps the
+// memory busy. Small blocks that the GPU hands out as others finish beat one large block for each processor.
+inline constexpr unsigned kScanThreads = 256;
+inline constexpr unsigned kChunksAtOnce = 8;
+inline constexpr Word kTileBytes = Word{kScanThreads} * kChunksAtOnce * 16;
+inline constexpr unsigned kMostBlocks = 0xffff;
 inline constexpr unsigned kReplaySlots = 32768;
 
 inline constexpr unsigned kRegionAxes = 3;
@@ -44,6 +49,10 @@ struct Region {
     return address + run % counts[0] * strides[0] + outer % counts[1] * strides[1] +
            outer / counts[1] * strides[2];
   }
+  // Its size if it is whole, aligned chunks without gaps, which are quickest to scan; else 0.
+  constexpr Word plain_bytes() const {
+    return extent_bytes() == bytes() && (address | bytes()) % 16 == 0 ? bytes() : 0;
+  }
   // All its memory as one run.
   constexpr Region flat() const {
     Region whole = *this;
@@ -74,7 +83,7 @@ constexpr Word byte_of_place(Word place) { return place % (Word{1} << kPlaceBits
 struct Progress {
   struct alignas(16) End {  // written in one piece, which saves waiting for a fence
     Word scanned;           // it has finished, and the rest is valid
-    unsigned nanoseconds;   // that it took; 0 if it was not timed
+    unsigned nanoseconds;   // that it took
     unsigned replays;       // how many calls in CUDA graphs had begun by then, counting itself
   } end;
   Word begun;  // all that came before it in its stream has finished
@@ -121,6 +130,13 @@ struct KeptBuffer {
   Word bytes;
 };
 
+// The blocks that scan one output.
+struct Sweep {
+  unsigned first_block;
+  unsigned blocks;
+  Word plain_bytes;  // 0 too if only the GPU can tell
+};
+
 struct Scan {
   Word ordinal;
   Word kind;
@@ -133,7 +149,29 @@ struct Scan {
   unsigned samples;  // 0 if it cannot be cut into slices
   unsigned groups;
   unsigned region_count;
+  unsigned blocks;
   Region regions[kMaxRegions];  // the outputs first
+  Sweep sweeps[kMaxRegions];
+
+  // Gives each tile of the outputs a block, as far as there are enough.
+  constexpr void share_out() {
+    constexpr Word kMostBlocksIfRagged = 512;  // about as many as run at once
+    unsigned outputs = 0;
+    while (outputs < region_count && regions[outputs].is_output) ++outputs;
+    blocks = 0;
+    for (unsigned i = 0; i < region_count; ++i) {
+      const Region& region = regions[i];
+      const bool is_ragged = region.offset_bytes != 0;
+      const Word bytes = region.bytes() * (is_ragged && samples > 0 ? samples : 1);
+      const Word tiles = i < outputs && region.exponent != 0 ? (bytes + kTileBytes - 1) / kTileBytes : 0;
+      const Word most = is_ragged || tiles == 0 ? kMostBlocksIfRagged : kMostBlocks / outputs;
+      sweeps[i] = {blocks, static_cast<unsigned>(tiles < most ? tiles : most),
+                   is_ragged ? 0 : region.plain_bytes()};
+      blocks += sweeps[i].blocks;
+    }
+    if (blocks == 0) blocks = 1;  // which says that the call has ended
+  }
 };
+static_assert(sizeof(Scan) <= 4096);
 
 }  // namespace dnnrepro::watcher

@@ -107,7 +107,9 @@ std::shared_ptr<const Plan> ProcessState::plan_at(const Cudnn& cudnn, void* desc
   std::unique_lock lock(mutex);
   if (const auto known = plans.find(descriptor); known != plans.end()) return known->second;
   lock.unlock();
+  const uint64_t start = nanoseconds();
   auto plan = std::make_shared<const Plan>(cudnn, descriptor);
+  trace->other_nanoseconds += nanoseconds() - start;
   lock.lock();
   return plans[descriptor] = std::move(plan);
 }

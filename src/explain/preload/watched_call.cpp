@@ -10,8 +10,6 @@
 namespace dnnrepro::watcher {
 namespace {
 
-// A kind's first calls are timed on the GPU, and then one in so many.
-constexpr uint64_t kCallsBetweenTimings = 16;
 constexpr uint64_t kCallsBeforeAnotherCopy = 16;
 constexpr int kMostMillisecondsAfterFailure = 3000;
 
@@ -112,9 +110,7 @@ WatchedCall::WatchedCall(const Cudnn& cudnn, Gpu* gpu, Description& description,
   if (!is_recorded_ && !kind_->operands.regions.empty() && should_copy(*kind_, description, entry_->ordinal))
     copy(Parcel::Type::before);
   if (is_scanned_) prepare_scan();
-  if (is_scanned_ && graph_ == nullptr)
-    is_scanned_ =
-        gpu_->mark_begun(stream_, scan_, kind_->calls < 4 || kind_->calls % kCallsBetweenTimings == 0);
+  if (is_scanned_ && graph_ == nullptr) is_scanned_ = gpu_->mark_begun(stream_, scan_);
   called_at_ = nanoseconds();
 }
 
@@ -220,6 +216,7 @@ void WatchedCall::prepare_scan() {
     scan_.regions[i] = operands.regions[i];
     scan_.regions[i].address = description_.pointers().real(operands.regions[i].address);
   }
+  scan_.share_out();
 }
 
 bool WatchedCall::copy(Parcel::Type when) {

@@ -170,6 +170,15 @@ void softmax_in_place(cudnnHandle_t handle, const BatchNorm& data) {
                                  data.y, &kZero, shape, data.y));
 }
 
+// The backward call is given y, and not x.
+void softmax_step(cudnnHandle_t handle, const BatchNorm& data) {
+  auto* shape = describe(CUDNN_DATA_FLOAT, {data.batch, kChannels, kPositions, 1});
+  check(API(cudnnSoftmaxForward)(handle, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, shape,
+                                 data.x, &kZero, shape, data.y));
+  check(API(cudnnSoftmaxBackward)(handle, CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_CHANNEL, &kOne, shape,
+                                  data.y, shape, data.dy, &kZero, shape, data.dx));
+}
+
 // A descriptor of the graph API, which keeps the others that it is given.
 class Backend {
  public:
@@ -307,13 +316,17 @@ class Caller {
     }
   }
 
-  void record_graph(bool with_fake_pointers) {
+  // As cudnn-frontend does with a new plan.
+  void record_with_fake_pointers() {
     BatchNorm fake = norm_;
-    if (with_fake_pointers) fake.x = fake.y = std::bit_cast<char*>(uintptr_t{0x1000});
-    cudnnHandle_t own = handle();
+    fake.x = fake.y = std::bit_cast<char*>(uintptr_t{0x1000});
+    record_graph([&] { fake.run(handle(), false); });
+  }
+
+  void record_graph(const std::function<void()>& calls) {
+    handle();
     cuStreamBeginCapture(nullptr, CU_STREAM_CAPTURE_MODE_GLOBAL);
-    fake.run(own, false);
-    if (!with_fake_pointers) fake.run(own, true);
+    calls();
     CUgraph graph = nullptr;
     if (cuStreamEndCapture(nullptr, &graph) != CUDA_SUCCESS) std::abort();
     cuGraphInstantiateWithFlags(&graph_, graph, 0);
@@ -414,8 +427,9 @@ class Caller {
       {"try", [&] { ignores_failures = true, actions_.at(word())(), ignores_failures = false; }},
       {"sleep", [&] { usleep(1000 * number()); }},
       {"unread", [&] { check(API(cudnnScaleTensor)(handle(), nullptr, norm_.y, &kOne)); }},
-      {"record", [&] { record_graph(false); }},
-      {"warm-up", [&] { record_graph(true); }},
+      {"record", [&] { record_graph([&] { steps(1); }); }},
+      {"record-softmax", [&] { record_graph([&] { softmax_step(handle(), norm_); }); }},
+      {"warm-up", [&] { record_with_fake_pointers(); }},
       {"populate", [&] { populate_graph(false); }},
       {"update", [&] { populate_graph(true); }},
       {"replay", [&] { replay(number()); }},

@@ -48,11 +48,23 @@ TEST_F(Replays, AFaultIsPlacedInItsCall) {
   EXPECT_EQ(answer_["call"]["pass"], "forward");
 }
 
+TEST_F(Replays, ABackwardCallIsNotCheckedWithAnotherReplaysInputs) {
+  EXPECT_EQ(blame("record-softmax replay 1 sleep 500 x 3 linger 30"), "none") << run_.err;
+  EXPECT_THAT(run_.err, HasSubstr("only the forward call was given x"));
+}
+
+// The kernels can start early only from Hopper on, and the stand-in refuses that code on an older GPU.
+TEST_F(Replays, AndOtherCallsAreScannedOnAnOlderGpu) {
+  use(R"({"capability": 75})");
+  EXPECT_EQ(blame("steps 3 record replay 3 x nan forward"), "caller nonfinite-input") << run_.err;
+  EXPECT_EQ(answer_["calls"]["scanned"], answer_["calls"]["seen"]);
+}
+
 using LaterCalls = Watched;
 
 TEST_F(LaterCalls, ThatTurnWrongAreFound) {
   use(fault("scale", R"("op": "batchnorm")", kBelowFifty + R"(, "percent": 2000)"));
-  for (const char* words : {"steps 20 x -80 linger 6000", "record replay 20 x -80 linger 6000"}) {
+  for (const char* words : {"steps 20 x -80 linger 6000", "record replay 100 x -80 linger 6000"}) {
     EXPECT_EQ(blame(words, {"--stop"}), "cudnn defect") << run_.err;
     EXPECT_GE(answer_["calls"]["sampled"], 1);
   }

@@ -47,8 +47,9 @@ TEST(Scan, FindsANonFiniteElementInAnyLayoutAndNoneInTheGaps) {
     ++scanned;
     const auto search = [&] {
       watcher::Found all{};
-      for (const watcher::Word first : {0, 1, 2}) {
-        if (const watcher::Found found = watcher::search(region, first, 3); found.nan || found.minus_infinity)
+      for (const watcher::Word block : {0, 1, 2}) {
+        if (const watcher::Found found = watcher::search(region, {block, 3});
+            found.nan || found.minus_infinity)
           all = found;
       }
       return all;
@@ -63,6 +64,59 @@ TEST(Scan, FindsANonFiniteElementInAnyLayoutAndNoneInTheGaps) {
     ASSERT_EQ(search().address - region.address, layout.offset_of(index) * size_of(type)) << trial;
   }
   EXPECT_GT(scanned, 2500);
+}
+
+// Both kernels round a call that takes `nanoseconds`.
+void run_kernels(const watcher::Scan& scan, watcher::Word nanoseconds) {
+  watcher::mark_begun(scan.progress, scan.ordinal, scan.is_in_graph);
+  watcher::simulated_nanoseconds += nanoseconds;
+  // A GPU's blocks end in any order.
+  for (watcher::simulated_block = scan.blocks; watcher::simulated_block-- > 0;) watcher::scan_call(scan);
+}
+
+TEST(Scan, ItsBlocksCoverEveryOutputAndTimeTheCall) {
+  Random random(11);
+  for (watcher::Word trial = 1; trial <= 300; ++trial) {
+    watcher::Progress progress{};
+    watcher::Advice advice{};
+    watcher::Scan scan{};
+    std::vector<std::vector<float>> outputs(random.between(1, 5));
+    for (std::vector<float>& output : outputs) {
+      output.resize(random.chance(0.5) ? 4 * random.between(1, 9000) : random.between(1, 30000));
+      watcher::Region& region = scan.regions[scan.region_count++];
+      region = watcher::region_of({"CUDNN_DATA_FLOAT", {std::ssize(output)}}).value();
+      region.address = reinterpret_cast<watcher::Word>(output.data());
+      region.is_output = true;
+    }
+    scan.ordinal = trial;
+    scan.progress = &progress;
+    scan.advice = &advice;
+    scan.share_out();
+    // The clock's low bits wrap in some of these.
+    watcher::simulated_nanoseconds = (watcher::Word{1} << 37) - 32 * random.between(0, 2000);
+    run_kernels(scan, 32'000);
+    ASSERT_EQ(progress.end.scanned, trial);
+    ASSERT_EQ(progress.end.nanoseconds, 32'000);
+    ASSERT_EQ(progress.finding.nan, 0) << trial;
+
+    const int64_t which = random.between(0, std::ssize(outputs) - 1);
+    const int64_t last = std::ssize(outputs[which]) - 1;
+    const int64_t index = random.pick(Ints{0, last, random.between(0, last)});
+    outputs[which][index] = NAN;
+    run_kernels(scan, 0);
+    ASSERT_EQ(progress.finding.nan, 1 << which) << trial;
+    ASSERT_EQ(watcher::byte_of_place(progress.finding.place), index * sizeof(float)) << trial;
+  }
+}
+
+TEST(Scan, HugeOutputsTakeNoMoreBlocksThanCanBeCounted) {
+  watcher::Scan scan{};
+  for (; scan.region_count < 3; ++scan.region_count) {
+    scan.regions[scan.region_count] = watcher::region_of({"CUDNN_DATA_HALF", {1 << 20, 1 << 14}}).value();
+    scan.regions[scan.region_count].is_output = true;
+  }
+  scan.share_out();
+  EXPECT_EQ(scan.blocks, watcher::kMostBlocks);
 }
 
 TEST(Scan, ThePtxIsOfTheseSources) {

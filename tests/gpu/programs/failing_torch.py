@@ -5,6 +5,7 @@ import ctypes
 import importlib
 import sys
 import time
+import types
 from typing import Any
 
 import torch
@@ -117,6 +118,23 @@ def embedding_lstm() -> None:
         print(lstm(words, (state, state))[0].mean().item())
 
 
+def stray_write() -> None:
+    """One store goes far astray, which no thread waits for. The GPU is behind, so cuDNN's call is queued."""
+    conv, x = nn.Conv2d(8, 8, 3, bias=False).cuda(), torch.randn(2, 8, 16, 16, device="cuda")
+    layout = {
+        "shape": (2,),
+        "strides": (1 << 40,),
+        "typestr": "<f4",
+        "data": (x.data_ptr(), False),
+        "version": 2,
+    }
+    stray = torch.as_tensor(types.SimpleNamespace(__cuda_array_interface__=layout), device="cuda")
+    for step in range(20):
+        torch.cuda._sleep(20_000_000)
+        (stray if step == 15 else x[0, 0, :2, 0]).fill_(1)
+        print(conv(x).mean().item())
+
+
 def label_out_of_range() -> None:
     """The alphabet has 37 letters, and the model has no class to spare for the blank."""
     model = nn.Linear(16, 37).cuda()
@@ -219,6 +237,7 @@ PROGRAMS = [
     overflow,
     embedding_conv,
     embedding_lstm,
+    stray_write,
     label_out_of_range,
     host_lengths,
     misaligned,

@@ -109,14 +109,19 @@ void weigh_remedy(Workaround& remedy, const Cost& cost, const Captured& run, con
     remedy.verified = false;
     return;
   }
-  const double before = first.times.seconds;
+  double before = first.times.seconds;
   const double after = seconds_of_work(run, first);
-  remedy.seen = fmt::format("{:.1f} s in place of {:.1f} s", after, before);
   // A job may find its own checkpoint, and end at once. One that left cuDNN shows that only by a further run.
   const bool made_the_same_calls =
       20 * std::abs(calls_in_use(run) - calls_in_use(first)) <= calls_in_use(first);
-  if (!made_the_same_calls && before >= kLeastSpeedup * after &&
-      10 * run_again().coverage.seen < 9 * first.coverage.seen) {
+  const std::optional<Captured> control =
+      !made_the_same_calls && before >= kLeastSpeedup * after ? std::optional(run_again()) : std::nullopt;
+  const bool did_less = control && 10 * control->coverage.seen < 9 * first.coverage.seen;
+  // The first run may have met cold caches or a busy host, which is no merit of the remedy.
+  if (control && !did_less && !control->ending.failed && !control->ending.interrupted)
+    before = std::min(before, seconds_of_work(*control, first));
+  remedy.seen = fmt::format("{:.1f} s in place of {:.1f} s", after, before);
+  if (did_less) {
     remedy.seen += ", but a further run with no change did less work too";
     return;
   }

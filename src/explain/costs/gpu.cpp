@@ -180,7 +180,7 @@ class GpuCosts {
     const auto total = [&] {
       double seconds = 0;
       for (const Gain& gain : gains) seconds += gain.seconds();
-      return seconds;
+      return std::min(seconds, times_.host_slack);
     };
     std::ranges::sort(gains, std::greater(), &Gain::seconds);
     for (size_t checked = 0;

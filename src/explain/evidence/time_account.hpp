@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "explain/evidence/call_kind.hpp"
 
 namespace dnnrepro {
@@ -47,10 +49,11 @@ struct TimeAccount {
 
   std::optional<std::string> visible_devices{};  // its CUDA_VISIBLE_DEVICES
   uint64_t began = 0;                            // its first cuDNN call, on the watcher's clock
-  double seconds = 0;                            // from then on, less what the watcher spent on copies
+  double seconds = 0;                            // from then on, less what the watcher itself took
   double watchers_seconds = 0;
   double launch_seconds = 0;
   double gpu_seconds = 0;
+  double host_slack = HUGE_VAL;  // the most that a quicker GPU could save, before the host bounds the job
   std::vector<Line> lines{};
   std::vector<Call> calls{};  // those in use, with the most GPU time first
   std::vector<Moment> moments{};

@@ -36,6 +36,8 @@ void TimeLedger::see_call(const KnownKind& known, const watcher::Entry& entry) {
   const CallKind& kind = *known.kind;
   const watcher::HostTimes& times = entry.times;
   if (began_ == 0) began_ = times.began - times.setting_up;
+  if (const auto timed = timed_.find(kind.identity); timed != timed_.end() && !kind.recorded)
+    timed->second.pace.see(entry.ordinal, seconds_of(times.began));
   if (runs_.size() > kMaxThreads) runs_.erase(runs_.begin());
   Run& run = runs_[entry.thread];
   if (run.task != kind.task) run = {kind.task, kind.identity, times.began};
@@ -147,6 +149,13 @@ TimeAccount TimeLedger::account(const CallHistory& history) const {
     (keeps_changing ? line.replanning : line.first_plans).add(layer.planning);
     (keeps_changing ? line.retuning : line.first_plans)
         .add({keeps_changing ? layer.tuning.count : 0, layer.tuning.seconds});
+    if (keeps_changing && layer.tuning.count > 0) {
+      // The first size had a search too. Its time is mixed with loading cuDNN, so it counts as a usual one.
+      const double usual = layer.tuning.seconds / static_cast<double>(layer.tuning.count);
+      const HostTime search{0, std::min(usual, layer.first.seconds - layer.first.in_heuristics)};
+      line.first_plans.add(search, -1);
+      line.retuning.add({1, search.seconds});
+    }
     for (const auto& [size, count] : layer.changes) changes[key][size] += keeps_changing ? count : 0;
   }
   for (const auto& [identity, timed] : timed_) {
@@ -157,6 +166,13 @@ TimeAccount TimeLedger::account(const CallHistory& history) const {
     account.gpu_seconds += call.total();
     lines[{call.source, call.kind->op.empty() ? call.kind->call.function : call.kind->op}].gpu_seconds +=
         call.total();
+  }
+  // A graph's replays are not the host's calls, and may be anywhere in the job.
+  const bool has_graphs =
+      std::ranges::any_of(account.calls, [](const auto& call) { return call.kind->recorded; });
+  for (const auto& [identity, timed] : timed_) {
+    const std::optional<double> slack = timed.pace.slack(trace.calls, account.gpu_seconds);
+    if (slack && !has_graphs) account.host_slack = std::min(account.host_slack, *slack);
   }
   std::ranges::sort(account.calls, std::greater(), &TimeAccount::Call::total);
   for (auto& [key, line] : lines) {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "explain/evidence/call_history.hpp"
+#include "explain/evidence/pace.hpp"
 #include "explain/evidence/time_account.hpp"
 
 namespace dnnrepro {
@@ -12,7 +13,7 @@ class TimeLedger {
  public:
   // Each call that the program makes or records, for the host's time.
   void see_call(const KnownKind& known, const watcher::Entry& entry);
-  // Each call that the GPU finishes. `nanoseconds` is 0 if it was not timed.
+  // Each call that the GPU finishes. `nanoseconds` is 0 if it was too short to time.
   void see_gpu_time(const KnownKind& known, uint32_t source, unsigned nanoseconds);
   // Now and then, while the process lives.
   void look_at_memory(int process);
@@ -45,6 +46,7 @@ class TimeLedger {
     uint32_t source = 0;
     int64_t calls = 0;
     unsigned least_nanoseconds = 0;
+    Pace pace{};
   };
 
   uint32_t source_for(const CallKind& kind, uint32_t own);

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "explain/costs/costs.hpp"
+#include "explain/evidence/pace.hpp"
 #include "explain/evidence/watched.hpp"
 
 namespace dnnrepro::test {
@@ -37,6 +38,37 @@ TEST_F(SlowJobs, PlansForNewSizesAreNamedWithTheSizeThatChanges) {
               AllOf(HasSubstr("plans for new sizes: attention"), HasSubstr("<polyline")));
 }
 
+// The job makes one plan with the remedy, and twelve without. After its first run it does `later_runs`.
+class Remedies : public SlowJobs {
+ protected:
+  const Json& tried(const std::string& later_runs) {
+    use(R"({"compile_seconds": 0.4})");
+    Strings program = each_of(
+        "{op: attention, batch: 1, heads: 1, q_len: 1, kv_len: #, head_size: 8, pass: inference}", 12);
+    const std::string script = fmt::format(
+        R"(short() {{ exec "${{@:1:$#-11}}"; }}; [ -z "$TORCH_CUDNN_SDPA_DEPRIORITIZED" ] || short "$@"
+           if mkdir "$0"; then "$@"; else {}; fi)",
+        later_runs);
+    program.insert(program.begin(), {"bash", "-c", script, folder_ / "has-run"});
+    explain(program, {"--rerun"});
+    return first_cost()["workarounds"].at(0);
+  }
+};
+
+TEST_F(Remedies, AreVerifiedAgainstTheQuickerRunWithoutThem) {
+  const Json& remedy = tried(R"(echo '{"compile_seconds": 0.2}' >"$LD_LIBRARY_PATH/stand-in.json"; "$@")");
+  EXPECT_EQ(remedy["verified"], true) << run_.err;
+  const std::string seen = remedy["seen"];
+  EXPECT_LT(std::stod(seen.substr(seen.find("in place of ") + 12)),
+            answer_["time"]["seconds"].get<double>() - 0.1);
+}
+
+TEST_F(Remedies, AreNotVerifiedByAJobThatFindsItsCheckpoint) {
+  const Json& remedy = tried(R"(short "$@")");
+  EXPECT_TRUE(remedy["verified"].is_null()) << run_.err;
+  EXPECT_TRUE(remedy["speedup"].is_null());
+}
+
 TEST_F(SlowJobs, OnePlanForEachLayerIsNoCost) {
   use(R"({"compile_seconds": 0.05})");
   EXPECT_EQ(blame(each_of("{op: conv, shape: [1, 2, 3, 3], filters: #, kernel: 1, pass: forward}", 12)),
@@ -57,7 +89,7 @@ TEST_F(SlowJobs, ASearchAtEachNewSizeIsAutotuning) {
   EXPECT_EQ(blame(runner(cases)), "none") << run_.err;
   EXPECT_EQ(first_cost()["cause"], "autotuning");
   EXPECT_THAT(run_.err,
-              AllOf(HasSubstr("9 times, once for each new input size"), HasSubstr("benchmark = False")));
+              AllOf(HasSubstr("10 times, once for each new input size"), HasSubstr("benchmark = False")));
 }
 
 // The stand-in's clock says that each call takes a second, and its heuristics take engine 1.
@@ -112,6 +144,20 @@ TEST_F(SlowJobs, OneThatNeverEndsIsAnsweredWhenItsTimeIsUp) {
   EXPECT_EQ(blame("forever", {"--stop-after", "0.5"}), "none") << run_.err;
   EXPECT_EQ(run_.status, 0);
   EXPECT_THAT(run_.err, HasSubstr("its time was up"));
+}
+
+TEST(Pace, BoundsAGainOnlyIfTheHostRanAheadOfTheGpu) {
+  // 1,000 steps of three calls take the GPU 10 s. The host's first gaps are its own, until the queue is full.
+  const auto slack_if = [](double first_gaps, uint64_t all_calls) {
+    Pace pace;
+    double now = 50;
+    for (uint64_t step = 0; step < 1000; ++step)
+      pace.see(3 * step + 1, now += step < 100 ? first_gaps : 0.0101);
+    return pace.slack(all_calls, 10);
+  };
+  EXPECT_NEAR(slack_if(0.006, 3000).value(), 4, 1e-6);
+  EXPECT_EQ(slack_if(0.0101, 3000), std::nullopt) << "it waits for the GPU at each step";
+  EXPECT_EQ(slack_if(0.006, 6000), std::nullopt) << "half of the job is elsewhere";
 }
 
 TEST(HostCosts, MemoryCountsOnlyWhilePlansAreBeingBuilt) {

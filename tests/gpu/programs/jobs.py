@@ -153,13 +153,13 @@ JOBS: dict[str, tuple[Callable[[], Step], int]] = {
     "resnet_graphed": (lambda: graphed(resnet50(torch.channels_last)), 150),
     "llama": (lambda: llama_training(itertools.repeat(1024)), 300),
     "llama_graphed": (lambda: graphed(llama_training(itertools.repeat(1024))), 300),
-    "llama_unpadded": (lambda: llama_training(new_sizes(300, 1024)), 240),
+    "llama_unpadded": (lambda: llama_training(new_sizes(300, 1024)), 300),
     "llama_generate": (llama_generate, 3),
     "conv1d": (conv1d, 600),
     "conv1d_rounded": (lambda: conv1d(256), 600),
     "speech": (speech, 200),
     "autotuned": (autotuned, 30),
-    "grouped_conv3d": (grouped_conv3d, 2000),
+    "grouped_conv3d": (grouped_conv3d, 8000),
     "large_workspace": (large_workspace, 30),
 }
 

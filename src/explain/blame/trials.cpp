@@ -42,6 +42,27 @@ double seconds_of_work(const Captured& run, const Captured& first) {
   return std::max(run.seconds_on_cuda - lead, kLeastShareLeft * run.seconds_on_cuda);
 }
 
+bool did_less(const Captured& control, const Captured& first) {
+  return 10 * control.coverage.seen < 9 * first.coverage.seen;
+}
+
+bool can_be_timed(const Captured& control, const Captured& first) {
+  return !did_less(control, first) && !control.ending.failed && !control.ending.interrupted;
+}
+
+struct Work {
+  double before;
+  double after;
+};
+
+// The first run may have met cold caches or a busy host, which is no merit of a change. So of it and a
+// further run without the change, the quicker start and the quicker work count.
+Work work_of(const Captured& run, const Captured& first, const Captured& control) {
+  const Captured& other = can_be_timed(control, first) ? control : first;
+  return {std::min(first.times.seconds, other.times.seconds),
+          std::max(seconds_of_work(run, first), seconds_of_work(run, other))};
+}
+
 // For a run in which nothing went wrong. That is proof only if the trouble would have shown in it.
 void weigh_good_run(Workaround& workaround, const Captured& run, const Captured& first, const CallPlace& call,
                     const std::function<Captured()>& run_again) {
@@ -55,7 +76,8 @@ void weigh_good_run(Workaround& workaround, const Captured& run, const Captured&
   }
   // A job may be flaky, or find its own checkpoint and end at once. This run comes last, so that it has
   // whatever the trial had.
-  if (!meets_it_again(run_again(), call)) {
+  const Captured control = run_again();
+  if (!meets_it_again(control, call)) {
     workaround.seen += ", but a further run with no change did not meet the trouble either";
     return;
   }
@@ -63,8 +85,11 @@ void weigh_good_run(Workaround& workaround, const Captured& run, const Captured&
   workaround.seen += ", and met the trouble again without the change";
   // Only two runs that did the same work can be compared.
   if (first.ending.failed) return;
-  workaround.cost = fmt::format("the run took {:.1f} s in place of {:.1f} s", run.seconds, first.seconds);
-  if (first.times.seconds > 0) workaround.speedup = first.times.seconds / seconds_of_work(run, first);
+  workaround.cost =
+      fmt::format("the run took {:.1f} s in place of {:.1f} s", run.seconds,
+                  can_be_timed(control, first) ? std::min(first.seconds, control.seconds) : first.seconds);
+  const auto [before, after] = work_of(run, first, control);
+  if (before > 0) workaround.speedup = before / after;
 }
 
 // Whether the job goes wrong just as before, though the op that was blamed is sound or out of the way.
@@ -95,12 +120,6 @@ std::optional<Captured> run_with(const Workaround& workaround, const Strings& co
   return capture(command, options);
 }
 
-int64_t calls_in_use(const Captured& run) {
-  int64_t calls = 0;
-  for (const TimeAccount::Call& call : run.times.calls) calls += call.calls;
-  return calls;
-}
-
 void weigh_remedy(Workaround& remedy, const Cost& cost, const Captured& run, const Captured& first,
                   const std::function<Captured()>& run_again) {
   constexpr double kLeastSpeedup = 1.05;
@@ -109,19 +128,12 @@ void weigh_remedy(Workaround& remedy, const Cost& cost, const Captured& run, con
     remedy.verified = false;
     return;
   }
-  double before = first.times.seconds;
-  const double after = seconds_of_work(run, first);
-  // A job may find its own checkpoint, and end at once. One that left cuDNN shows that only by a further run.
-  const bool made_the_same_calls =
-      20 * std::abs(calls_in_use(run) - calls_in_use(first)) <= calls_in_use(first);
-  const std::optional<Captured> control =
-      !made_the_same_calls && before >= kLeastSpeedup * after ? std::optional(run_again()) : std::nullopt;
-  const bool did_less = control && 10 * control->coverage.seen < 9 * first.coverage.seen;
-  // The first run may have met cold caches or a busy host, which is no merit of the remedy.
-  if (control && !did_less && !control->ending.failed && !control->ending.interrupted)
-    before = std::min(before, seconds_of_work(*control, first));
+  // A job may also be quicker because it has found its own checkpoint. Only a further run tells.
+  const bool seems_quicker = first.times.seconds >= kLeastSpeedup * seconds_of_work(run, first);
+  const Captured control = seems_quicker ? run_again() : first;
+  const auto [before, after] = work_of(run, first, control);
   remedy.seen = fmt::format("{:.1f} s in place of {:.1f} s", after, before);
-  if (did_less) {
+  if (did_less(control, first)) {
     remedy.seen += ", but a further run with no change did less work too";
     return;
   }
@@ -224,6 +236,7 @@ void try_remedies(std::vector<Cost>& costs, const Strings& command, const Captur
       if (!runs.contains(remedy.action)) continue;
       if (runs.at(remedy.action).ending.interrupted) return;
       weigh_remedy(remedy, cost, runs.at(remedy.action), first, run_again);
+      if (unchanged && unchanged->ending.interrupted) return;
       if (remedy.verified == true) break;
     }
   }

@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include "explain/costs/costs.hpp"
-#include "explain/evidence/pace.hpp"
 #include "explain/evidence/watched.hpp"
 
 namespace dnnrepro::test {
@@ -38,17 +37,17 @@ TEST_F(SlowJobs, PlansForNewSizesAreNamedWithTheSizeThatChanges) {
               AllOf(HasSubstr("plans for new sizes: attention"), HasSubstr("<polyline")));
 }
 
-// The job makes one plan with the remedy, and twelve without. After its first run it does `later_runs`.
+// The job makes twelve plans, or one by `short`. After its first run it does `later_runs`.
 class Remedies : public SlowJobs {
  protected:
-  const Json& tried(const std::string& later_runs) {
+  const Json& tried(const std::string& later_runs, const std::string& with_remedy = R"(short "$@")") {
     use(R"({"compile_seconds": 0.4})");
     Strings program = each_of(
         "{op: attention, batch: 1, heads: 1, q_len: 1, kv_len: #, head_size: 8, pass: inference}", 12);
     const std::string script = fmt::format(
-        R"(short() {{ exec "${{@:1:$#-11}}"; }}; [ -z "$TORCH_CUDNN_SDPA_DEPRIORITIZED" ] || short "$@"
+        R"(short() {{ exec "${{@:1:$#-11}}"; }}; [ -z "$TORCH_CUDNN_SDPA_DEPRIORITIZED" ] || {{ {}; exit; }}
            if mkdir "$0"; then "$@"; else {}; fi)",
-        later_runs);
+        with_remedy, later_runs);
     program.insert(program.begin(), {"bash", "-c", script, folder_ / "has-run"});
     explain(program, {"--rerun"});
     return first_cost()["workarounds"].at(0);
@@ -61,6 +60,14 @@ TEST_F(Remedies, AreVerifiedAgainstTheQuickerRunWithoutThem) {
   const std::string seen = remedy["seen"];
   EXPECT_LT(std::stod(seen.substr(seen.find("in place of ") + 12)),
             answer_["time"]["seconds"].get<double>() - 0.1);
+}
+
+TEST_F(Remedies, AreNotVerifiedByWarmCaches) {
+  const auto run_with = [](const char* seconds) {
+    return fmt::format(R"(echo '{{"compile_seconds": {}}}' >"$LD_LIBRARY_PATH/stand-in.json"; "$@")",
+                       seconds);
+  };
+  EXPECT_EQ(tried(run_with("0"), run_with("0.2"))["verified"], false) << run_.err;
 }
 
 TEST_F(Remedies, AreNotVerifiedByAJobThatFindsItsCheckpoint) {
@@ -144,20 +151,6 @@ TEST_F(SlowJobs, OneThatNeverEndsIsAnsweredWhenItsTimeIsUp) {
   EXPECT_EQ(blame("forever", {"--stop-after", "0.5"}), "none") << run_.err;
   EXPECT_EQ(run_.status, 0);
   EXPECT_THAT(run_.err, HasSubstr("its time was up"));
-}
-
-TEST(Pace, BoundsAGainOnlyIfTheHostRanAheadOfTheGpu) {
-  // 1,000 steps of three calls take the GPU 10 s. The host's first gaps are its own, until the queue is full.
-  const auto slack_if = [](double first_gaps, uint64_t all_calls) {
-    Pace pace;
-    double now = 50;
-    for (uint64_t step = 0; step < 1000; ++step)
-      pace.see(3 * step + 1, now += step < 100 ? first_gaps : 0.0101);
-    return pace.slack(all_calls, 10);
-  };
-  EXPECT_NEAR(slack_if(0.006, 3000).value(), 4, 1e-6);
-  EXPECT_EQ(slack_if(0.0101, 3000), std::nullopt) << "it waits for the GPU at each step";
-  EXPECT_EQ(slack_if(0.006, 6000), std::nullopt) << "half of the job is elsewhere";
 }
 
 TEST(HostCosts, MemoryCountsOnlyWhilePlansAreBeingBuilt) {

@@ -134,7 +134,7 @@ class GpuCosts {
           other_layout ? "the channels last" : fmt::format("engine {}", way->engine),
           human_bytes(static_cast<double>(way->workspace_bytes)), human_microseconds(way->microseconds),
           human_microseconds(own->microseconds),
-          -100 * Gain{&*largest, *own, *way}.seconds() / times_.seconds);
+          -100 * std::min(Gain{&*largest, *own, *way}.seconds(), times_.host_slack) / times_.seconds);
       if (other_layout) cost.workarounds = remedies("layout");
     }
     if (lean.empty()) cost.text += " No engine that there was time to try needs much less.";

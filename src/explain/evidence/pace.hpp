@@ -2,40 +2,35 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 
 namespace dnnrepro {
 
-// How quickly the host makes one kind of call. A faster engine cannot make a job faster than that.
+// How quickly the host queues the steps that have one kind of call. A faster engine cannot make them faster
+// than that.
 class Pace {
  public:
-  void see(uint64_t ordinal, double seconds) {
-    if (calls_ == 0) first_ = {ordinal, seconds};
-    if (calls_ > 0) least_gap_ = std::clamp(seconds - last_.seconds, 0.0, least_gap_);
-    last_ = {ordinal, seconds};
-    ++calls_;
+  // When the call was made, and how long the GPU took for all the cuDNN calls before it.
+  void see(double seconds, double gpu_seconds) {
+    if (calls_++ % kCallsInAWindow != 0) return;
+    if (calls_ > 1 && gpu_seconds > gpu_seconds_)
+      least_share_ = std::min(least_share_, std::max(seconds - seconds_, 0.0) / (gpu_seconds - gpu_seconds_));
+    seconds_ = seconds;
+    gpu_seconds_ = gpu_seconds;
   }
 
-  // The most that a quicker GPU could save a job with so many calls in all, and so much GPU time in them.
-  // Nothing if this kind does not tell.
-  std::optional<double> slack(uint64_t all_calls, double gpu_seconds) const {
-    const bool spans_the_job = calls_ > 1 && 20 * (last_.ordinal - first_.ordinal) >= 19 * all_calls;
-    const double on_host = least_gap_ * static_cast<double>(calls_);
-    // Unless the host was seen to run ahead of the GPU, its gaps may be waits, which would shrink too.
-    if (!spans_the_job || on_host >= gpu_seconds) return {};
-    return std::max(last_.seconds - first_.seconds, gpu_seconds) - on_host;
-  }
+  // The host's own time, as a share of the GPU's. It is 0 unless the host was seen to run ahead, since its
+  // gaps may be waits for the GPU, which would shrink too.
+  double host_share() const { return least_share_ < kShareThatIsAhead ? least_share_ : 0; }
 
  private:
-  struct Call {
-    uint64_t ordinal = 0;
-    double seconds = 0;
-  };
+  // A host that waits in each step can still be one step ahead, which makes a share of 7/8.
+  static constexpr int64_t kCallsInAWindow = 8;
+  static constexpr double kShareThatIsAhead = 0.85;
 
   int64_t calls_ = 0;
-  Call first_;
-  Call last_;
-  double least_gap_ = 1e9;
+  double seconds_ = 0;  // these two are of the window's start
+  double gpu_seconds_ = 0;
+  double least_share_ = 1;
 };
 
 }  // namespace dnnrepro

@@ -37,7 +37,8 @@ void TimeLedger::see_call(const KnownKind& known, const watcher::Entry& entry) {
   const watcher::HostTimes& times = entry.times;
   if (began_ == 0) began_ = times.began - times.setting_up;
   if (const auto timed = timed_.find(kind.identity); timed != timed_.end() && !kind.recorded)
-    timed->second.pace.see(entry.ordinal, seconds_of(times.began));
+    timed->second.pace.see(seconds_of(times.began), seconds_of(gpu_nanoseconds_));
+  last_call_ = std::max(last_call_, times.began);
   if (runs_.size() > kMaxThreads) runs_.erase(runs_.begin());
   Run& run = runs_[entry.thread];
   if (run.task != kind.task) run = {kind.task, kind.identity, times.began};
@@ -105,6 +106,7 @@ void TimeLedger::see_gpu_time(const KnownKind& known, uint32_t source, unsigned 
   Timed& timed = timed_.try_emplace(known.kind->identity, Timed{known}).first->second;
   if (timed.source == 0) timed.source = source_for(*known.kind, source);
   ++timed.calls;
+  gpu_nanoseconds_ += nanoseconds;
   // The least, since a GPU that is waiting for the host is timed too.
   if (nanoseconds > 0 && (timed.least_nanoseconds == 0 || nanoseconds < timed.least_nanoseconds))
     timed.least_nanoseconds = nanoseconds;
@@ -152,28 +154,27 @@ TimeAccount TimeLedger::account(const CallHistory& history) const {
     if (keeps_changing && layer.tuning.count > 0) {
       // The first size had a search too. Its time is mixed with loading cuDNN, so it counts as a usual one.
       const double usual = layer.tuning.seconds / static_cast<double>(layer.tuning.count);
-      const HostTime search{0, std::min(usual, layer.first.seconds - layer.first.in_heuristics)};
+      const double most = layer.first.seconds - layer.first.in_heuristics;
+      HostTime search{0, std::min(usual, most)};
+      search.loading = std::max(search.seconds - (most - layer.first.loading), 0.0);
       line.first_plans.add(search, -1);
-      line.retuning.add({1, search.seconds});
+      ++line.retuning.add(search).count;
     }
     for (const auto& [size, count] : layer.changes) changes[key][size] += keeps_changing ? count : 0;
   }
+  double queuing_seconds = 0;
   for (const auto& [identity, timed] : timed_) {
     const TimeAccount::Call call{timed.known.kind, text_of(timed.source), timed.calls,
                                  seconds_of(timed.least_nanoseconds)};
     if (!timed.known.distinct->in_use) continue;
     account.calls.push_back(call);
     account.gpu_seconds += call.total();
+    queuing_seconds += timed.pace.host_share() * call.total();
     lines[{call.source, call.kind->op.empty() ? call.kind->call.function : call.kind->op}].gpu_seconds +=
         call.total();
   }
-  // A graph's replays are not the host's calls, and may be anywhere in the job.
-  const bool has_graphs =
-      std::ranges::any_of(account.calls, [](const auto& call) { return call.kind->recorded; });
-  for (const auto& [identity, timed] : timed_) {
-    const std::optional<double> slack = timed.pace.slack(trace.calls, account.gpu_seconds);
-    if (slack && !has_graphs) account.host_slack = std::min(account.host_slack, *slack);
-  }
+  const double stepping = seconds_of(last_call_ - began_) - planning_seconds_ - account.watchers_seconds;
+  account.host_slack = std::max(stepping, account.gpu_seconds) - queuing_seconds;
   std::ranges::sort(account.calls, std::greater(), &TimeAccount::Call::total);
   for (auto& [key, line] : lines) {
     std::tie(line.source, line.op) = key;

@@ -55,7 +55,9 @@ class TimeLedger {
   void see_other_engine(const watcher::Entry& entry, Run& run);
 
   uint64_t began_ = 0;
+  uint64_t last_call_ = 0;
   uint64_t ended_ = 0;
+  uint64_t gpu_nanoseconds_ = 0;
   std::unordered_map<size_t, uint32_t> forward_sources_;  // by workload
   std::map<size_t, Layer> layers_;
   std::map<uint32_t, Run> runs_;             // by thread

@@ -224,6 +224,10 @@ class ExplainCommand : public Command {
     if ((can_try || (can_speed_up && has_ended)) && !rerun_)
       e.next_steps.emplace_back(
           "With --rerun, explain runs the program again to try the changes below that need no edit.");
+    if ((can_try || can_speed_up) && rerun_ && !has_ended)
+      e.next_steps.emplace_back(
+          "The changes below were not tried, since the program was stopped. Give --rerun a run that ends by "
+          "itself.");
     show(std::move(e));
   }
 

@@ -10,7 +10,7 @@ bool is_worth_a_change(double seconds, const TimeAccount& times) {
 }
 
 Cost time_cost(const char* cause, double seconds, const TimeAccount& times, std::string source) {
-  // Threads may spend their time side by side.
+  // Streams may spend their time side by side.
   const double share = std::min(seconds / times.seconds, 1.0);
   return {.cause = cause,
           .seconds = seconds,

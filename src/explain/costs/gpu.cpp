@@ -47,15 +47,30 @@ bool has_channels_first(const CallKind& kind) {
          kind.c->integers("shape").size() > 3 && kind.c->integers("shape")[2] > 1;
 }
 
-class GpuCosts {
- public:
-  GpuCosts(Costs& costs, const RunOptions& run) : costs_(costs), times_(costs.times), ways_(run) {
-    double covered = 0;
-    for (const TimedCall& call : times_.calls) {
-      if (covered < kCoveredShare * times_.gpu_seconds && call.kind->c) heavy_.push_back(&call);
-      covered += call.total();
+// GPUs work side by side, so their gains do not add up. The one with the heaviest call stands for all.
+std::vector<const TimedCall*> heavy_calls(const TimeAccount& times) {
+  std::vector<const TimedCall*> calls;
+  double seconds = times.gpu_seconds;
+  for (const TimedCall& call : times.calls) {
+    if (call.kind->pci == times.calls.front().kind->pci) {
+      calls.push_back(&call);
+    } else {
+      seconds -= call.total();
     }
   }
+  std::vector<const TimedCall*> heavy;
+  double covered = 0;
+  for (const TimedCall* call : calls) {
+    if (covered < kCoveredShare * seconds && call->kind->c) heavy.push_back(call);
+    covered += call->total();
+  }
+  return heavy;
+}
+
+class GpuCosts {
+ public:
+  GpuCosts(Costs& costs, const RunOptions& run)
+      : costs_(costs), times_(costs.times), ways_(run), heavy_(heavy_calls(times_)) {}
 
   void find_slow_engines() {
     std::vector<Gain> by_heuristic;

@@ -9,13 +9,16 @@ namespace dnnrepro {
 // than that.
 class Pace {
  public:
-  // When the call was made, and how long the GPU took for all the cuDNN calls before it.
-  void see(double seconds, double gpu_seconds) {
+  // When the call was made, how long the GPU took for all the cuDNN calls before it, and how often those
+  // changed their stream.
+  void see(double seconds, double gpu_seconds, int64_t stream_changes) {
     if (calls_++ % kCallsInAWindow != 0) return;
-    if (calls_ > 1 && gpu_seconds > gpu_seconds_)
+    // Calls on several streams overlap, so even a host that waits for them would seem to be ahead.
+    if (calls_ > 1 && stream_changes == stream_changes_ && gpu_seconds > gpu_seconds_)
       least_share_ = std::min(least_share_, std::max(seconds - seconds_, 0.0) / (gpu_seconds - gpu_seconds_));
     seconds_ = seconds;
     gpu_seconds_ = gpu_seconds;
+    stream_changes_ = stream_changes;
   }
 
   // The host's own time, as a share of the GPU's. It is 0 unless the host was seen to run ahead, since its
@@ -28,8 +31,9 @@ class Pace {
   static constexpr double kShareThatIsAhead = 0.85;
 
   int64_t calls_ = 0;
-  double seconds_ = 0;  // these two are of the window's start
+  double seconds_ = 0;  // these three are of the window's start
   double gpu_seconds_ = 0;
+  int64_t stream_changes_ = 0;
   double least_share_ = 1;
 };
 

@@ -36,8 +36,10 @@ void TimeLedger::see_call(const KnownKind& known, const watcher::Entry& entry) {
   const CallKind& kind = *known.kind;
   const watcher::HostTimes& times = entry.times;
   if (began_ == 0) began_ = times.began - times.setting_up;
+  const std::pair stream(kind.context, entry.stream);
+  if (std::exchange(context_and_stream_, stream) != stream) ++stream_changes_;
   if (const auto timed = timed_.find(kind.identity); timed != timed_.end() && !kind.recorded)
-    timed->second.pace.see(seconds_of(times.began), seconds_of(gpu_nanoseconds_));
+    timed->second.pace.see(seconds_of(times.began), seconds_of(gpu_nanoseconds_), stream_changes_);
   last_call_ = std::max(last_call_, times.began);
   if (runs_.size() > kMaxThreads) runs_.erase(runs_.begin());
   Run& run = runs_[entry.thread];
@@ -51,13 +53,22 @@ void TimeLedger::see_call(const KnownKind& known, const watcher::Entry& entry) {
   }
 }
 
+// The seconds of that stretch that no other thread has claimed, since time spent side by side passes once.
+double TimeLedger::claim_host_time(uint64_t nanoseconds, uint64_t until) {
+  const uint64_t unclaimed = until - std::min(until, claimed_until_);
+  claimed_until_ += unclaimed;
+  return seconds_of(std::min(nanoseconds, unclaimed));
+}
+
 void TimeLedger::see_new_plan(const CallKind& kind, const watcher::Entry& entry, Run& run) {
   const watcher::HostTimes& times = entry.times;
   Layer& layer = layer_of(kind, source_for(kind, entry.source));
   run.layer = &layer;
   run.counted_until = times.began + times.in_call;
-  run.set_up = {1, seconds_of(times.setting_up + times.in_call), seconds_of(times.in_heuristics),
-                seconds_of(times.in_call)};
+  const uint64_t whole = times.setting_up + times.in_call;
+  const double seconds = claim_host_time(whole, run.counted_until);
+  const double share = seconds / seconds_of(whole);
+  run.set_up = {1, seconds, share * seconds_of(times.in_heuristics), share * seconds_of(times.in_call)};
   ++plans_;
   planning_seconds_ += run.set_up.seconds;
   if (layer.first.count == 0) {
@@ -75,7 +86,7 @@ void TimeLedger::see_new_plan(const CallKind& kind, const watcher::Entry& entry,
 // An autotuner builds a plan for each engine, and then times them one after another, waiting for each.
 void TimeLedger::see_other_engine(const watcher::Entry& entry, Run& run) {
   const uint64_t now = entry.times.began;
-  HostTime search{0, seconds_of(now - std::min(now, run.counted_until))};
+  HostTime search{0, claim_host_time(now - std::min(now, run.counted_until), now)};
   run.counted_until = now;
   if (run.is_first) {
     run.layer->first.add(search);
@@ -107,6 +118,7 @@ void TimeLedger::see_gpu_time(const KnownKind& known, uint32_t source, unsigned 
   if (timed.source == 0) timed.source = source_for(*known.kind, source);
   ++timed.calls;
   gpu_nanoseconds_ += nanoseconds;
+  if (known.kind->recorded) ++stream_changes_;  // a graph may be replayed on any
   // The least, since a GPU that is waiting for the host is timed too.
   if (nanoseconds > 0 && (timed.least_nanoseconds == 0 || nanoseconds < timed.least_nanoseconds))
     timed.least_nanoseconds = nanoseconds;

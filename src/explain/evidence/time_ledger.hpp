@@ -51,13 +51,17 @@ class TimeLedger {
 
   uint32_t source_for(const CallKind& kind, uint32_t own);
   Layer& layer_of(const CallKind& kind, uint32_t source);
+  double claim_host_time(uint64_t nanoseconds, uint64_t until);
   void see_new_plan(const CallKind& kind, const watcher::Entry& entry, Run& run);
   void see_other_engine(const watcher::Entry& entry, Run& run);
 
   uint64_t began_ = 0;
   uint64_t last_call_ = 0;
   uint64_t ended_ = 0;
+  uint64_t claimed_until_ = 0;
   uint64_t gpu_nanoseconds_ = 0;
+  std::pair<uint64_t, uint64_t> context_and_stream_;  // of the last call
+  int64_t stream_changes_ = 0;
   std::unordered_map<size_t, uint32_t> forward_sources_;  // by workload
   std::map<size_t, Layer> layers_;
   std::map<uint32_t, Run> runs_;             // by thread

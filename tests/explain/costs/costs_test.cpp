@@ -3,6 +3,8 @@
 
 #include "explain/costs/costs.hpp"
 #include "explain/evidence/watched.hpp"
+#include "model/case/load.hpp"
+#include "ops/op.hpp"
 
 namespace dnnrepro::test {
 namespace {
@@ -151,6 +153,36 @@ TEST_F(SlowJobs, OneThatNeverEndsIsAnsweredWhenItsTimeIsUp) {
   EXPECT_EQ(blame("forever", {"--stop-after", "0.5"}), "none") << run_.err;
   EXPECT_EQ(run_.status, 0);
   EXPECT_THAT(run_.err, HasSubstr("its time was up"));
+}
+
+TEST_F(SlowJobs, OneThatWasStoppedIsToldWhyNoRemedyWasTried) {
+  use(R"({"compile_seconds": 0.1})");
+  Strings program =
+      each_of("{op: attention, batch: 1, heads: 1, q_len: 1, kv_len: #, head_size: 8, pass: inference}", 12);
+  program.insert(program.begin(), {"bash", "-c", R"("$@"; kill -INT $PPID; sleep 60)", "job"});
+  explain(program, {"--rerun"});
+  EXPECT_TRUE(first_cost()["workarounds"].at(0)["verified"].is_null()) << run_.err;
+  EXPECT_THAT(answer_["next_steps"].dump(), HasSubstr("ends by itself"));
+}
+
+TEST(GpuCosts, OfGpusThatWorkSideBySideAreNotAddedUp) {
+  const StandIn stand_in(slowed(R"("layout": "nchw")"));
+  // Each call takes 3 s, and would take 1 s with its channels last.
+  const auto costs_on_eight_gpus = [&](int64_t calls) {
+    Costs costs{{.seconds = 100}};
+    for (int gpu = 0; gpu < 8; ++gpu) {
+      const CallKind kind{.pci = fmt::format("0000:0{}:00.0", gpu),
+                          .op = "conv",
+                          .c = parse_cases(kConv + "layout: nchw}", all_ops()).at(0)};
+      costs.times.calls.push_back({std::make_shared<CallKind>(kind), "", calls, 3});
+      costs.times.gpu_seconds += costs.times.calls.back().total();
+    }
+    add_costs_on_gpu(costs, {.cudnn = stand_in.folder(), .worker_program = program_path()},
+                     [](const std::string&) {});
+    return costs.list;
+  };
+  EXPECT_THAT(costs_on_eight_gpus(1), testing::IsEmpty());
+  EXPECT_NEAR(costs_on_eight_gpus(20).at(0).share.value(), 0.4, 0.01);
 }
 
 TEST(HostCosts, MemoryCountsOnlyWhilePlansAreBeingBuilt) {

@@ -77,7 +77,12 @@ std::shared_ptr<DistinctCall> CheckSchedule::distinct_call_of(const CallKind& ki
   if (distinct == nullptr) {
     distinct = std::make_shared<DistinctCall>();
     distinct->unchecked_because = obstacle_to_checking(kind);
-    if (!distinct->unchecked_because.empty()) distinct->stage = Stage::given_up;
+    if (!distinct->unchecked_because.empty()) {
+      distinct->stage = Stage::given_up;
+    } else if (kind.recorded) {
+      // The GPU keeps one call's tensors at a time.
+      distinct->unchecked_because = "its CUDA graph's replays ended before its turn came";
+    }
   }
   return distinct;
 }

@@ -70,13 +70,22 @@ TEST_F(LaterCalls, ThatTurnWrongAreFound) {
   }
 }
 
-TEST_F(LaterCalls, GoOnWhileDnnreproStandsStill) {
-  Strings program = caller("steps 50 shapes 600 record replay 50");
+Strings while_dnnrepro_stands_still(Strings program) {
   program.insert(
       program.begin(),
       {"sh", "-c", R"(kill -STOP $PPID; timeout 60 "$@"; status=$?; kill -CONT $PPID; exit $status)", "sh"});
-  EXPECT_EQ(blame(program), "none") << run_.err;
+  return program;
+}
+
+TEST_F(LaterCalls, GoOnWhileDnnreproStandsStill) {
+  EXPECT_EQ(blame(while_dnnrepro_stands_still(caller("steps 50 shapes 600 record replay 50"))), "none")
+      << run_.err;
   EXPECT_EQ(answer_["calls"]["scanned"], 800);
+}
+
+TEST_F(Replays, ThatEndBeforeEachCallGaveASampleSaySo) {
+  EXPECT_EQ(blame(while_dnnrepro_stands_still(caller("record replay 50"))), "none") << run_.err;
+  EXPECT_THAT(run_.err, HasSubstr("Not checked: 1 (its CUDA graph's replays ended before its turn came)"));
 }
 
 class Slices : public Watched {

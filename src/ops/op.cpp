@@ -15,6 +15,14 @@ Strings Op::join_calls(Case& c, const JoinedCalls& calls) const {
   return {};
 }
 
+std::string Op::layer(const Case& c) const {
+  std::string text(name_of(c.dtype()));
+  for (const TensorSpec& spec : tensors(c)) {
+    if (has_text(spec.name, "weight") || spec.name == "scale") text += ";" + join(spec.layout.shape());
+  }
+  return text;
+}
+
 Plan plan_of(const Case& c) {
   Plan plan(c);
   op_of(c).plan(c, plan);

@@ -110,6 +110,9 @@ class Op : public Schema {
   // Sets the parameters that depend on which calls a program made; by default `pass`. Returns notes for the
   // case.
   virtual Strings join_calls(Case& c, const JoinedCalls& calls) const;
+  // Equal for the calls of one layer of a model, whatever its input's batch and length. By default the type
+  // and the weights' shapes.
+  virtual std::string layer(const Case& c) const;
 
   virtual std::vector<Requirement> requirements(const Case& c) const;
   // Whether cuDNN promises the same bits on every run.

@@ -152,12 +152,8 @@ Readbacks engine_readbacks(const CallKind& kind) {
 }
 
 size_t layer_hash(const CallKind& kind) {
-  std::string text = fmt::format("{} {}", kind.op, kind.read.call ? kind.read.call->part : "");
-  for (const PlacedTensor& tensor : kind.tensors) {
-    if (has_text(tensor.spec.name, "weight") || tensor.spec.name == "scale")
-      text += join(tensor.spec.layout.shape());
-  }
-  return std::hash<std::string>()(text);
+  return std::hash<std::string>()(fmt::format("{} {} {}", kind.op, kind.read.call ? kind.read.call->part : "",
+                                              kind.c ? op_of(*kind.c).layer(*kind.c) : ""));
 }
 
 void identify(CallKind& kind) {

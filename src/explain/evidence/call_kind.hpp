@@ -48,7 +48,7 @@ struct CallKind {
   watcher::Word mask_regions = 0;
 
   uint64_t watchers_task = 0;  // see watcher::Report
-  size_t layer = 0;            // a hash that stays as the sizes of a layer's input change
+  size_t layer = 0;            // a hash of the pass and of Op::layer
   // Hashes, each finer than the last.
   size_t workload = 0;  // equal for the calls of one case, forward and backward
   size_t task = 0;      // and that compute the same outputs

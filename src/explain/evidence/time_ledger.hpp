@@ -22,7 +22,7 @@ class TimeLedger {
   TimeAccount account(const CallHistory& history) const;
 
  private:
-  // The calls of one layer, whatever their sizes: one line and module, op, pass, and shape of weights.
+  // The calls of one layer, whatever their sizes: one line and module, and one CallKind::layer.
   struct Layer {
     uint32_t source = 0;
     std::string op{};

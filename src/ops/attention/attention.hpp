@@ -80,6 +80,7 @@ class AttentionOp : public GraphBasedOp {
   std::vector<GraphCall> graphs(const Case& c) const override;
   std::optional<CallReading> recognise(const LoggedGraph& logged) const override;
   Strings join_calls(Case& c, const JoinedCalls& calls) const override;
+  std::string layer(const Case& c) const override;
 
   Work work(const Case& c) const override;
   TorchBody torch(const Case& c) const override;

@@ -390,4 +390,11 @@ Strings AttentionOp::join_calls(Case& c, const JoinedCalls& calls) const {
   return {"Only one of its graphs had lengths; both of the case's do."};
 }
 
+std::string AttentionOp::layer(const Case& c) const {
+  Strings values;
+  for (const char* key : {"dtype", "heads", "kv_heads", "head_size", "v_head_size", "mask"})
+    values.push_back(value_text(c.value(key)));
+  return join(values);
+}
+
 }  // namespace dnnrepro

@@ -40,6 +40,7 @@ class ConvOp : public GraphBasedOp {
   CallReaders readers() const override;
   std::optional<CallReading> recognise(const LoggedGraph& logged) const override;
   Strings join_calls(Case& c, const JoinedCalls& calls) const override;
+  std::string layer(const Case& c) const override;
   Strings other_names() const override { return {"convolution"}; }
   std::string tiny_case() const override { return "shape: [2, 8, 8, 8], filters: 8, kernel: 3"; }
   void repair(Case& c) const override;

@@ -111,4 +111,10 @@ Strings ConvOp::join_calls(Case& c, const JoinedCalls& calls) const {
   return notes;
 }
 
+// Not the padding, which may follow the input's size.
+std::string ConvOp::layer(const Case& c) const {
+  const ConvShape s(c);
+  return fmt::format("{};{};{}", Op::layer(c), join(s.stride), join(s.dilation));
+}
+
 }  // namespace dnnrepro

@@ -16,6 +16,7 @@ class GraphOp : public GraphBasedOp {
   std::vector<GraphCall> graphs(const Case& c) const override;
   CallReaders readers() const override;
   Strings join_calls(Case& c, const JoinedCalls& calls) const override;
+  std::string layer(const Case& c) const override;
   void plan(const Case& c, Plan& plan) const override;
 
   Work work(const Case& c) const override;

@@ -38,6 +38,18 @@ CallReading read_graph_json(const Call& call) {
   return read_graph_call(call, [&] { return graph_from_cudnn_json(call.arguments["apiLog"].text()); });
 }
 
+// The sizes of a graph's products that belong to the model: a linear layer's features, or an attention's
+// heads and their size.
+Ints widths_of_products(const Graph& graph) {
+  const auto is_product = [](const Node& node) { return node.is("matmul") || node.is("attention"); };
+  const Node* first = first_where(graph.nodes, is_product);
+  if (first == nullptr) return {};
+  if (first->is("matmul") && std::ranges::count_if(graph.nodes, is_product) == 1)
+    return {graph[(*first)["out"]].shape.back()};
+  const Ints& queries = graph[(*first)[first->is("matmul") ? "a" : "q"]].shape;
+  return {queries.size() == 4 ? queries[1] : 1, queries.back()};
+}
+
 }  // namespace
 
 CallReaders GraphOp::readers() const {
@@ -61,6 +73,22 @@ CallReaders GraphOp::readers() const {
 Strings GraphOp::join_calls(Case& c, const JoinedCalls& calls) const {
   if (calls.failed_engine) c.params["engine"] = *calls.failed_engine;
   return {};
+}
+
+std::string GraphOp::layer(const Case& c) const {
+  const Graph own = graph(c);
+  Strings nodes;
+  for (const Node& node : own.nodes) {
+    std::string& text = nodes.emplace_back(node.label());
+    for (const char* setting : {"stride", "dilation"})
+      text += " " + (node.settings.contains(setting) ? value_text(node.setting(setting)) : "");
+    for (const char* port : {node.is("conv_dweight") ? "out" : "weight", "scale"}) {
+      if (node.has(port)) text += " " + join(own[node[port]].shape);
+    }
+  }
+  // A framework may list the same nodes in another order.
+  std::ranges::sort(nodes);
+  return fmt::format("{};{};{}", name_of(c.dtype()), join(nodes), join(widths_of_products(own)));
 }
 
 }  // namespace dnnrepro

@@ -78,13 +78,42 @@ TEST_F(Remedies, AreNotVerifiedByAJobThatFindsItsCheckpoint) {
   EXPECT_TRUE(remedy["speedup"].is_null());
 }
 
-TEST_F(SlowJobs, OnePlanForEachLayerIsNoCost) {
-  use(R"({"compile_seconds": 0.05})");
-  EXPECT_EQ(blame(each_of("{op: conv, shape: [1, 2, 3, 3], filters: #, kernel: 1, pass: forward}", 12)),
-            "none");
+// In each, `?` is the model's and `@` is its input's.
+class Layers : public SlowJobs, public testing::WithParamInterface<std::string> {
+ protected:
+  void run_with(const std::string& models, const std::string& inputs) {
+    use(R"({"compile_seconds": 0.05})");
+    EXPECT_EQ(blame(each_of(replace_all(replace_all(GetParam(), "?", models), "@", inputs), 9)), "none")
+        << run_.err;
+  }
+};
+
+TEST_P(Layers, ThatEachGetOnePlanAreNoCost) {
+  run_with("#", "20");
   EXPECT_THAT(answer_["costs"], testing::IsEmpty());
-  EXPECT_EQ(answer_["time"]["lines"][0]["first_plans"]["count"], 12);
+  EXPECT_EQ(answer_["time"]["lines"][0]["first_plans"]["count"], 9);
 }
+
+TEST_P(Layers, WhoseInputKeepsChangingAre) {
+  run_with("8", "2#");
+  EXPECT_EQ(first_cost()["cause"], "plan-building");
+  EXPECT_EQ(answer_["time"]["lines"][0]["first_plans"]["count"], 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    AtOneLine, Layers,
+    testing::Values(
+        "{op: conv, shape: [1, 2, 3, @], filters: ?, kernel: 1, pass: forward}",
+        "{op: conv, shape: [1, 2, 1, @], filters: 2, kernel: [1, 2], dilation: [1, ?], pass: forward}",
+        "{op: conv, shape: [1, 2, 1, @], filters: 2, kernel: 1, stride: [1, ?], pass: forward}",
+        "{op: attention, batch: 1, heads: ?, q_len: 2, kv_len: @, head_size: 8, pass: inference}",
+        "{op: graph, tensors: {x: [1, 2, 1, @], w: [2, 2, 1, 2]}, "
+        "nodes: [{op: conv, x: x, weight: w, dilation: [1, ?], out: t}, {op: relu, a: t, out: y}]}",
+        "{op: graph, tensors: {a: [1, @, 8], b: [1, 8, ?]}, nodes: [{op: matmul, a: a, b: b, out: y}]}",
+        "{op: graph, tensors: {q: [1, ?, 2, 8], k: [1, ?, 8, @], v: [1, ?, @, 8]}, nodes: [{op: matmul, a: "
+        "q, "
+        "b: k, out: s}, {op: relu, a: s, out: p}, {op: matmul, a: p, b: v, out: y}]}"),
+    [](const auto& each) { return std::to_string(each.index); });
 
 TEST_F(SlowJobs, ASearchAtEachNewSizeIsAutotuning) {
   use(R"({"compile_seconds": 0.03})");

@@ -38,16 +38,29 @@ CallReading read_graph_json(const Call& call) {
   return read_graph_call(call, [&] { return graph_from_cudnn_json(call.arguments["apiLog"].text()); });
 }
 
-// The sizes of a graph's products that belong to the model: a linear layer's features, or an attention's
-// heads and their size.
-Ints widths_of_products(const Graph& graph) {
+// The sizes that belong to the model: weights' shapes, a linear layer's features, an attention's heads and
+// their size, or else the channels. Where an input's size takes one of those places, its plans go unreported.
+Ints models_sizes(const Graph& graph) {
+  Ints sizes;
+  for (const Node& node : graph.nodes) {
+    for (const char* port : {node.is("conv_dweight") ? "out" : "weight", "scale"}) {
+      if (node.has(port)) append(sizes, graph[node[port]].shape);
+    }
+  }
   const auto is_product = [](const Node& node) { return node.is("matmul") || node.is("attention"); };
   const Node* first = first_where(graph.nodes, is_product);
-  if (first == nullptr) return {};
-  if (first->is("matmul") && std::ranges::count_if(graph.nodes, is_product) == 1)
-    return {graph[(*first)["out"]].shape.back()};
-  const Ints& queries = graph[(*first)[first->is("matmul") ? "a" : "q"]].shape;
-  return {queries.size() == 4 ? queries[1] : 1, queries.back()};
+  if (first == nullptr) {
+    if (!sizes.empty()) return sizes;
+    const Ints& largest = std::ranges::max_element(graph.tensors, {}, &GraphTensor::count)->shape;
+    return {largest.size() >= 4 ? largest[1] : largest.back()};
+  }
+  if (first->is("matmul") && std::ranges::count_if(graph.nodes, is_product) == 1) {
+    append(sizes, Ints{graph[(*first)["a"]].shape.back(), graph[(*first)["out"]].shape.back()});
+  } else {
+    const Ints& queries = graph[(*first)[first->is("matmul") ? "a" : "q"]].shape;
+    append(sizes, Ints{queries.size() == 4 ? queries[1] : 1, queries.back()});
+  }
+  return sizes;
 }
 
 }  // namespace
@@ -82,13 +95,10 @@ std::string GraphOp::layer(const Case& c) const {
     std::string& text = nodes.emplace_back(node.label());
     for (const char* setting : {"stride", "dilation"})
       text += " " + (node.settings.contains(setting) ? value_text(node.setting(setting)) : "");
-    for (const char* port : {node.is("conv_dweight") ? "out" : "weight", "scale"}) {
-      if (node.has(port)) text += " " + join(own[node[port]].shape);
-    }
   }
   // A framework may list the same nodes in another order.
   std::ranges::sort(nodes);
-  return fmt::format("{};{};{}", name_of(c.dtype()), join(nodes), join(widths_of_products(own)));
+  return fmt::format("{};{};{}", name_of(c.dtype()), join(nodes), join(models_sizes(own)));
 }
 
 }  // namespace dnnrepro

@@ -110,6 +110,8 @@ INSTANTIATE_TEST_SUITE_P(
         "{op: graph, tensors: {x: [1, 2, 1, @], w: [2, 2, 1, 2]}, "
         "nodes: [{op: conv, x: x, weight: w, dilation: [1, ?], out: t}, {op: relu, a: t, out: y}]}",
         "{op: graph, tensors: {a: [1, @, 8], b: [1, 8, ?]}, nodes: [{op: matmul, a: a, b: b, out: y}]}",
+        "{op: graph, tensors: {a: [1, @, ?], b: [1, ?, 8]}, nodes: [{op: matmul, a: a, b: b, out: y}]}",
+        "{op: graph, tensors: {x: [1, ?, 2, @], b: [1, ?, 1, 1]}, nodes: [{op: add, a: x, b: b, out: y}]}",
         "{op: graph, tensors: {q: [1, ?, 2, 8], k: [1, ?, 8, @], v: [1, ?, @, 8]}, nodes: [{op: matmul, a: "
         "q, "
         "b: k, out: s}, {op: relu, a: s, out: p}, {op: matmul, a: p, b: v, out: y}]}"),

@@ -43,6 +43,7 @@ JOBS = [
     Job("resnet_nchw", ("layout",)),
     Job("large_workspace", ("workspace",)),
     Job("resnet"),
+    Job("resnet_host_bound"),  # the other layout would only leave its GPU idle for longer
     Job("llama"),
 ]
 

@@ -53,7 +53,10 @@ std::optional<Way> Alternatives::time(const std::optional<Case>& c, bool backwar
   const Timing& timing = *result.timing;
   // A backward call's case may have to run its forward call too.
   const double microseconds = backward && timing.backward_us > 0 ? timing.backward_us : timing.median_us;
-  return ways_[key] = Way{*c, microseconds, timing.workspace_bytes,
+  return ways_[key] = Way{*c,
+                          microseconds,
+                          timing.launch_us,
+                          timing.workspace_bytes,
                           result.engines.empty() ? -1 : result.engines.back(),
                           !has_text(result.engine, "nondeterministic")};
 }

@@ -9,6 +9,7 @@ namespace dnnrepro {
 struct Way {
   Case c;
   double microseconds;
+  double launch_microseconds;  // on the host
   int64_t workspace_bytes;
   int64_t engine;  // -1 if it has none
   bool is_deterministic;

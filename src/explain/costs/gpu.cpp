@@ -1,5 +1,5 @@
 // What a job loses on the GPU, found by replaying its heaviest calls in other ways.
-#include "explain/costs/alternatives.hpp"
+#include "explain/costs/gain.hpp"
 
 namespace dnnrepro {
 namespace {
@@ -15,19 +15,6 @@ constexpr double kSecondsForASearch = 6;
 constexpr double kSecondsForAWorkspace = 12;
 constexpr double kSecondsForDeterminism = 2;
 constexpr size_t kChecksOfACost = 3;
-
-// One call, and a faster way to make it.
-struct Gain {
-  const TimedCall* call;
-  Way own;
-  Way better;
-
-  // The watcher's time may hold a wait for the host, and a replay's a cold cache, so the smaller counts.
-  double seconds() const {
-    const double each = std::min(call->seconds, own.microseconds / 1e6);
-    return each * static_cast<double>(call->calls) * (1 - better.microseconds / own.microseconds);
-  }
-};
 
 std::string call_text(const TimedCall& call) {
   const CallKind& kind = *call.kind;
@@ -149,7 +136,7 @@ class GpuCosts {
           other_layout ? "the channels last" : fmt::format("engine {}", way->engine),
           human_bytes(static_cast<double>(way->workspace_bytes)), human_microseconds(way->microseconds),
           human_microseconds(own->microseconds),
-          -100 * std::min(Gain{&*largest, *own, *way}.seconds(), times_.host_slack) / times_.seconds);
+          -100 * seconds_saved({{&*largest, *own, *way}}, times_) / times_.seconds);
       if (other_layout) cost.workarounds = remedies("layout");
     }
     if (lean.empty()) cost.text += " No engine that there was time to try needs much less.";
@@ -192,11 +179,7 @@ class GpuCosts {
 
   // Null unless the gains add up to enough. A faster way that is wrong is no gain.
   Cost* add_cost(const char* cause, std::vector<Gain>& gains) {
-    const auto total = [&] {
-      double seconds = 0;
-      for (const Gain& gain : gains) seconds += gain.seconds();
-      return std::min(seconds, times_.host_slack);
-    };
+    const auto total = [&] { return seconds_saved(gains, times_); };
     std::ranges::sort(gains, std::greater(), &Gain::seconds);
     for (size_t checked = 0;
          checked < std::min(kChecksOfACost, gains.size()) && is_worth_a_change(total(), times_);) {

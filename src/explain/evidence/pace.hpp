@@ -14,8 +14,11 @@ class Pace {
   void see(double seconds, double gpu_seconds, int64_t stream_changes) {
     if (calls_++ % kCallsInAWindow != 0) return;
     // Calls on several streams overlap, so even a host that waits for them would seem to be ahead.
-    if (calls_ > 1 && stream_changes == stream_changes_ && gpu_seconds > gpu_seconds_)
-      least_share_ = std::min(least_share_, std::max(seconds - seconds_, 0.0) / (gpu_seconds - gpu_seconds_));
+    const bool is_known = calls_ > 1 && stream_changes == stream_changes_ && gpu_seconds > gpu_seconds_;
+    const double share = is_known ? std::max(seconds - seconds_, 0.0) / (gpu_seconds - gpu_seconds_) : 1;
+    // A full queue holds the host back too. It was not full if the host went on gaining in the next window.
+    if (share < kShareThatIsAhead) least_share_ = std::min(least_share_, last_share_);
+    last_share_ = share;
     seconds_ = seconds;
     gpu_seconds_ = gpu_seconds;
     stream_changes_ = stream_changes;
@@ -34,6 +37,7 @@ class Pace {
   double seconds_ = 0;  // these three are of the window's start
   double gpu_seconds_ = 0;
   int64_t stream_changes_ = 0;
+  double last_share_ = 1;
   double least_share_ = 1;
 };
 

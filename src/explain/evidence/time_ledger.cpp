@@ -40,6 +40,8 @@ void TimeLedger::see_call(const KnownKind& known, const watcher::Entry& entry) {
   if (std::exchange(context_and_stream_, stream) != stream) ++stream_changes_;
   if (const auto timed = timed_.find(kind.identity); timed != timed_.end() && !kind.recorded)
     timed->second.pace.see(seconds_of(times.began), seconds_of(gpu_nanoseconds_), stream_changes_);
+  waits_.see({kind.layer + entry.source, entry.was_queued, seconds_of(times.began),
+              seconds_of(gpu_nanoseconds_), stream_changes_});
   last_call_ = std::max(last_call_, times.began);
   if (runs_.size() > kMaxThreads) runs_.erase(runs_.begin());
   Run& run = runs_[entry.thread];
@@ -186,7 +188,8 @@ TimeAccount TimeLedger::account(const CallHistory& history) const {
         call.total();
   }
   const double stepping = seconds_of(last_call_ - began_) - planning_seconds_ - account.watchers_seconds;
-  account.host_slack = std::max(stepping, account.gpu_seconds) - queuing_seconds;
+  account.host_slack = std::min(std::max(stepping, account.gpu_seconds) - queuing_seconds,
+                                waits_.seconds(seconds_of(gpu_nanoseconds_)));
   std::ranges::sort(account.calls, std::greater(), &TimeAccount::Call::total);
   for (auto& [key, line] : lines) {
     std::tie(line.source, line.op) = key;

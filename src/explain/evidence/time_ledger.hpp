@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "explain/evidence/call_history.hpp"
+#include "explain/evidence/host_waits.hpp"
 #include "explain/evidence/pace.hpp"
 #include "explain/evidence/time_account.hpp"
 
@@ -62,6 +63,7 @@ class TimeLedger {
   uint64_t gpu_nanoseconds_ = 0;
   std::pair<uint64_t, uint64_t> context_and_stream_;  // of the last call
   int64_t stream_changes_ = 0;
+  HostWaits waits_;
   std::unordered_map<size_t, uint32_t> forward_sources_;  // by workload
   std::map<size_t, Layer> layers_;
   std::map<uint32_t, Run> runs_;             // by thread

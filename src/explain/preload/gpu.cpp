@@ -194,12 +194,8 @@ void Gpu::wait_at_exit() {
   if (process.trace == nullptr || process.trace->is_abandoned) return;
   // Only the current context is asked, since any other may have been destroyed by now.
   const auto is_dead = [&] { return note_if_fatal(process.driver()->query_stream(nullptr)) != 0; };
-  const auto is_awaited = [](const Entry& entry) {
-    return entry.stage == Entry::Stage::awaiting_scan &&
-           __atomic_load_n(&entry.progress.end.scanned, __ATOMIC_ACQUIRE) != entry.ordinal;
-  };
   wait_until(std::chrono::seconds(3),
-             [&] { return is_dead() || std::ranges::none_of(process.trace->entries, is_awaited); });
+             [&] { return is_dead() || std::ranges::none_of(process.trace->entries, &Entry::is_on_gpu); });
 }
 
 }  // namespace dnnrepro::watcher

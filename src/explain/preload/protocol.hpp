@@ -98,6 +98,7 @@ struct Entry {
   std::atomic<uint64_t> ordinal;  // written last
   std::atomic<Stage> stage;
   std::atomic<uint8_t> copies;  // parcels with its tensors that have been sent
+  bool was_queued;              // behind the call before it, which the GPU had yet to finish
   uint32_t thread;
   uint32_t source;  // a line of Python, by the number under which it was reported; 0 for none
   uint64_t kind;
@@ -105,6 +106,11 @@ struct Entry {
   std::array<uint64_t, kMaxLinks> links;
   HostTimes times;
   Progress progress;
+
+  bool is_on_gpu() const {
+    return stage == Stage::awaiting_scan &&
+           __atomic_load_n(&progress.end.scanned, __ATOMIC_ACQUIRE) != ordinal;
+  }
 };
 
 // CUDA pins whole pages. This is not alignas, since a mapping starts only at a page of this machine's size.

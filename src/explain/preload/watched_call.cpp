@@ -177,6 +177,7 @@ void WatchedCall::enter(HostTimes times) {
   entry.ordinal = 0;
   entry.stage = Entry::Stage::entered;
   entry.copies = 0;
+  entry.was_queued = trace.entry(ordinal - 1).is_on_gpu();
   entry.thread = this_thread().number;
   entry.source = source_;
   entry.kind = kind_->id;

@@ -1,7 +1,7 @@
 // Why a job is slow or hungry, on the stand-in and from accounts that are made up.
 #include <gmock/gmock.h>
 
-#include "explain/costs/costs.hpp"
+#include "explain/costs/gain.hpp"
 #include "explain/evidence/watched.hpp"
 #include "model/case/load.hpp"
 #include "ops/op.hpp"
@@ -214,6 +214,19 @@ TEST(GpuCosts, OfGpusThatWorkSideBySideAreNotAddedUp) {
   };
   EXPECT_THAT(costs_on_eight_gpus(1), testing::IsEmpty());
   EXPECT_NEAR(costs_on_eight_gpus(20).at(0).share.value(), 0.4, 0.01);
+}
+
+TEST(GpuCosts, AreAtMostTheHostsWaitsAndTheLaunchesThatItIsSpared) {
+  const TimeAccount::Call call{nullptr, "", 1'000'000, 100e-6};
+  const auto saved = [&](double host_slack, double launch_microseconds) {
+    const Way own{{}, 100, 30, 0, 0, true};
+    const Way better{{}, 40, launch_microseconds, 0, 1, true};
+    return seconds_saved({{&call, own, better}}, {.host_slack = host_slack});
+  };
+  EXPECT_NEAR(saved(90, 10), 60, 1e-6);
+  EXPECT_NEAR(saved(5, 30), 5, 1e-6);
+  EXPECT_NEAR(saved(5, 10), 25, 1e-6);
+  EXPECT_NEAR(saved(5, 50), 5, 1e-6);
 }
 
 TEST(HostCosts, MemoryCountsOnlyWhilePlansAreBeingBuilt) {

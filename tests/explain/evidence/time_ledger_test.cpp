@@ -26,19 +26,21 @@ class ModelJob {
       ends.pop_front();
     }
     if (!kinds_.contains(identity)) {
-      const auto kind =
-          std::make_shared<CallKind>(CallKind{.context = context, .task = identity, .identity = identity});
+      const auto kind = std::make_shared<CallKind>(
+          CallKind{.context = context, .layer = identity, .task = identity, .identity = identity});
       kinds_[identity] = {kind, std::make_shared<DistinctCall>()};
       kinds_[identity].distinct->in_use = true;
     }
     watcher::Entry entry{};
     entry.stream = stream;
+    entry.was_queued = end_of_last_call_ > now_;
     entry.times.began = 1000 * now_;
     ledger_.see_call(kinds_[identity], entry);
     ledger_.see_gpu_time(kinds_[identity], 0, 1000 * on_gpu);
+    ends.push_back(std::max(now_, ends.back()) + on_gpu);
     now_ += on_host;
     hosts_own_ += on_host;
-    ends.push_back(std::max(now_, ends.back()) + on_gpu);
+    end_of_last_call_ = ends.back();
     last_end_ = std::max(last_end_, ends.back());
   }
   void wait() { now_ = std::max(now_, last_end_); }
@@ -47,6 +49,9 @@ class ModelJob {
   double slack_over_truth() const {
     return 1e6 * account_of(ledger_).host_slack / static_cast<double>(last_end_ - hosts_own_);
   }
+  double slack_over_time() const {
+    return 1e6 * account_of(ledger_).host_slack / static_cast<double>(last_end_);
+  }
 
  private:
   TimeLedger ledger_;
@@ -54,6 +59,7 @@ class ModelJob {
   uint64_t now_ = 1;
   uint64_t hosts_own_ = 0;
   uint64_t last_end_ = 0;
+  uint64_t end_of_last_call_ = 0;
   std::map<std::pair<uint64_t, uint64_t>, std::deque<uint64_t>> ends_;  // of each stream's calls
 };
 
@@ -89,6 +95,14 @@ TEST(Pace, IsNotTakenFromAWaitInTheMiddleOfEachStep) {
   EXPECT_GT(job.slack_over_truth(), 0.99);
 }
 
+TEST(Pace, IsNotTakenFromAHostThatAFullQueueHoldsBack) {
+  for (const size_t calls : {10, 40, 100, 300}) {
+    ModelJob job;
+    for (size_t call = 0; call < 200 * calls; ++call) job.call(call % calls, 10, 100);
+    EXPECT_GT(job.slack_over_truth(), 0.98) << calls << " calls a step";
+  }
+}
+
 TEST(Pace, OfOnePhaseDoesNotBoundAnother) {
   ModelJob job;
   for (int step = 0; step < 5000; ++step) job.call(0, 800, 1000);
@@ -109,6 +123,54 @@ TEST(Pace, IsNotTakenFromCallsThatRunSideBySide) {
     }
     EXPECT_GT(job.slack_over_truth(), 0.99) << "stream " << stream << " of GPU " << context;
   }
+}
+
+// A step has 100 layers, for which the GPU takes `gpu_share` of the host's time on average.
+ModelJob deep_model(unsigned seed, double gpu_share, bool waits) {
+  ModelJob job;
+  for (int step = 0; step < 100; ++step) {
+    std::mt19937 random(seed);
+    for (size_t layer = 0; layer < 100; ++layer) {
+      const unsigned on_host = 50 + random() % 100;
+      job.call(layer, on_host, static_cast<unsigned>(gpu_share * static_cast<double>(20 + random() % 160)));
+    }
+    if (waits) job.wait();
+  }
+  return job;
+}
+
+TEST(HostWaits, OfAJobThatTheHostBoundsAreTooShortForACost) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    for (const double gpu_share : {0.3, 0.6, 0.8})
+      EXPECT_LT(deep_model(seed, gpu_share, seed % 2 == 0).slack_over_time(), 0.06)
+          << seed << " " << gpu_share;
+  }
+}
+
+TEST(HostWaits, OfAJobThatTheGpuBoundsAreFound) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    for (const double gpu_share : {1.5, 3.0, 10.0})
+      EXPECT_GT(deep_model(seed, gpu_share, seed % 2 == 0).slack_over_truth(), 0.9)
+          << seed << " " << gpu_share;
+  }
+}
+
+TEST(HostWaits, ForOneSlowCallAmongManyQuickOnesAreFound) {
+  ModelJob job;
+  for (int step = 0; step < 200; ++step) {
+    for (size_t layer = 0; layer < 20; ++layer) job.call(layer, 100, layer == 17 ? 5000 : 30);
+    job.wait();
+  }
+  EXPECT_NEAR(job.slack_over_truth(), 1, 0.1);
+}
+
+TEST(HostWaits, OfLayersThatAreTimedOneAfterAnotherAreAllFound) {
+  ModelJob job;
+  for (size_t call = 0; call < 6000; ++call) {
+    job.call(call / 300, 20, 400);
+    job.wait();
+  }
+  EXPECT_GT(job.slack_over_truth(), 0.99);
 }
 
 // In each of 20 steps, each of four threads takes a second for each engine of a new size. They start `lag`

@@ -49,12 +49,12 @@ def graphed(step: Step) -> Step:
     return lambda: (graph.replay(), step)
 
 
-def resnet50(layout: torch.memory_format, dtype: Any = torch.bfloat16) -> Step:
+def resnet50(layout: torch.memory_format, dtype: Any = torch.bfloat16, batch: int = 128) -> Step:
     import torchvision
 
     model = torchvision.models.resnet50().to("cuda", memory_format=layout)
-    images = torch.randn(128, 3, 224, 224, device="cuda").contiguous(memory_format=layout)
-    labels = torch.randint(0, 1000, (128,), device="cuda")
+    images = torch.randn(batch, 3, 224, 224, device="cuda").contiguous(memory_format=layout)
+    labels = torch.randint(0, 1000, (batch,), device="cuda")
     return training(model, lambda: nn.functional.cross_entropy(model(images), labels), dtype)
 
 
@@ -150,6 +150,7 @@ def large_workspace() -> Step:
 JOBS: dict[str, tuple[Callable[[], Step], int]] = {
     "resnet": (lambda: resnet50(torch.channels_last), 150),
     "resnet_nchw": (lambda: resnet50(torch.contiguous_format, torch.float16), 150),
+    "resnet_host_bound": (lambda: resnet50(torch.contiguous_format, torch.float16, 32), 300),
     "resnet_graphed": (lambda: graphed(resnet50(torch.channels_last)), 150),
     "llama": (lambda: llama_training(itertools.repeat(1024)), 300),
     "llama_graphed": (lambda: graphed(llama_training(itertools.repeat(1024))), 300),

@@ -140,6 +140,14 @@ bool Layout::may_overlap() const {
   return false;
 }
 
+Layout Layout::without_broadcast() const {
+  Ints shape = shape_;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (strides_[axis] == 0) shape[axis] = std::min<int64_t>(shape[axis], 1);
+  }
+  return shape == shape_ ? *this : Layout(shape, strides_);
+}
+
 Layout::Run Layout::run_at(int64_t index) const {
   if (starts_.empty()) return strided_run_at(index);
   const int64_t per_sample = count_ / shape_[0];

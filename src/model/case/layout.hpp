@@ -50,6 +50,7 @@ class Layout {
   int64_t extent() const { return extent_; }  // elements of memory, gaps included
   bool is_dense() const;
   bool may_overlap() const;
+  Layout without_broadcast() const;  // with one element along each axis whose stride is 0
 
   Run run_at(int64_t index) const;
   int64_t offset_of(int64_t index) const { return run_at(index).offset; }

@@ -30,7 +30,7 @@ TorchBody AttentionOp::torch(const Case& c) const {
                  .evidence = "aten::_scaled_dot_product_cudnn_attention",
                  .obstacle = attention_obstacle(c, a)};
   for (const std::string& name : a.inputs()) {
-    if (!is_index(a.tensor(name).type) && a.layout_of(name).may_overlap())
+    if (!is_index(a.tensor(name).type) && a.layout_of(name).without_broadcast().may_overlap())
       body.obstacle = "PyTorch cannot fill a tensor whose elements share memory";
   }
   Strings arguments{"q", "k", "v"};

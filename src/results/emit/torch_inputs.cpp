@@ -51,8 +51,14 @@ std::string with_strides(const std::string& expression, const TensorSpec& spec, 
   if (layout.is_dense()) return expression;
   if (layout.strides() == channels_last_strides(layout.shape()))
     return expression + ".movedim(1, -1).contiguous().movedim(-1, 1)";
-  return fmt::format("torch.empty_strided([{}], [{}], {}).copy_({})", join(layout.shape()),
-                     join(layout.strides()), options, expression);
+  const Ints stored = layout.without_broadcast().shape();
+  const std::string empty =
+      fmt::format("torch.empty_strided([{}], [{}], {})", join(stored), join(layout.strides()), options);
+  if (stored == layout.shape()) return fmt::format("{}.copy_({})", empty, expression);
+  // Of elements that share memory, a case keeps the last.
+  Strings last;
+  for (const int64_t stride : layout.strides()) last.emplace_back(stride == 0 ? "-1:" : ":");
+  return fmt::format("{}.copy_({}[{}]).expand({})", empty, expression, join(last), join(layout.shape()));
 }
 
 // Neighbours share a line where they fit.

@@ -122,6 +122,19 @@ TEST(EmittedText, KeepsATitleInItsComment) {
   EXPECT_THAT(run_dnnrepro({"emit", file, "--lang", "torch"}).out, testing::Not(HasSubstr("\n#error")));
 }
 
+TEST(EmittedPython, ExpandsAMaskThatTheBatchShares) {
+  const auto with_strides = [](const std::string& strides) {
+    return run_dnnrepro({"emit", "--lang", "torch",
+                         "{op: attention, batch: 2, heads: 1, q_len: 3, kv_len: 8, head_size: 8, "
+                         "bias: [2, 1, 3, 8], layout: {bias: [" +
+                             strides + "]}}"});
+  };
+  EXPECT_THAT(with_strides("0, 24, 8, 1").out,
+              testing::AllOf(HasSubstr("empty_strided([1, 1, 3, 8], [0, 24, 8, 1]"),
+                             HasSubstr("[-1:, :, :, :]).expand(2, 1, 3, 8)")));
+  EXPECT_THAT(with_strides("0, 24, 4, 1").err, HasSubstr("elements share memory"));
+}
+
 TEST(EmittedPython, ParsesOrSaysWhyItWouldProveNothing) {
   for (const char* id : {"ctc/one-label", "rnn/turing-gru", "batchnorm/k80", "conv/fma"}) {
     const TempFolder folder;

@@ -17,7 +17,10 @@ class Pace {
     const bool is_known = calls_ > 1 && stream_changes == stream_changes_ && gpu_seconds > gpu_seconds_;
     const double share = is_known ? std::max(seconds - seconds_, 0.0) / (gpu_seconds - gpu_seconds_) : 1;
     // A full queue holds the host back too. It was not full if the host went on gaining in the next window.
-    if (share < kShareThatIsAhead) least_share_ = std::min(least_share_, last_share_);
+    if (std::max(last_share_, share) < kShareThatIsAhead) {
+      sum_of_shares_ += last_share_;
+      ++windows_ahead_;
+    }
     last_share_ = share;
     seconds_ = seconds;
     gpu_seconds_ = gpu_seconds;
@@ -26,7 +29,7 @@ class Pace {
 
   // The host's own time, as a share of the GPU's. It is 0 unless the host was seen to run ahead, since its
   // gaps may be waits for the GPU, which would shrink too.
-  double host_share() const { return least_share_ < kShareThatIsAhead ? least_share_ : 0; }
+  double host_share() const { return windows_ahead_ > 0 ? sum_of_shares_ / windows_ahead_ : 0; }
 
  private:
   // A host that waits in each step can still be one step ahead, which makes a share of 7/8.
@@ -38,7 +41,8 @@ class Pace {
   double gpu_seconds_ = 0;
   int64_t stream_changes_ = 0;
   double last_share_ = 1;
-  double least_share_ = 1;
+  double sum_of_shares_ = 0;
+  double windows_ahead_ = 0;
 };
 
 }  // namespace dnnrepro

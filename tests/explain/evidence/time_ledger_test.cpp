@@ -74,6 +74,12 @@ TEST(Pace, OfAHostThatRunsAheadBoundsTheGain) {
   }
 }
 
+TEST(Pace, IsTheHostsUsualOneAndNotItsBest) {
+  ModelJob job;
+  for (int step = 0; step < 5000; ++step) job.call(0, step / 8 % 10 == 3 ? 30 : 70, 100);
+  EXPECT_NEAR(job.slack_over_truth(), 1, 0.05);
+}
+
 TEST(Pace, IsNotTakenFromWaitsInStepsOfSeveralLengths) {
   ModelJob job;
   for (int step = 0; step < 1000; ++step) {

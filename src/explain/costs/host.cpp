@@ -19,12 +19,16 @@ struct OpTime {
   }
 };
 
+// Its remedy is the framework's other kernels, which need not even a first plan.
+bool leaves_cudnn(const std::string& op) { return op == "attention"; }
+
 std::map<std::string, OpTime> by_op(const TimeAccount& times, HostTime Line::*part) {
   std::map<std::string, OpTime> ops;
   for (const Line& line : times.lines) {
     if ((line.*part).count == 0) continue;
     OpTime& op = ops[line.op];
     op.time.add(line.*part);
+    if (part == &Line::replanning && leaves_cudnn(line.op)) op.time.add(line.first_plans);
     ++op.lines;
     if (op.heaviest == nullptr || (line.*part).seconds > (op.heaviest->*part).seconds) op.heaviest = &line;
   }
@@ -80,7 +84,7 @@ std::pair<int64_t, int64_t> bytes_and_plans(const std::vector<Moment>& moments) 
 }
 
 std::vector<Workaround> fewer_plans(const std::string& op) {
-  std::vector<Workaround> all = op == "attention" ? switches_for(op) : std::vector<Workaround>();
+  std::vector<Workaround> all = leaves_cudnn(op) ? switches_for(op) : std::vector<Workaround>();
   append(all, remedies("new_sizes"));
   return all;
 }

@@ -31,9 +31,9 @@ TEST_F(SlowJobs, PlansForNewSizesAreNamedWithTheSizeThatChanges) {
   EXPECT_EQ(blame(program, {"--html", folder_ / "answer.html"}), "none") << run_.err;
   EXPECT_EQ(run_.status, 0);
   EXPECT_EQ(first_cost()["cause"], "plan-building");
-  EXPECT_GE(first_cost()["seconds"], 1.1);
+  EXPECT_GE(first_cost()["seconds"], 1.2);
   EXPECT_TRUE(first_cost()["bytes"].is_null());
-  EXPECT_THAT(run_.err, AllOf(HasSubstr("building 11 attention plans, one for each new key length."),
+  EXPECT_THAT(run_.err, AllOf(HasSubstr("building 12 attention plans, one for each new key length."),
                               HasSubstr("not levelling off"), HasSubstr("In PyTorch: ")));
   EXPECT_THAT(folder_.read("answer.html"),
               AllOf(HasSubstr("plans for new sizes: attention"), HasSubstr("<polyline")));
@@ -227,6 +227,16 @@ TEST(GpuCosts, AreAtMostTheHostsWaitsAndTheLaunchesThatItIsSpared) {
   EXPECT_NEAR(saved(5, 30), 5, 1e-6);
   EXPECT_NEAR(saved(5, 10), 25, 1e-6);
   EXPECT_NEAR(saved(5, 50), 5, 1e-6);
+}
+
+TEST(HostCosts, HoldTheFirstPlanOnlyIfTheRemedyNeedsNoPlan) {
+  const auto share_of = [](const std::string& op) {
+    return costs_on_host({.seconds = 20, .lines = {{"model.py:88", op, {1, 2}, {150, 12}}}})
+        .at(0)
+        .share.value();
+  };
+  EXPECT_DOUBLE_EQ(share_of("attention"), 0.7);
+  EXPECT_DOUBLE_EQ(share_of("conv"), 0.6);
 }
 
 TEST(HostCosts, MemoryCountsOnlyWhilePlansAreBeingBuilt) {
